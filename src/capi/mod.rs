@@ -1,0 +1,7 @@
+//! The exports. Each checks its arguments, passes the guard and delegates.
+//!
+//! Their comments are the reference: what it does, then ownership, NULL, errors and threads.
+#![allow(non_snake_case, clippy::missing_safety_doc, reason = "C names, and the comments state each contract for C")]
+
+mod boundary;
+pub mod version;

@@ -1,0 +1,108 @@
+//! Making the builtin objects.
+
+use super::{Object, Owned, PyResult, ffi, py};
+
+#[inline(always)]
+pub fn none() -> &'static Object {
+    // SAFETY: a static object.
+    unsafe { Object::at(ffi::Py_None()) }
+}
+
+#[inline(always)]
+pub fn not_implemented() -> &'static Object {
+    // SAFETY: a static object.
+    unsafe { Object::at(ffi::Py_NotImplemented()) }
+}
+
+#[inline(always)]
+pub fn ellipsis() -> &'static Object {
+    // SAFETY: a static object.
+    unsafe { Object::at(ffi::Py_Ellipsis()) }
+}
+
+#[inline(always)]
+pub fn boolean(value: bool) -> &'static Object {
+    // SAFETY: static objects.
+    unsafe { Object::at(if value { ffi::Py_True() } else { ffi::Py_False() }) }
+}
+
+/// A builtin type as an object: `builtin!(PyList_Type)`.
+macro_rules! builtin {
+    ($type:ident) => {
+        // SAFETY: a static object.
+        unsafe { $crate::host::Object::at((&raw mut $crate::host::ffi::$type).cast()) }
+    };
+}
+pub(crate) use builtin;
+
+#[inline(always)]
+pub fn int(value: i64) -> PyResult<Owned> {
+    // SAFETY: the thread is attached, and no Python code can run.
+    Owned::new(unsafe { ffi::PyLong_FromLongLong(value) })
+}
+
+#[inline(always)]
+pub fn unsigned(value: u64) -> PyResult<Owned> {
+    // SAFETY: as for `int`.
+    Owned::new(unsafe { ffi::PyLong_FromUnsignedLongLong(value) })
+}
+
+#[inline(always)]
+pub fn float(value: f64) -> PyResult<Owned> {
+    // SAFETY: as for `int`.
+    Owned::new(unsafe { ffi::PyFloat_FromDouble(value) })
+}
+
+/// Decodes UTF-8, raising if it is not.
+pub fn decode(text: &[u8]) -> PyResult<Owned> {
+    Owned::new(py!(PyUnicode_FromStringAndSize(text.as_ptr().cast(), text.len() as isize)))
+}
+
+pub fn string(text: &str) -> PyResult<Owned> {
+    decode(text.as_bytes())
+}
+
+pub fn intern(text: &str) -> PyResult<Owned> {
+    let mut text = string(text)?.into_ptr();
+    py!(PyUnicode_InternInPlace(&mut text));
+    Owned::new(text)
+}
+
+pub fn bytes(data: &[u8]) -> PyResult<Owned> {
+    Owned::new(py!(PyBytes_FromStringAndSize(data.as_ptr().cast(), data.len() as isize)))
+}
+
+pub fn tuple(items: impl IntoIterator<Item = PyResult<Owned>>) -> PyResult<Owned> {
+    // Making an item can run Python code, which must not find a half-filled tuple through the collector.
+    let items = items.into_iter().collect::<PyResult<smallvec::SmallVec<[Owned; 8]>>>()?;
+    let tuple = Owned::new(py!(PyTuple_New(items.len() as isize)))?;
+    for (index, item) in items.into_iter().enumerate() {
+        // SAFETY: the tuple is new, and has this many places.
+        unsafe { ffi::PyTuple_SET_ITEM(tuple.ptr(), index as isize, item.into_ptr()) };
+    }
+    Ok(tuple)
+}
+
+pub fn tuple_of(items: &[&Object]) -> PyResult<Owned> {
+    tuple(items.iter().map(|&item| Ok(item.to_owned())))
+}
+
+pub fn list() -> PyResult<Owned> {
+    Owned::new(py!(PyList_New(0)))
+}
+
+pub fn dict() -> PyResult<Owned> {
+    Owned::new(py!(PyDict_New()))
+}
+
+/// A dict with these keys, as for keyword arguments.
+pub fn record(entries: &[(&str, &Object)]) -> PyResult<Owned> {
+    let record = dict()?;
+    entries.iter().try_for_each(|(key, value)| record.set_item(&*intern(key)?, value))?;
+    Ok(record)
+}
+
+pub fn import(module: &str) -> PyResult<Owned> {
+    let name = string(module)?;
+    Owned::new(py!(PyImport_Import(name.ptr())))
+}

@@ -1,0 +1,131 @@
+//! Python's error indicator.
+
+use super::{Object, Owned, ffi, py, string};
+use std::ffi::c_int;
+use std::ptr::null_mut;
+
+/// Says that the error indicator is set.
+#[derive(Debug, Clone, Copy)]
+pub struct Raised;
+
+pub type PyResult<T> = Result<T, Raised>;
+
+/// A builtin exception class: `exception!(PyExc_TypeError)`.
+macro_rules! exception {
+    ($class:ident) => {
+        // SAFETY: the builtin exception classes are static.
+        unsafe { $crate::host::Object::at($crate::host::ffi::$class) }
+    };
+}
+pub(crate) use exception;
+
+/// Raises a builtin exception with a formatted message, and evaluates to [`Raised`].
+macro_rules! raise {
+    ($class:ident, $($message:tt)+) => {
+        $crate::host::raise_message($crate::host::exception!($class), format_args!($($message)+))
+    };
+}
+pub(crate) use raise;
+
+#[cold]
+#[inline(never)]
+pub fn raise_message(class: &Object, message: std::fmt::Arguments) -> Raised {
+    match string(&message.to_string()) {
+        Ok(message) => raise_value(class, &message),
+        Err(raised) => raised,
+    }
+}
+
+pub fn raise_value(class: &Object, value: &Object) -> Raised {
+    py!(PyErr_SetObject(class.ptr(), value.ptr()));
+    Raised
+}
+
+#[cold]
+pub fn no_memory() -> Raised {
+    py!(PyErr_NoMemory());
+    Raised
+}
+
+/// Reads the status of a CPython call that fails with a negative number.
+#[inline]
+pub fn status(code: c_int) -> PyResult<bool> {
+    if code < 0 { Err(Raised) } else { Ok(code != 0) }
+}
+
+#[inline(always)]
+pub fn check_raised() -> PyResult<()> {
+    // SAFETY: the thread is attached.
+    if unsafe { ffi::PyErr_Occurred() }.is_null() { Ok(()) } else { Err(Raised) }
+}
+
+impl Raised {
+    pub fn is(self, class: &Object) -> bool {
+        py!(PyErr_ExceptionMatches(class.ptr())) != 0
+    }
+
+    /// Swallows the exception if it is of this class.
+    pub fn catch(self, class: &Object) -> PyResult<()> {
+        if !self.is(class) {
+            return Err(self);
+        }
+        self.clear();
+        Ok(())
+    }
+
+    pub fn clear(self) {
+        py!(PyErr_Clear());
+    }
+
+    /// Reports the exception through `sys.unraisablehook`.
+    pub fn report(self, origin: Option<&Object>) {
+        py!(PyErr_WriteUnraisable(origin.map_or(null_mut(), Object::ptr)));
+    }
+}
+
+/// An exception taken off the indicator, so that other code can run.
+pub struct Caught(Owned);
+
+#[allow(deprecated, reason = "3.10 and 3.11 have nothing else, and later versions keep these")]
+impl Caught {
+    #[inline]
+    pub fn take() -> Option<Self> {
+        check_raised().err()?;
+        let (mut class, mut value, mut traceback) = (null_mut(), null_mut(), null_mut());
+        py!(PyErr_Fetch(&mut class, &mut value, &mut traceback));
+        py!(PyErr_NormalizeException(&mut class, &mut value, &mut traceback));
+        let [_class, value, traceback] = [class, value, traceback].map(|new| Owned::new(new).ok());
+        let value = value?;
+        if let Some(traceback) = traceback {
+            py!(PyException_SetTraceback(value.ptr(), traceback.ptr()));
+        }
+        Some(Self(value))
+    }
+
+    pub fn value(&self) -> &Object {
+        &self.0
+    }
+
+    /// Raises it again. If another exception is already raised, this one becomes its context.
+    pub fn restore(self) -> Raised {
+        let raised = match Self::take() {
+            Some(later) if !later.0.is(&self.0) => {
+                py!(PyException_SetContext(later.0.ptr(), self.0.into_ptr()));
+                later.0
+            }
+            _ => self.0,
+        };
+        let traceback = py!(PyException_GetTraceback(raised.ptr()));
+        py!(PyErr_Restore(raised.class().to_owned().into_ptr(), raised.into_ptr(), traceback));
+        Raised
+    }
+}
+
+/// Runs `work` with the indicator clear, then puts back what was there.
+#[inline]
+pub fn aside<R>(work: impl FnOnce() -> R) -> R {
+    let earlier = Caught::take();
+    let result = work();
+    earlier.map(Caught::restore);
+    result
+}

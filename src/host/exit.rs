@@ -1,0 +1,47 @@
+//! Surviving `pthread_exit`.
+//!
+//! Before 3.14, CPython ends a daemon thread that wants the GIL during shutdown by unwinding its stack. Unwinding
+//! through Rust frames would drop references without the GIL and then abort in `catch_unwind`. So each call that
+//! may run Python code has a guard right above it that parks the thread, as 3.14 itself does.
+
+/// Calls into CPython. The caller vouches for the arguments: use it where references prove them valid.
+macro_rules! py {
+    ($function:ident($($argument:expr),* $(,)?)) => {
+        // SAFETY: the thread is attached, and the arguments come from live references.
+        $crate::host::exit::shield(|| unsafe { $crate::host::ffi::$function($($argument),*) })
+    };
+}
+pub(crate) use py;
+
+struct Park;
+
+impl Drop for Park {
+    fn drop(&mut self) {
+        // SAFETY: callable from any thread at any time. It is false from the start of shutdown.
+        while unsafe { pyo3_ffi::Py_IsInitialized() } == 0 {
+            std::thread::park();
+        }
+    }
+}
+
+/// Runs a call that is declared `"C-unwind"`, such as an author's thunk.
+#[inline(always)]
+pub fn parking<R>(call: impl FnOnce() -> R) -> R {
+    let park = Park;
+    let result = call();
+    std::mem::forget(park);
+    result
+}
+
+/// Runs a call that is declared `"C"`, which the compiler believes cannot unwind.
+#[inline(always)]
+pub fn shield<R, F: FnOnce() -> R>(call: F) -> R {
+    fn run<R, F: FnOnce() -> R>(call: F) -> R {
+        call()
+    }
+    if cfg!(Py_3_14) {
+        return call();
+    }
+    // Hiding the callee keeps the guard's landing pad from being optimised away.
+    parking(|| std::hint::black_box(run::<R, F> as fn(F) -> R)(call))
+}

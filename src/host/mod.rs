@@ -1,0 +1,20 @@
+//! A thin layer on pyo3-ffi, and the only place that knows CPython versions.
+//!
+//! Everything here needs the thread to be attached to an interpreter. That is established once, at each way in
+//! (a slot, which CPython calls attached, or [`thread::attached`]), and only [`thread::detached`] gives it up.
+
+mod build;
+mod error;
+pub mod exit;
+mod guard;
+mod object;
+pub mod thread;
+
+pub use build::*;
+pub use error::*;
+pub(crate) use exit::py;
+pub use guard::*;
+pub use object::*;
+pub use pyo3_ffi as ffi;
+
+pub const FREE_THREADED: bool = cfg!(Py_GIL_DISABLED);

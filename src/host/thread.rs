@@ -1,0 +1,82 @@
+//! Attaching to the interpreter and detaching from it.
+
+use super::{check_raised, ffi, py};
+use std::cell::Cell;
+use std::ptr::null_mut;
+
+thread_local! {
+    /// The thread state that [`detached`] put down. `PyGILState_Ensure` could pick another interpreter's.
+    static PUT_DOWN: Cell<*mut ffi::PyThreadState> = const { Cell::new(null_mut()) };
+}
+
+/// Releases the GIL around `work`, which must touch no Python object except through [`attached`].
+pub fn detached<R>(work: impl FnOnce() -> R) -> R {
+    let state = py!(PyEval_SaveThread());
+    let outer = PUT_DOWN.replace(state);
+    let result = work();
+    PUT_DOWN.set(outer);
+    py!(PyEval_RestoreThread(state));
+    result
+}
+
+/// The running thread state. Before 3.12 it is the GIL holder's, whichever thread asks.
+#[inline]
+pub fn state() -> *mut ffi::PyThreadState {
+    // SAFETY: callable from any thread.
+    unsafe { ffi::compat::PyThreadState_GetUnchecked() }
+}
+
+#[inline]
+fn is_attached() -> bool {
+    if cfg!(Py_3_12) {
+        return !state().is_null();
+    }
+    let put_down = PUT_DOWN.get();
+    // SAFETY: callable from any thread.
+    if put_down.is_null() { unsafe { ffi::PyGILState_Check() != 0 } } else { state() == put_down }
+}
+
+/// Runs `work` attached, whatever state the thread is in.
+#[inline]
+pub fn attached<R>(work: impl FnOnce() -> R) -> R {
+    let _attachment = (!is_attached()).then(Attachment::new);
+    work()
+}
+
+enum Attachment {
+    PickedUp(*mut ffi::PyThreadState),
+    Ensured { before: ffi::PyGILState_STATE, foreign: bool },
+}
+
+impl Attachment {
+    #[cold]
+    fn new() -> Self {
+        let state = PUT_DOWN.replace(null_mut());
+        if state.is_null() {
+            let foreign = py!(PyGILState_GetThisThreadState()).is_null();
+            // SAFETY: callable from any thread, and it guards itself against being unwound.
+            return Self::Ensured { before: unsafe { ffi::PyGILState_Ensure() }, foreign };
+        }
+        py!(PyEval_RestoreThread(state));
+        Self::PickedUp(state)
+    }
+}
+
+impl Drop for Attachment {
+    #[cold]
+    fn drop(&mut self) {
+        match *self {
+            Self::PickedUp(state) => {
+                py!(PyEval_SaveThread());
+                PUT_DOWN.set(state);
+            }
+            Self::Ensured { before, foreign } => {
+                // A thread that Python did not start loses its state here, and the exception with it.
+                if let (true, Err(raised)) = (foreign, check_raised()) {
+                    raised.report(None);
+                }
+                py!(PyGILState_Release(before));
+            }
+        }
+    }
+}

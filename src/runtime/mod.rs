@@ -1,0 +1,3 @@
+//! Live objects: types, instances, functions, members, conversions and derived behaviour.
+
+pub mod failure;
