@@ -17,4 +17,4 @@ pub use guard::*;
 pub use object::*;
 pub use pyo3_ffi as ffi;
 
-pub const FREE_THREADED: bool = cfg!(Py_GIL_DISABLED);
+pub(crate) const FREE_THREADED: bool = cfg!(Py_GIL_DISABLED);

@@ -1,0 +1,138 @@
+//! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
+
+use super::kind::{Base, Kind};
+use super::mistake::Mistake;
+use super::signature::MAX_TEXT;
+use crate::refuse;
+use smallvec::SmallVec;
+
+/// A parameter, a result or a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declared<'a> {
+    pub text: &'a str,
+    pub kind: Kind,
+    /// The first word of the type, without `const` or `struct`.
+    pub type_name: &'a str,
+    /// Empty if it has none.
+    pub name: &'a str,
+    pub stars: usize,
+    /// Whether what the first star points to is `const`.
+    pub constant: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Declaration<'a> {
+    /// Named after the function.
+    pub result: Declared<'a>,
+    pub parameters: SmallVec<[Declared<'a>; 4]>,
+}
+
+impl<'a> Declaration<'a> {
+    /// Reads `RESULT NAME(PARAMETERS)`. `kinds` has the compiler's view of each parameter.
+    pub fn parse(text: &'a str, result: u8, kinds: &[u8]) -> Result<Self, Mistake> {
+        if text.len() > MAX_TEXT {
+            refuse!("the C declaration is longer than {MAX_TEXT} bytes", "shorten it");
+        }
+        let Some((head, list)) = text.trim_end().strip_suffix(')').and_then(|text| text.split_once('(')) else {
+            refuse!("`{text}` is not a C function declaration", "write it as `RESULT NAME(PARAMETERS)`");
+        };
+        let mut depth = 0_usize;
+        let mut texts = list
+            .split(|character| {
+                depth = (depth + usize::from(character == '(')).saturating_sub(usize::from(character == ')'));
+                character == ',' && depth == 0
+            })
+            .collect::<SmallVec<[_; 4]>>();
+        if matches!(list.trim(), "void" | "") {
+            texts.clear();
+        }
+        if texts.len() != kinds.len() {
+            let (written, described) = (texts.len(), kinds.len());
+            refuse!(
+                "`{text}` has {written} parameters but its descriptor has {described}",
+                "write each parameter out, with no macro for several"
+            );
+        }
+        let parameters = texts.iter().zip(kinds).map(|(text, &kind)| Declared::parse(text, kind));
+        Ok(Self { result: Declared::parse(head, result)?, parameters: parameters.collect::<Result<_, _>>()? })
+    }
+}
+
+impl<'a> Declared<'a> {
+    pub fn parse(text: &'a str, kind: u8) -> Result<Self, Mistake> {
+        let text = text.trim();
+        let Some(kind) = Kind::decode(kind) else {
+            refuse!("`{text}` has the unknown kind {kind}", "use one of the TR_KIND_* values");
+        };
+        let mut declared = Self { text, kind, type_name: "", name: "", stars: 0, constant: false };
+        let mut rest = text;
+        while let Some(&first) = rest.as_bytes().first() {
+            let length = rest.bytes().take_while(|&byte| is_word(byte)).count();
+            let (token, after) = rest.split_at(length.max(1));
+            rest = after.trim_start();
+            match token {
+                "*" => declared.stars += 1,
+                "const" => declared.constant |= declared.stars == 0,
+                "struct" | "enum" | "union" | "volatile" | "register" | "restrict" | "__restrict" | "__restrict__"
+                | "_Nonnull" | "_Nullable" => {}
+                "__attribute__" => rest = rest.split_once("))").map_or("", |(_, after)| after).trim_start(),
+                "[" if rest.starts_with('[') => {
+                    rest = rest.split_once("]]").map_or("", |(_, after)| after).trim_start()
+                }
+                "[" => refuse!("`{text}` is an array", "take a pointer followed by a length"),
+                "Py_UNUSED" => {
+                    declared.name = rest.trim_matches(['(', ')', ' ']);
+                    rest = "";
+                }
+                _ if !is_word(first) => refuse!("`{text}` is not a type that typereg converts", "wrap the function"),
+                _ if declared.type_name.is_empty() => declared.type_name = token,
+                _ if is_fundamental(token) => {}
+                _ => declared.name = token,
+            }
+        }
+        if declared.type_name.is_empty() {
+            refuse!("`{text}` names no type", "write the type out");
+        }
+        Ok(declared)
+    }
+
+    /// Whether it is `NAME *` for one of typereg's own structs, which the compiler leaves unclassified.
+    pub fn points_to(&self, type_name: &str) -> bool {
+        self.kind.base == Base::Other && self.stars == 1 && self.type_name == type_name
+    }
+
+    /// Whether the type is spelled with C's own words, so that no registered name can stand behind it.
+    pub fn is_standard(&self) -> bool {
+        let width = self.type_name.trim_start_matches('u').strip_prefix("int");
+        is_fundamental(self.type_name)
+            || matches!(self.type_name, "size_t" | "ssize_t" | "ptrdiff_t")
+            || matches!(width, Some("8_t" | "16_t" | "32_t" | "64_t" | "ptr_t"))
+    }
+
+    /// Whether it is an integer that is named like a length, and can so belong to the pointer before it.
+    /// Text needs no length, so there the name has to be unmistakable.
+    pub fn is_length(&self, of_text: bool) -> bool {
+        let last_word = self.name.rfind(|letter: char| letter == '_' || letter.is_ascii_uppercase());
+        let last_word = self.name[last_word.unwrap_or(0)..].trim_start_matches('_');
+        let words = if of_text { &["len", "length", "size"][..] } else { &["len", "length", "size", "count", "n", ""] };
+        self.kind.is_value()
+            && self.kind.scalar().is_some_and(|scalar| scalar.is_integer())
+            && words.iter().any(|word| word.eq_ignore_ascii_case(last_word))
+    }
+}
+
+/// The name of a type, as `TR_STRUCT` spells it, in the form that declarations are matched against.
+pub fn type_name(text: &str) -> Result<&str, Mistake> {
+    match Declared::parse(text, 0)? {
+        Declared { type_name, stars: 0, name: "", .. } => Ok(type_name),
+        _ => refuse!("`{text}` is not the name of a C type", "name the struct itself, with no star"),
+    }
+}
+
+fn is_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | b'$') || !byte.is_ascii()
+}
+
+fn is_fundamental(word: &str) -> bool {
+    matches!(word, "int" | "long" | "short" | "char" | "signed" | "unsigned" | "float" | "double" | "bool" | "_Bool")
+}

@@ -1,0 +1,242 @@
+//! The little that typereg needs to know of Python's expressions: where one ends, and what an annotation names.
+
+use smallvec::SmallVec;
+
+/// The deepest nesting of brackets or quotes in a signature.
+pub(crate) const MAX_NESTING: usize = 32;
+
+/// What was expected, and the text from there on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Malformed<'a> {
+    pub expected: &'static str,
+    pub rest: &'a str,
+}
+
+pub type Scanned<'a, T> = Result<T, Malformed<'a>>;
+
+/// A position in Python source. Every method first passes white space and comments.
+#[derive(Clone, Copy)]
+pub struct Scanner<'a>(pub &'a str);
+
+impl<'a> Scanner<'a> {
+    #[inline]
+    pub fn rest(&mut self) -> &'a str {
+        while !self.0.as_bytes().first().is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'#' && byte != b'\\') {
+            let trimmed = self.0.trim_start();
+            self.0 = match trimmed.as_bytes() {
+                [b'#', ..] => trimmed.trim_start_matches(|character| character != '\n'),
+                [b'\\', b'\r' | b'\n', ..] => &trimmed[1..],
+                _ => {
+                    self.0 = trimmed;
+                    break;
+                }
+            };
+        }
+        self.0
+    }
+
+    #[inline]
+    pub fn eat(&mut self, token: &str) -> bool {
+        self.rest().strip_prefix(token).map(|rest| self.0 = rest).is_some()
+    }
+
+    pub fn fail<T>(&mut self, expected: &'static str) -> Scanned<'a, T> {
+        Err(Malformed { expected, rest: self.rest() })
+    }
+
+    pub fn end(&mut self, expected: &'static str) -> Scanned<'a, ()> {
+        if self.rest().is_empty() { Ok(()) } else { self.fail(expected) }
+    }
+
+    pub fn identifier(&mut self) -> Option<&'a str> {
+        let rest = self.rest();
+        let length = rest.find(|character| !unicode_ident::is_xid_continue(character)).unwrap_or(rest.len());
+        rest.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)).then(|| self.take(length))
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.0.split_at(length);
+        self.0 = rest;
+        taken
+    }
+
+    /// Reads a string literal, and gives what is between its quotes.
+    fn string(&mut self) -> Scanned<'a, Option<&'a str>> {
+        let rest = self.rest();
+        let Some(quote) = ["'''", "\"\"\"", "'", "\""].into_iter().find(|quote| rest.starts_with(quote)) else {
+            return Ok(None);
+        };
+        let mut end = quote.len();
+        while let Some(tail) = rest.as_bytes().get(end..).filter(|tail| !tail.is_empty()) {
+            if tail.starts_with(quote.as_bytes()) {
+                return Ok(Some(&self.take(end + quote.len())[quote.len()..end]));
+            }
+            end += if tail[0] == b'\\' { 2 } else { 1 };
+        }
+        self.fail("this string to be closed")
+    }
+
+    /// Reads up to the first of `stops`, or a closing bracket, that is outside all brackets and strings.
+    pub fn expression(&mut self, stops: &[char]) -> Scanned<'a, &'a str> {
+        let start = self.rest();
+        let mut length = 0;
+        let mut closers = SmallVec::<[char; MAX_NESTING]>::new();
+        while let Some(next) = self.rest().chars().next() {
+            match next {
+                _ if closers.is_empty() && (stops.contains(&next) || matches!(next, ')' | ']' | '}')) => break,
+                '(' | '[' | '{' if closers.len() == MAX_NESTING => return self.fail("at most 32 nested brackets"),
+                '(' => closers.push(')'),
+                '[' => closers.push(']'),
+                '{' => closers.push('}'),
+                ')' | ']' | '}' if closers.pop() != Some(next) => return self.fail("the matching bracket"),
+                _ => {}
+            }
+            if !matches!(next, '\'' | '"') || self.string()?.is_none() {
+                self.take(next.len_utf8());
+            }
+            length = start.len() - self.0.len();
+        }
+        match (closers.is_empty(), length) {
+            (false, _) => self.fail("a closing bracket"),
+            (true, 0) => self.fail("an expression"),
+            _ => Ok(&start[..length]),
+        }
+    }
+
+    fn dotted_name(&mut self) -> Scanned<'a, &'a str> {
+        let start = self.rest();
+        loop {
+            if self.identifier().is_none() {
+                return self.fail("the name of a type");
+            }
+            if !self.0.starts_with('.') {
+                return Ok(&start[..start.len() - self.0.len()]);
+            }
+            self.take(1);
+        }
+    }
+
+    fn union(&mut self, depth: usize, into: &mut Alternatives<'a>) -> Scanned<'a, ()> {
+        if depth == MAX_NESTING {
+            return self.fail("at most 32 nested annotations");
+        }
+        loop {
+            if let Some(quoted) = self.string()? {
+                Self(quoted).whole_union(depth + 1, into)?;
+            } else if self.eat("(") {
+                Self(self.expression(&[])?).whole_union(depth + 1, into)?;
+                self.eat(")");
+            } else {
+                self.alternative(depth, into)?;
+            }
+            if !self.eat("|") {
+                return Ok(());
+            }
+        }
+    }
+
+    fn whole_union(mut self, depth: usize, into: &mut Alternatives<'a>) -> Scanned<'a, ()> {
+        self.union(depth, into)?;
+        self.end("',' or the end of the annotation")
+    }
+
+    fn alternative(&mut self, depth: usize, into: &mut Alternatives<'a>) -> Scanned<'a, ()> {
+        let mut alternative = Alternative { name: self.dotted_name()?, subscript: "" };
+        if self.eat("[") {
+            alternative.subscript = self.expression(&[])?;
+            if !self.eat("]") {
+                return self.fail("']'");
+            }
+        }
+        let (inner, optional) = match alternative.name.trim_start_matches("typing.") {
+            "Union" => (usize::MAX, false),
+            "Optional" => (1, true),
+            "Annotated" => (1, false),
+            _ => (0, false),
+        };
+        if inner == 0 || alternative.subscript.is_empty() {
+            into.push(alternative);
+            return Ok(());
+        }
+        for argument in alternative.arguments()?.into_iter().take(inner) {
+            Self(argument).whole_union(depth + 1, into)?;
+        }
+        into.extend(optional.then_some(Alternative { name: "None", subscript: "" }));
+        Ok(())
+    }
+}
+
+/// One member of a union, such as `list[int]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Alternative<'a> {
+    pub name: &'a str,
+    pub subscript: &'a str,
+}
+
+pub type Alternatives<'a> = SmallVec<[Alternative<'a>; 2]>;
+
+impl<'a> Alternative<'a> {
+    /// The name without its module.
+    pub fn short_name(&self) -> &'a str {
+        self.name.rsplit('.').next().unwrap_or(self.name)
+    }
+
+    pub fn arguments(&self) -> Scanned<'a, SmallVec<[&'a str; 4]>> {
+        let mut scanner = Scanner(self.subscript);
+        let mut arguments = SmallVec::new();
+        while !scanner.rest().is_empty() {
+            arguments.push(scanner.expression(&[','])?);
+            scanner.eat(",");
+        }
+        Ok(arguments)
+    }
+}
+
+/// What an annotation admits, through `|`, `Union`, `Optional`, `Annotated` and quotes.
+pub fn alternatives(annotation: &str) -> Scanned<'_, Alternatives<'_>> {
+    let mut found = Alternatives::new();
+    Scanner(annotation).whole_union(0, &mut found)?;
+    Ok(found)
+}
+
+/// The annotation inside any quotes that enclose all of it.
+pub fn unquoted(annotation: &str) -> &str {
+    let mut scanner = Scanner(annotation);
+    match scanner.string() {
+        Ok(Some(inner)) if scanner.rest().is_empty() => unquoted(inner),
+        _ => annotation,
+    }
+}
+
+/// The dotted names in an expression, outside its strings.
+pub fn names(expression: &str) -> Vec<&str> {
+    let mut scanner = Scanner(expression);
+    let mut found = Vec::new();
+    while let Some(next) = scanner.rest().chars().next() {
+        if let Ok(Some(_)) = scanner.string() {
+            continue;
+        }
+        let before = scanner;
+        match scanner.dotted_name() {
+            Ok(name) => found.push(name),
+            Err(_) => {
+                scanner = before;
+                scanner.take(next.len_utf8());
+                // What follows a dot or a digit is an attribute or part of a number.
+                if next == '.' || next.is_ascii_digit() {
+                    scanner.0 = scanner.0.trim_start_matches(unicode_ident::is_xid_continue);
+                }
+            }
+        }
+    }
+    found
+}
+
+pub fn is_keyword(name: &str) -> bool {
+    #[rustfmt::skip]
+    return matches!(name,
+        "False" | "None" | "True" | "and" | "as" | "assert" | "async" | "await" | "break" | "class" | "continue"
+        | "def" | "del" | "elif" | "else" | "except" | "finally" | "for" | "from" | "global" | "if" | "import" | "in"
+        | "is" | "lambda" | "nonlocal" | "not" | "or" | "pass" | "raise" | "return" | "try" | "while" | "with"
+        | "yield" | "__debug__");
+}
