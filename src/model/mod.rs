@@ -4,5 +4,6 @@
 pub mod declaration;
 pub mod expression;
 pub mod kind;
+pub mod linearize;
 pub mod mistake;
 pub mod signature;

@@ -1,0 +1,47 @@
+//! Bounds on time and memory, so that a huge graph is refused and never ends the process.
+
+use super::Error;
+
+/// The most classes in a graph, and the most bases of one class.
+pub const MAX_CLASSES: usize = 1 << 24;
+
+/// The most entries of orders and of lists of bases that one question may read.
+pub const MAX_STEPS: usize = 1 << 27;
+
+/// Counts steps towards [`MAX_STEPS`].
+#[derive(Default)]
+pub struct Budget {
+    spent: usize,
+}
+
+impl Budget {
+    pub fn spend(&mut self, steps: usize) -> Result<(), Error> {
+        self.spent = self.spent.saturating_add(steps);
+        if self.spent > MAX_STEPS { Err(Error::TooManySteps) } else { Ok(()) }
+    }
+}
+
+pub fn with_room<T>(count: usize) -> Result<Vec<T>, Error> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(count)?;
+    Ok(items)
+}
+
+pub fn filled<T: Clone>(count: usize, value: T) -> Result<Vec<T>, Error> {
+    let mut items = with_room(count)?;
+    items.resize(count, value);
+    Ok(items)
+}
+
+pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<(), Error> {
+    items.try_reserve(1)?;
+    items.push(item);
+    Ok(())
+}
+
+pub fn collect<T>(source: impl IntoIterator<Item = T>) -> Result<Vec<T>, Error> {
+    let mut source = source.into_iter();
+    let mut items = with_room(source.size_hint().0)?;
+    source.try_for_each(|item| push(&mut items, item))?;
+    Ok(items)
+}
