@@ -1,0 +1,58 @@
+"""The part of scripts/dev that runs in its virtual environment: install the checkout there, then run pytest."""
+
+import argparse
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from . import ROOT, native, run
+from .stage import stage
+
+
+def when_changed(name: str, inputs: Iterable[Path], action: Callable[[], None]) -> None:
+    """Run `action` unless it last left `inputs` as they are now."""
+    paths = sorted(inputs)
+    stamp = Path(sys.prefix, f"{name}.stamp")
+
+    def state() -> str:
+        return native.digest(*(path.read_bytes() for path in paths if path.exists()))
+
+    if not stamp.exists() or stamp.read_text() != state():
+        action()
+        stamp.write_text(state())
+
+
+def install(requirements: Path) -> None:
+    pip = [native.INTERPRETER, "-m", "pip", "--python", sys.executable, "--disable-pip-version-check"]
+    when_changed(requirements.stem, [requirements], lambda: run(*pip, "install", "-q", "-r", requirements))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/dev", usage="%(prog)s [options] PYTHON [pytest arguments]")
+    parser.add_argument("--release", action="store_true", help="optimise the library")
+    parser.add_argument("--features", default="", help="cargo features, as --features=a,b")
+    parser.add_argument("--tools", action="store_true", help="also install tests/requirements-once.txt")
+    parser.add_argument("--build-only", action="store_true", help="print the environment's python, and run no test")
+    parser.add_argument("python", help=argparse.SUPPRESS)
+    parser.add_argument("pytest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+
+    install(ROOT / "tests" / "requirements.txt")
+    if arguments.tools:
+        install(ROOT / "tests" / "requirements-once.txt")
+    header = ROOT / "include" / "typereg_api.h"
+    inputs = [header, ROOT / "cbindgen.toml", *(ROOT / "src").rglob("*.rs")]
+    when_changed("header", inputs, lambda: run("cbindgen", "--quiet", "--output", header))
+
+    package = Path(sysconfig.get_path("platlib"), "typereg")
+    shutil.rmtree(package, ignore_errors=True)
+    shutil.copytree(ROOT / "python" / "typereg", package)
+    stage(package, release=arguments.release, features=[arguments.features])
+
+    if arguments.build_only:
+        print(sys.executable)
+    else:
+        os.execv(sys.executable, [sys.executable, "-m", "pytest", *arguments.pytest])

@@ -1,0 +1,146 @@
+"""Fixtures that compile C against the installed package, and import or run the result."""
+
+import hashlib
+import importlib.util
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from typereg import paths
+
+ROOT = Path(__file__).resolve().parent.parent
+EXAMPLES = ROOT / "examples-c"
+BINARIES = Path(os.environ.get("TYPEREG_TEST_BINARIES", ROOT / "target" / "test-binaries"))
+FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+STRICT = ["-Wall", "-Wextra", "-Werror"]
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "once: slow, and needs only one interpreter of the matrix")
+
+
+def fingerprint(*parts):
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+class Builder:
+    """Compiles extensions. Binaries are kept by content, so one that can serve every interpreter does."""
+
+    def __init__(self):
+        self.binaries = {}
+        self.modules = {}
+        shipped = [*sorted(paths.INCLUDE.iterdir()), paths.LIB / "libtypereg_loader.a"]
+        self.shipped = fingerprint(*(path.read_bytes() for path in shipped))
+
+    def __call__(self, name, source, **options):
+        """Compile and import. The same binary gives the same module, and an import error propagates."""
+        path = self.compile(name, source, **options)
+        if path not in self.modules:
+            self.modules[path] = self.load(name, path)
+        sys.modules[name] = self.modules[path]
+        return self.modules[path]
+
+    def compile(self, name, source, *, flags=(), compiler="cc", std="c11", link="portable"):
+        """Return the path of the extension. `source` is C text, a Path, or a list of them."""
+        sources = source if isinstance(source, list) else [source]
+        texts = [each.read_text("utf-8") if isinstance(each, Path) else each for each in sources]
+        headers = [h.read_bytes() for each in sources if isinstance(each, Path) for h in sorted(each.parent.glob("*.h"))]
+        # The free-threaded build has no limited API.
+        flags = [flag for flag in flags if not (FREE_THREADED and flag.startswith("-DPy_LIMITED_API"))]
+        located = [str(each) for each in sources if isinstance(each, Path)]
+        key = fingerprint(self.shipped, texts, located, headers, flags, compiler, std, self._tie(texts, flags, link))
+        path = BINARIES / key / f"{name}.so"
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            files = [self._as_file(each, path, index, std) for index, each in enumerate(sources)]
+            includes = [f"-I{paths.INCLUDE}", f"-I{sysconfig.get_path('include')}"]
+            partial = path.with_suffix(f".{os.getpid()}")
+            command = [compiler, f"-std={std}", *STRICT, "-shared", "-fPIC", *includes, *files, *flags]
+            result = subprocess.run([*command, *paths.link_flags(link), "-o", partial], capture_output=True, text=True)
+            if result.returncode:
+                raise self.CompileError(result.stderr)
+            partial.replace(path)
+        self.binaries[name] = path
+        return path
+
+    class CompileError(Exception):
+        """Holds the compiler's messages."""
+
+    @staticmethod
+    def load(name, path):
+        """Import the binary afresh."""
+        spec = importlib.util.spec_from_file_location(name, path)
+        module = importlib.util.module_from_spec(spec)
+        sys.modules[name] = module
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+        return module
+
+    def environment(self):
+        """Return an environment in which Python imports the latest binary of each name."""
+        folders = [str(path.parent) for path in self.binaries.values()]
+        return os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
+
+    @staticmethod
+    def _tie(texts, flags, link):
+        """Name what the binary depends on besides its source: nothing, the limited API, or this installation."""
+        if link != "portable":
+            return link, sys.prefix, fingerprint(paths.SHARED.read_bytes())
+        if not any(re.search(r"#\s*include\s*[<\"]Python\.h", text) for text in texts):
+            return None
+        limited = any(flag.startswith("-DPy_LIMITED_API") for flag in flags)
+        return "abi3" if limited else (sysconfig.get_config_var("SOABI"), sys.version)
+
+    @staticmethod
+    def _as_file(source, binary, index, std):
+        if isinstance(source, Path):
+            return source
+        file = binary.with_name(f"{binary.stem}{index or ''}{'.cpp' if '++' in std else '.c'}")
+        file.write_text(source, "utf-8")
+        return file
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Builder()
+
+
+@pytest.fixture(scope="session")
+def example(build):
+    """Import examples-c/NAME.c. Any -lNAME or -DNAME in its opening comment is passed to the compiler."""
+
+    def example(name, **options):
+        source = EXAMPLES / f"{name}.c"
+        opening = source.read_text("utf-8").partition("*/")[0]
+        return build(name, source, flags=re.findall(r"(?<!\S)-[lD][\w=]+", opening), **options)
+
+    return example
+
+
+@pytest.fixture(scope="session")
+def python(build):
+    """Run `python ARGUMENTS` where the modules built so far are importable. With `check` it must succeed."""
+
+    def python(*arguments, check=True, env=(), timeout=120, **options):
+        environment = build.environment() | dict(env)
+        command = [sys.executable, *arguments]
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=timeout, **options)
+        assert not check or result.returncode == 0, f"exit status {result.returncode}\n{result.stdout}{result.stderr}"
+        return result
+
+    return python
+
+
+@pytest.fixture(scope="session")
+def run_python(python):
+    """Run a snippet, which may be indented, as `python` does. The result has stdout, stderr and returncode."""
+    return lambda code, **options: python("-c", textwrap.dedent(code), **options)
