@@ -50,7 +50,9 @@ class Builder:
         """Return the path of the extension. `source` is C text, a Path, or a list of them."""
         sources = source if isinstance(source, list) else [source]
         texts = [each.read_text("utf-8") if isinstance(each, Path) else each for each in sources]
-        headers = [h.read_bytes() for each in sources if isinstance(each, Path) for h in sorted(each.parent.glob("*.h"))]
+        headers = [
+            h.read_bytes() for each in sources if isinstance(each, Path) for h in sorted(each.parent.glob("*.h"))
+        ]
         # The free-threaded build has no limited API.
         flags = [flag for flag in flags if not (FREE_THREADED and flag.startswith("-DPy_LIMITED_API"))]
         located = [str(each) for each in sources if isinstance(each, Path)]

@@ -41,7 +41,8 @@ def library(release: bool, features: Sequence[str]) -> Path:
     kinds = ["--lib", "--crate-type=cdylib,staticlib"]
     options = [f"--profile={'release' if release else 'dev'}", f"--features={','.join(features)}"]
     environment = os.environ | {"PYO3_PYTHON": str(INTERPRETER), "CARGO_TARGET_DIR": str(WORK)}
-    run("cargo", "rustc", "--quiet", *kinds, *options, "--", f"-Clink-arg={name}", env=environment)
+    # Warnings are for clippy to report.
+    run("cargo", "rustc", "--quiet", *kinds, *options, "--", "-Awarnings", f"-Clink-arg={name}", env=environment)
     return WORK / ("release" if release else "debug")
 
 
