@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import ROOT, native, run
+from . import ROOT, VERSION, native, run
 from .stage import stage
 
 
@@ -26,7 +26,7 @@ def when_changed(name: str, inputs: Iterable[Path], action: Callable[[], None]) 
 
 
 def install(requirements: Path) -> None:
-    pip = [native.INTERPRETER, "-m", "pip", "--python", sys.executable, "--disable-pip-version-check"]
+    pip = [str(native.INTERPRETER), "-m", "pip", "--python", sys.executable, "--disable-pip-version-check"]
     when_changed(requirements.stem, [requirements], lambda: run(*pip, "install", "-q", "-r", requirements))
 
 
@@ -51,6 +51,9 @@ def main() -> None:
     shutil.rmtree(package, ignore_errors=True)
     shutil.copytree(ROOT / "python" / "typereg", package)
     stage(package, release=arguments.release, features=[arguments.features])
+    metadata = package.with_name("typereg.dist-info")
+    metadata.mkdir(exist_ok=True)
+    (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: typereg\nVersion: {VERSION}\n")
 
     if arguments.build_only:
         print(sys.executable)

@@ -18,7 +18,6 @@ from .header import generated_header
 CC = shlex.split(os.environ.get("CC", "cc"))
 AR = shlex.split(os.environ.get("AR", "ar"))
 MACOS = sys.platform == "darwin"
-LINK_NAME = "libtypereg.dylib" if MACOS else "libtypereg.so"
 RUNTIME_NAME = f"_runtime{sysconfig.get_config_var('EXT_SUFFIX')}"
 C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Os", "-fPIC", "-fvisibility=hidden", f"-I{INCLUDE}", f"-I{NATIVE}"]
 

@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from typereg.paths import SHARED_NAME
+from typereg.paths import LINK_NAME, SHARED_NAME
 
-from . import INCLUDE, native
+from . import INCLUDE, ROOT, discovery, native
 
 
 def stage(package: Path, *, release: bool = True, features: Sequence[str] = ()) -> None:
@@ -15,12 +15,15 @@ def stage(package: Path, *, release: bool = True, features: Sequence[str] = ()) 
     lib = package / "lib"
     shutil.copytree(INCLUDE, package / "include", dirs_exist_ok=True)
     lib.mkdir(exist_ok=True)
-    shutil.copy(built / native.LINK_NAME, lib / SHARED_NAME)
+    shutil.copy(built / LINK_NAME, lib / SHARED_NAME)
     shutil.copy(built / "libtypereg.a", lib)
     shutil.copy(loader / "libtypereg_loader.a", lib)
     # A wheel cannot hold the symbolic link that -ltypereg looks for.
     if native.MACOS:
-        shutil.copy(lib / SHARED_NAME, lib / native.LINK_NAME)
+        shutil.copy(lib / SHARED_NAME, lib / LINK_NAME)
     else:
-        (lib / native.LINK_NAME).write_text(f"INPUT({SHARED_NAME})\n")
+        (lib / LINK_NAME).write_text(f"INPUT({SHARED_NAME})\n")
     native.runtime(package, loader)
+    discovery.write(lib)
+    litter = shutil.ignore_patterns("build", "dist", "*.egg-info", "__pycache__", ".*_cache", ".venv")
+    shutil.copytree(ROOT / "samples", package / "samples", ignore=litter, dirs_exist_ok=True)

@@ -15,6 +15,10 @@ CMAKE = LIB / "cmake" / "typereg"
 # The ABI only grows, so the number in these names never changes.
 SHARED_NAME = {"win32": "typereg.dll", "darwin": "libtypereg.1.dylib"}.get(sys.platform, "libtypereg.so.1")
 SHARED = LIB / SHARED_NAME
+LINK_NAME = "libtypereg.dylib" if sys.platform == "darwin" else "libtypereg.so"
+
+# The ending of an extension's file name that every CPython imports.
+SUFFIX = ".pyd" if sys.platform == "win32" else ".so"
 
 
 def link_flags(link: Link = "portable", lib: str = str(LIB)) -> list[str]:

@@ -1,0 +1,2 @@
+project = "tally"
+extensions = ["sphinx.ext.autodoc"]
