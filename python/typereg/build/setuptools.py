@@ -3,7 +3,6 @@
 They are for projects whose extensions are all at the typed level and include no Python.h.
 """
 
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -24,7 +23,8 @@ class BuildExtensions(build_ext):
 
     def build_extensions(self) -> None:
         # Python.h would tie the binary to one CPython, and the wheel's tag would be false.
-        self.compiler.set_include_dirs([str(paths.INCLUDE), *self.own_include_dirs])
+        kept = [folder for folder in self.compiler.include_dirs if not Path(folder, "Python.h").exists()]
+        self.compiler.set_include_dirs([str(paths.INCLUDE), *kept])
         # Time stamps do not show that typereg has changed.
         self.force = True
         for extension in self.extensions:
@@ -32,11 +32,6 @@ class BuildExtensions(build_ext):
         super().build_extensions()
         for extension in self.extensions:
             self.write_stubs(extension, Path(self.build_lib))
-
-    def finalize_options(self) -> None:
-        given = self.include_dirs
-        self.own_include_dirs: list[str] = given.split(os.pathsep) if isinstance(given, str) else list(given or ())
-        super().finalize_options()
 
     def write_stubs(self, extension: Extension, root: Path) -> None:
         command = [sys.executable, "-B", "-X", "utf8", "-m", "typereg", "stubs", extension.name]

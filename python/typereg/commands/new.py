@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> None:
     folder: Path = arguments.name
     module = module_name(folder.resolve().name)
     sample = SAMPLES / arguments.build_system
-    requirement = json.dumps(this_typereg(), ensure_ascii=False)
+    pins = {operator: json.dumps(pin, ensure_ascii=False) for operator, pin in requirements().items()}
     try:
         if folder.exists() and any(folder.iterdir()):
             raise CommandError(f"{folder} is not empty; choose another name")
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
                 text = source.read_text("utf-8").replace(SAMPLE_NAME, module)
                 target = folder / str(source.relative_to(sample)).replace(SAMPLE_NAME, module)
                 target.parent.mkdir(parents=True, exist_ok=True)
-                target.write_text(re.sub(r'"typereg==.*?"', lambda _: requirement, text), "utf-8")
+                target.write_text(re.sub(r'"typereg([=>]=).*?"', lambda found: pins[found[1]], text), "utf-8")
     except OSError as error:
         raise CommandError(f"cannot write {folder}: {error.strerror}") from None
     print(f"Wrote the module {module} in {folder}. Its README.md says how to build and test it.")
@@ -50,12 +50,16 @@ def module_name(project: str) -> str:
     return module
 
 
-def this_typereg() -> str:
-    """Return a requirement by which an isolated build gets the typereg that is running, from where it came."""
+def requirements() -> dict[str, str]:
+    """Return what the project needs to build (==) and to run (>=): this typereg, and this one or a later.
+
+    An isolated build installs typereg anew, so it is sent to the wheel or repository that this one came from.
+    """
     from importlib import metadata
 
     installed = metadata.distribution("typereg")
     origin = json.loads(installed.read_text("direct_url.json") or "{}")
+    exact = f"typereg @ {origin['url']}" if origin else f"typereg=={installed.version}"
     if "vcs_info" in origin:
-        return "typereg @ {vcs}+{url}@{commit_id}".format(url=origin["url"], **origin["vcs_info"])
-    return f"typereg @ {origin['url']}" if origin else f"typereg=={installed.version}"
+        exact = "typereg @ {vcs}+{url}@{commit_id}".format(url=origin["url"], **origin["vcs_info"])
+    return {"==": exact, ">=": f"typereg>={installed.version}"}

@@ -1,0 +1,125 @@
+"""The ABI guard: compares the headers with abi/record.txt, and that with the record of each release."""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sysconfig
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import INCLUDE, NATIVE, ROOT, VERSION, header, native, run, table
+
+RELEASES = ROOT / "abi" / "releases"
+FROZEN_EXAMPLES = ["geometry.c", "noddy.c", "diamond.c"]
+PREAMBLE = "# Written by scripts/abi. It may only grow. Sizes and offsets are those of 64-bit platforms.\n"
+
+# What each item, such as "constant TR_READONLY", is.
+Facts = dict[str, str]
+
+
+def read(record: str) -> Facts:
+    return dict(re.findall(r"(?m)^(\w[^:\n]*): (.*)", record))
+
+
+def measure(record: str) -> Facts:
+    """Return the facts of the present headers, with the table laid out as `record` says."""
+    code = header.code(header.generated_header())
+    facts = {}
+    for position, export in enumerate(table.entries(code, record)):
+        facts[f"entry {export.name}"] = f"{position} {header.unnamed(export)}"
+    for name, definition in header.aliases(code).items():
+        facts[f"type {name}"] = definition
+    return _ask_compiler(code) | facts
+
+
+def _questions(code: str) -> Iterator[tuple[str, ...]]:
+    """Yield a printf format and its arguments for each fact that takes a C compiler."""
+    everything = "".join(header.code(path.read_text("utf-8")) for path in sorted(INCLUDE.glob("*.h")))
+    for name in header.constants(everything):
+        yield ("level: %lld" if name == "TR_ABI_VERSION" else f"constant {name}: %lld"), f"(long long)({name})"
+    for name, fields in header.structs(code).items():
+        # A struct that starts with its own size may get more fields.
+        if not fields[0].endswith("struct_size"):
+            yield f"struct {name}: %zu bytes", f"sizeof({name})"
+        for field in fields:
+            member = header.declared_name(field)
+            yield f"field {name}.{member}: at %zu, {header.without_name(field)}", f"offsetof({name}, {member})"
+
+
+def _ask_compiler(code: str) -> Facts:
+    includes = "".join(f"#include <{name}>\n" for name in ["Python.h", *sorted(p.name for p in INCLUDE.glob("*.h"))])
+    calls = "".join(f'printf("{text}\\n", {argument});\n' for text, argument in _questions(code))
+    with tempfile.TemporaryDirectory() as folder:
+        source, program = Path(folder, "facts.c"), Path(folder, "facts")
+        source.write_text(f"{includes}int main(void) {{\n{calls}}}\n", "utf-8")
+        run(*native.CC, "-O1", f"-I{INCLUDE}", f"-I{sysconfig.get_path('include')}", source, "-o", program)
+        return read(subprocess.check_output([program], text=True))
+
+
+def breaks(promised: Facts, present: Facts, promise: str) -> list[str]:
+    problems = [
+        f"{item} was `{fact}` in {promise}, and is {f'`{present[item]}`' if item in present else 'gone'}"
+        for item, fact in promised.items()
+        if item != "level" and present.get(item) != fact
+    ]
+    if int(present["level"]) < int(promised.get("level", 0)):
+        problems.append(f"TR_ABI_VERSION is lower than in {promise}")
+    return problems
+
+
+def release_problems(present: Facts) -> Iterator[str]:
+    for path in sorted(RELEASES.glob("*/record.txt")):
+        released, name = read(path.read_text("utf-8")), f"release {path.parent.name}"
+        yield from breaks(released, present, name)
+        added = [item for item in present if item not in released]
+        if added and present["level"] == released["level"]:
+            yield f"{name} has this ABI level but lacks {', '.join(added)}: raise TR_ABI_VERSION"
+
+
+def freeze() -> None:
+    """Keep all that an extension of this release is compiled from."""
+    folder = RELEASES / VERSION
+    folder.mkdir(parents=True)
+    examples = [path for path in (ROOT / "examples-c").iterdir() if path.name in FROZEN_EXAMPLES]
+    for path in (table.RECORD, *INCLUDE.glob("*.h"), *NATIVE.glob("loader.[ch]"), NATIVE / "table.h", *examples):
+        shutil.copy(path, folder)
+    sources = native.generated_sources()
+    (folder / "release.h").write_text(sources.pop("release.h"), "utf-8")
+    (folder / "stubs.c").write_text("".join(sources.values()), "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/abi", description=__doc__)
+    actions = parser.add_subparsers(dest="action", required=True)
+    actions.add_parser("check", help="fail if the ABI broke, or has grown unrecorded")
+    actions.add_parser("record", help="add what is new to the record")
+    actions.add_parser("release", help="record, then keep this version's headers and loader as a fixture")
+    actions.add_parser("reset", help="make this version's record and fixture anew; only if it was never published")
+    action = parser.parse_args().action
+
+    if action == "reset":
+        shutil.rmtree(RELEASES / VERSION, ignore_errors=True)
+        earlier = [path.read_text("utf-8") for path in RELEASES.glob("*/record.txt")]
+        table.RECORD.write_text(max(earlier, key=len, default=""), "utf-8")
+    if action == "release" and (RELEASES / VERSION).exists():
+        raise SystemExit(f"{VERSION} is released already: raise the version in Cargo.toml")
+
+    record = table.RECORD.read_text("utf-8")
+    recorded, present = read(record), measure(record)
+    problems = [*breaks(recorded, present, "the record"), *release_problems(present)]
+    if action == "check" and not problems:
+        problems = [f"{item} is not recorded: run scripts/abi record" for item, _ in present.items() - recorded.items()]
+    if problems:
+        raise SystemExit("\n".join(sorted(problems)))
+    if action != "check":
+        lines = [f"{item}: {fact}\n" for item, fact in ({"level": ""} | recorded | present).items()]
+        table.RECORD.write_text(PREAMBLE + "".join(lines), "utf-8")
+    if action in ("release", "reset"):
+        freeze()
+    print(f"ABI level {present['level']}: {len(present) - 1} items hold")
+
+
+if __name__ == "__main__":
+    main()
