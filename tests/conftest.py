@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -56,8 +57,8 @@ class Builder:
         # The free-threaded build has no limited API.
         flags = [flag for flag in flags if not (FREE_THREADED and flag.startswith("-DPy_LIMITED_API"))]
         located = [str(each) for each in sources if isinstance(each, Path)]
-        key = fingerprint(self.shipped, texts, located, headers, flags, compiler, std, self._tie(texts, flags, link))
-        path = BINARIES / key / f"{name}.so"
+        key = fingerprint(self.shipped, texts, located, headers, flags, compiler, std)
+        path = BINARIES / self._audience(texts, flags, link) / key / f"{name}.so"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             files = [self._as_file(each, path, index, std) for index, each in enumerate(sources)]
@@ -93,22 +94,24 @@ class Builder:
         return os.environ | {"PYTHONPATH": os.pathsep.join(folders)}
 
     @staticmethod
-    def _tie(texts, flags, link):
-        """Name what the binary depends on besides its source: nothing, the limited API, or this installation."""
+    def _audience(texts, flags, link):
+        """Name what the binary serves: any interpreter, those with the limited API, or only this one."""
         if link != "portable":
-            return link, sys.prefix, fingerprint(paths.SHARED.read_bytes())
+            return f"{link}-{fingerprint(sys.prefix, paths.SHARED.read_bytes())}"
         if not any(re.search(r"#\s*include\s*[<\"]Python\.h", text) for text in texts):
-            return None
+            return "any"
         limited = any(flag.startswith("-DPy_LIMITED_API") for flag in flags)
-        return "abi3" if limited else (sysconfig.get_config_var("SOABI"), sys.version)
+        return "abi3" if limited else f"{sysconfig.get_config_var('SOABI')}-{fingerprint(sys.version)}"
 
     @staticmethod
     def _as_file(source, binary, index, std):
         if isinstance(source, Path):
             return source
         file = binary.with_name(f"{binary.stem}{index or ''}{'.cpp' if '++' in std else '.c'}")
-        file.write_text(source, "utf-8")
-        return file
+        # Another interpreter's run may be compiling the same file.
+        partial = file.with_suffix(f".{os.getpid()}.text")
+        partial.write_text(source, "utf-8")
+        return partial.replace(file)
 
 
 @pytest.fixture(scope="session")
@@ -146,3 +149,27 @@ def python(build):
 def run_python(python):
     """Run a snippet, which may be indented, as `python` does. The result has stdout, stderr and returncode."""
     return lambda code, **options: python("-c", textwrap.dedent(code), **options)
+
+
+@pytest.fixture(scope="session")
+def tool():
+    """Find a program beside this Python or on PATH. Without it the test skips, except in CI, where it fails."""
+
+    def tool(name):
+        found = shutil.which(name, path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]))
+        return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+    return tool
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run a command that must succeed, and return what it printed."""
+
+    def run(*command, env=(), **options):
+        environment = os.environ | {name: str(value) for name, value in dict(env).items()}
+        result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600, **options)
+        assert result.returncode == 0, f"exit status {result.returncode}\n{result.stdout}{result.stderr}"
+        return result.stdout
+
+    return run
