@@ -11,6 +11,46 @@
 typedef struct _object TrObject;
 
 /**
+ * C3, the order of Python since 2.3 and of every live type. It alone refuses some hierarchies.
+ */
+#define TR_ORDER_C3 0
+
+/**
+ * Depth first and left to right, keeping the first occurrence of each class: the order of classic classes.
+ */
+#define TR_ORDER_CLASSIC 1
+
+/**
+ * The same walk keeping the last occurrence: what Python 2.2 was documented to do.
+ */
+#define TR_ORDER_22_DOCUMENTED 2
+
+/**
+ * What Python 2.2 did: it merged each base's order into the result so far.
+ */
+#define TR_ORDER_22_IMPLEMENTED 3
+
+/**
+ * A bad argument, an unknown class or base, a repeated base, or a class that is its own ancestor.
+ */
+#define TR_GRAPH_INVALID 1
+
+/**
+ * C3 has no order for the class or for one of its ancestors.
+ */
+#define TR_GRAPH_CONFLICT 2
+
+/**
+ * The order of the class reverses two classes in the order of an ancestor.
+ */
+#define TR_GRAPH_NOT_MONOTONIC 3
+
+/**
+ * The graph is past a limit, or memory ran out.
+ */
+#define TR_GRAPH_TOO_LARGE 4
+
+/**
  * The ABI level of this header. It rises whenever a release adds to the ABI, and a library serves every level up
  * to its own.
  */
@@ -118,25 +158,114 @@ typedef struct _object TrObject;
 #define TR_KIND_CONST_POINTER 128
 
 /**
- * The most classes in a graph, and the most bases of one class.
+ * An inheritance graph, whose classes are numbered from 0 in the order in which they were added.
  */
-#define MAX_CLASSES (1 << 24)
+typedef struct TrGraph TrGraph;
 
 /**
- * The most entries of orders and of lists of bases that one question may read.
+ * A demand that one class be searched before another.
  */
-#define MAX_STEPS (1 << 27)
+typedef struct TrGraphConstraint {
+    int32_t before;
+    int32_t after;
+    /**
+     * The class whose order has the two in this way.
+     */
+    int32_t imposed_by;
+} TrGraphConstraint;
 
 /**
- * A class, numbered from 0 in the order of addition.
+ * Why a call on a graph failed. Only the library makes one, and a later release may add fields at the end.
  */
-typedef uint32_t Node;
-
-
+typedef struct TrGraphError {
+    /**
+     * One of the `TR_GRAPH_` constants.
+     */
+    uint32_t code;
+    /**
+     * The class at fault, or -1.
+     */
+    int32_t node;
+    /**
+     * The problem and its remedy, in UTF-8.
+     */
+    const char *message;
+    /**
+     * For a conflict, a shortest cycle, in which each `after` is the next `before`. For an order that is not
+     * monotonic, one constraint that it breaks.
+     */
+    const struct TrGraphConstraint *constraints;
+    size_t constraint_count;
+    /**
+     * For a conflict, the bases of `node` in an order that works. The count is 0 if none does.
+     */
+    const int32_t *suggestion;
+    size_t suggestion_count;
+} TrGraphError;
 
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Makes an empty graph.
+ *
+ * Ownership: the caller frees it with `TrGraph_Free`.
+ *
+ * Errors: returns NULL if memory runs out.
+ *
+ * Threads: any, with or without an interpreter. A graph is for one thread at a time.
+ */
+struct TrGraph *TrGraph_New(void);
+
+/**
+ * Frees a graph, with the last order and error that it gave out.
+ *
+ * NULL: does nothing.
+ */
+void TrGraph_Free(struct TrGraph *graph);
+
+/**
+ * Adds a class and returns its number. `bases` are the numbers of its bases, in order. They may be added later, and
+ * are checked when an order needs them. The name, in UTF-8, is only for messages and need not be unique.
+ *
+ * Ownership: the name and the bases are copied.
+ *
+ * NULL: `bases` may be NULL if `base_count` is 0. Any other NULL is an error.
+ *
+ * Errors: returns -1; see `TrGraph_Error`.
+ */
+int32_t TrGraph_Add(struct TrGraph *graph, const char *name, const int32_t *bases, size_t base_count);
+
+/**
+ * Works out the order, one of the `TR_ORDER_` constants, in which a class and its ancestors are searched. Stores
+ * their numbers in `*classes` and returns how many there are.
+ *
+ * Ownership: the graph keeps the numbers until this function is next called on it.
+ *
+ * NULL: a NULL graph is an error. `classes` may be NULL.
+ *
+ * Errors: returns -1 and stores NULL; see `TrGraph_Error`.
+ */
+int32_t TrGraph_Linearize(struct TrGraph *graph, int32_t node, uint32_t order, const int32_t **classes);
+
+/**
+ * Returns 0 if the order of a class is monotonic: it keeps the order of each of its ancestors.
+ *
+ * NULL: a NULL graph is an error.
+ *
+ * Errors: returns -1; see `TrGraph_Error`, whose code is `TR_GRAPH_NOT_MONOTONIC` if there is an order and it is not.
+ */
+int32_t TrGraph_CheckMonotonic(struct TrGraph *graph, int32_t node, uint32_t order);
+
+/**
+ * Returns why the last call on the graph failed, or NULL if it succeeded.
+ *
+ * Ownership: the graph keeps the error until any other function is called on it.
+ *
+ * NULL: gives an error that says so, which covers a failed `TrGraph_New`.
+ */
+const struct TrGraphError *TrGraph_Error(const struct TrGraph *graph);
 
 /**
  * Returns the ABI level of the running library.

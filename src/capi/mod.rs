@@ -4,4 +4,5 @@
 #![allow(non_snake_case, clippy::missing_safety_doc, reason = "C names, and the comments state each contract for C")]
 
 mod boundary;
+pub mod graph;
 pub mod version;

@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 /// Follows each list.
-pub const END: Node = Node::MAX;
+pub(super) const END: Node = Node::MAX;
 
 /// An index into the lists. A class goes by its first place, which is also its priority.
 type Place = u32;

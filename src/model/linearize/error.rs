@@ -41,10 +41,11 @@ const SHOWN_CHARACTERS: usize = 200;
 impl Error {
     pub fn explain(&self, graph: &Graph) -> Mistake {
         let name = |class: &Node| shown_name(graph, *class);
+        // An unknown number is shown as C gave it, which may be the -1 of a failed call.
         let (problem, remedy) = match self {
-            Self::UnknownClass(class) => (format!("the graph has no class number {class}"), "add it first"),
+            Self::UnknownClass(class) => (format!("the graph has no class number {}", *class as i32), "add it first"),
             Self::UnknownBase { class, base } => (
-                format!("{} has base number {base}, which the graph does not have", name(class)),
+                format!("{} has base number {}, which the graph does not have", name(class), *base as i32),
                 "add that base first",
             ),
             Self::RepeatedBase { class, base } => {
@@ -77,7 +78,7 @@ fn explain_conflict(graph: &Graph, Conflict { class, cycle, suggestion }: &Confl
     let demands = list(cycle, ", ", |constraint| demand(graph, constraint));
     let remedy = match suggestion {
         Some(bases) => format!("list the bases as ({})", list(bases, ", ", name)),
-        None => "no order of these bases works, so drop one or change the bases that it has".into(),
+        None => "no order of these bases works: drop one, or reorder the bases of a class named here".into(),
     };
     Mistake::new(format!("{} has no consistent method resolution order (MRO): {demands}", name(class)), remedy)
 }

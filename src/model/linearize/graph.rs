@@ -19,14 +19,17 @@ struct Class {
 
 impl Graph {
     pub fn add(&mut self, name: &str, bases: &[Node]) -> Result<Node, Error> {
-        if self.size() == MAX_CLASSES || bases.len() > MAX_CLASSES {
-            return Err(Error::TooManyClasses);
-        }
+        Self::check_count(bases.len().max(self.size() + 1))?;
         let mut class = Class { name: String::new(), bases: collect(bases.iter().copied())? };
         class.name.try_reserve_exact(name.len())?;
         class.name.push_str(name);
         push(&mut self.classes, class)?;
         Ok(self.size() as Node - 1)
+    }
+
+    /// Refuses a number of classes or of bases that is past the limit.
+    pub fn check_count(count: usize) -> Result<(), Error> {
+        if count > MAX_CLASSES { Err(Error::TooManyClasses) } else { Ok(()) }
     }
 
     pub fn size(&self) -> usize {

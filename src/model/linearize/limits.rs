@@ -3,10 +3,10 @@
 use super::Error;
 
 /// The most classes in a graph, and the most bases of one class.
-pub const MAX_CLASSES: usize = 1 << 24;
+pub(super) const MAX_CLASSES: usize = 1 << 24;
 
 /// The most entries of orders and of lists of bases that one question may read.
-pub const MAX_STEPS: usize = 1 << 27;
+pub(super) const MAX_STEPS: usize = 1 << 27;
 
 /// Counts steps towards [`MAX_STEPS`].
 #[derive(Default)]
@@ -39,6 +39,7 @@ pub fn push<T>(items: &mut Vec<T>, item: T) -> Result<(), Error> {
     Ok(())
 }
 
+/// [`Iterator::collect`] that reports a failed allocation.
 pub fn collect<T>(source: impl IntoIterator<Item = T>) -> Result<Vec<T>, Error> {
     let mut source = source.into_iter();
     let mut items = with_room(source.size_hint().0)?;

@@ -13,4 +13,5 @@ mod resolver;
 pub use conflict::{Conflict, Constraint};
 pub use error::Error;
 pub use graph::{Graph, Node};
+pub use limits::collect;
 pub use resolver::{Order, Resolver};
