@@ -10,6 +10,9 @@
 /** A Python object. It is CPython's `PyObject`, so the two mix freely. */
 typedef struct _object TrObject;
 
+/** A type object. It is CPython's `PyTypeObject`. */
+typedef struct _typeobject TrTypeObject;
+
 /**
  * C3, the order of Python since 2.3 and of every live type. It alone refuses some hierarchies.
  */
@@ -49,6 +52,26 @@ typedef struct _object TrObject;
  * The graph is past a limit, or memory ran out.
  */
 #define TR_GRAPH_TOO_LARGE 4
+
+/**
+ * The type itself defines the function.
+ */
+#define TR_SLOT_OWN 1
+
+/**
+ * A base defines the function.
+ */
+#define TR_SLOT_INHERITED 2
+
+/**
+ * The function is derived from the type's members, or does what Python does when the slot is empty.
+ */
+#define TR_SLOT_FALLBACK 3
+
+/**
+ * The function raises the usual `TypeError`.
+ */
+#define TR_SLOT_STUB 4
 
 /**
  * The ABI level of this header. It rises whenever a release adds to the ABI, and a library serves every level up
@@ -158,6 +181,461 @@ typedef struct _object TrObject;
 #define TR_KIND_CONST_POINTER 128
 
 /**
+ * Added to a slot id with `|`: the registration is skipped where the running CPython or typereg lacks the slot.
+ */
+#define TR_SLOT_OPTIONAL 1330642944
+
+/**
+ * The docstring, a `const char *`.
+ */
+#define PY_TP_DOC 1000
+
+/**
+ * A `PyMethodDef` table. It may be registered more than once.
+ */
+#define PY_TP_METHODS 1001
+
+/**
+ * A `PyMemberDef` table. It may be registered more than once.
+ */
+#define PY_TP_MEMBERS 1002
+
+/**
+ * A `PyGetSetDef` table. It may be registered more than once.
+ */
+#define PY_TP_GETSET 1003
+
+/**
+ * The base class, which may still be a builder.
+ */
+#define PY_TP_BASE 1004
+
+/**
+ * A tuple of base classes, or one class.
+ */
+#define PY_TP_BASES 1005
+
+/**
+ * The `Py_TPFLAGS_*`. A type that registers them, even as 0, gets no conveniences.
+ */
+#define PY_TP_FLAGS 1006
+
+/**
+ * The size of each item of a variable-size object.
+ */
+#define PY_TP_ITEMSIZE 1007
+
+/**
+ * The offset of the `PyObject *` that lists an instance's weak references.
+ */
+#define PY_TP_WEAKLISTOFFSET 1008
+
+/**
+ * The offset of the `PyObject *` that holds an instance's `__dict__`.
+ */
+#define PY_TP_DICTOFFSET 1009
+
+/**
+ * The offset of the `vectorcallfunc` by which an instance is called.
+ */
+#define PY_TP_VECTORCALL_OFFSET 1010
+
+/**
+ * The module that `PyType_GetModule` returns. It makes the type a heap type.
+ */
+#define PY_TP_MODULE 1011
+
+/**
+ * The type's own type.
+ */
+#define PY_TP_METACLASS 1012
+
+/**
+ * The pointer that `PyType_GetBaseByToken` looks for. For heap types, from Python 3.14.
+ */
+#define PY_TP_TOKEN 1013
+
+/**
+ * The function `tp_alloc`.
+ */
+#define PY_TP_ALLOC 1014
+
+/**
+ * The function `tp_call`.
+ */
+#define PY_TP_CALL 1015
+
+/**
+ * The function `tp_clear`.
+ */
+#define PY_TP_CLEAR 1016
+
+/**
+ * The function `tp_dealloc`.
+ */
+#define PY_TP_DEALLOC 1017
+
+/**
+ * The function `tp_del`.
+ */
+#define PY_TP_DEL 1018
+
+/**
+ * The function `tp_descr_get`.
+ */
+#define PY_TP_DESCR_GET 1019
+
+/**
+ * The function `tp_descr_set`.
+ */
+#define PY_TP_DESCR_SET 1020
+
+/**
+ * The function `tp_finalize`.
+ */
+#define PY_TP_FINALIZE 1021
+
+/**
+ * The function `tp_free`.
+ */
+#define PY_TP_FREE 1022
+
+/**
+ * The function `tp_getattr`.
+ */
+#define PY_TP_GETATTR 1023
+
+/**
+ * The function `tp_getattro`.
+ */
+#define PY_TP_GETATTRO 1024
+
+/**
+ * The function `tp_hash`.
+ */
+#define PY_TP_HASH 1025
+
+/**
+ * The function `tp_init`.
+ */
+#define PY_TP_INIT 1026
+
+/**
+ * The function `tp_is_gc`.
+ */
+#define PY_TP_IS_GC 1027
+
+/**
+ * The function `tp_iter`.
+ */
+#define PY_TP_ITER 1028
+
+/**
+ * The function `tp_iternext`.
+ */
+#define PY_TP_ITERNEXT 1029
+
+/**
+ * The function `tp_new`.
+ */
+#define PY_TP_NEW 1030
+
+/**
+ * The function `tp_repr`.
+ */
+#define PY_TP_REPR 1031
+
+/**
+ * The function `tp_richcompare`.
+ */
+#define PY_TP_RICHCOMPARE 1032
+
+/**
+ * The function `tp_setattr`.
+ */
+#define PY_TP_SETATTR 1033
+
+/**
+ * The function `tp_setattro`.
+ */
+#define PY_TP_SETATTRO 1034
+
+/**
+ * The function `tp_str`.
+ */
+#define PY_TP_STR 1035
+
+/**
+ * The function `tp_traverse`.
+ */
+#define PY_TP_TRAVERSE 1036
+
+/**
+ * The function `tp_vectorcall`.
+ */
+#define PY_TP_VECTORCALL 1037
+
+/**
+ * The function `nb_add`.
+ */
+#define PY_NB_ADD 1038
+
+/**
+ * The function `nb_subtract`.
+ */
+#define PY_NB_SUBTRACT 1039
+
+/**
+ * The function `nb_multiply`.
+ */
+#define PY_NB_MULTIPLY 1040
+
+/**
+ * The function `nb_matrix_multiply`.
+ */
+#define PY_NB_MATRIX_MULTIPLY 1041
+
+/**
+ * The function `nb_true_divide`.
+ */
+#define PY_NB_TRUE_DIVIDE 1042
+
+/**
+ * The function `nb_floor_divide`.
+ */
+#define PY_NB_FLOOR_DIVIDE 1043
+
+/**
+ * The function `nb_remainder`.
+ */
+#define PY_NB_REMAINDER 1044
+
+/**
+ * The function `nb_power`.
+ */
+#define PY_NB_POWER 1045
+
+/**
+ * The function `nb_lshift`.
+ */
+#define PY_NB_LSHIFT 1046
+
+/**
+ * The function `nb_rshift`.
+ */
+#define PY_NB_RSHIFT 1047
+
+/**
+ * The function `nb_and`.
+ */
+#define PY_NB_AND 1048
+
+/**
+ * The function `nb_or`.
+ */
+#define PY_NB_OR 1049
+
+/**
+ * The function `nb_xor`.
+ */
+#define PY_NB_XOR 1050
+
+/**
+ * The function `nb_divmod`.
+ */
+#define PY_NB_DIVMOD 1051
+
+/**
+ * The function `nb_inplace_add`.
+ */
+#define PY_NB_INPLACE_ADD 1052
+
+/**
+ * The function `nb_inplace_subtract`.
+ */
+#define PY_NB_INPLACE_SUBTRACT 1053
+
+/**
+ * The function `nb_inplace_multiply`.
+ */
+#define PY_NB_INPLACE_MULTIPLY 1054
+
+/**
+ * The function `nb_inplace_matrix_multiply`.
+ */
+#define PY_NB_INPLACE_MATRIX_MULTIPLY 1055
+
+/**
+ * The function `nb_inplace_true_divide`.
+ */
+#define PY_NB_INPLACE_TRUE_DIVIDE 1056
+
+/**
+ * The function `nb_inplace_floor_divide`.
+ */
+#define PY_NB_INPLACE_FLOOR_DIVIDE 1057
+
+/**
+ * The function `nb_inplace_remainder`.
+ */
+#define PY_NB_INPLACE_REMAINDER 1058
+
+/**
+ * The function `nb_inplace_power`.
+ */
+#define PY_NB_INPLACE_POWER 1059
+
+/**
+ * The function `nb_inplace_lshift`.
+ */
+#define PY_NB_INPLACE_LSHIFT 1060
+
+/**
+ * The function `nb_inplace_rshift`.
+ */
+#define PY_NB_INPLACE_RSHIFT 1061
+
+/**
+ * The function `nb_inplace_and`.
+ */
+#define PY_NB_INPLACE_AND 1062
+
+/**
+ * The function `nb_inplace_or`.
+ */
+#define PY_NB_INPLACE_OR 1063
+
+/**
+ * The function `nb_inplace_xor`.
+ */
+#define PY_NB_INPLACE_XOR 1064
+
+/**
+ * The function `nb_negative`.
+ */
+#define PY_NB_NEGATIVE 1065
+
+/**
+ * The function `nb_positive`.
+ */
+#define PY_NB_POSITIVE 1066
+
+/**
+ * The function `nb_invert`.
+ */
+#define PY_NB_INVERT 1067
+
+/**
+ * The function `nb_absolute`.
+ */
+#define PY_NB_ABSOLUTE 1068
+
+/**
+ * The function `nb_bool`.
+ */
+#define PY_NB_BOOL 1069
+
+/**
+ * The function `nb_index`.
+ */
+#define PY_NB_INDEX 1070
+
+/**
+ * The function `nb_int`.
+ */
+#define PY_NB_INT 1071
+
+/**
+ * The function `nb_float`.
+ */
+#define PY_NB_FLOAT 1072
+
+/**
+ * The function `sq_length`.
+ */
+#define PY_SQ_LENGTH 1073
+
+/**
+ * The function `sq_concat`.
+ */
+#define PY_SQ_CONCAT 1074
+
+/**
+ * The function `sq_repeat`.
+ */
+#define PY_SQ_REPEAT 1075
+
+/**
+ * The function `sq_item`.
+ */
+#define PY_SQ_ITEM 1076
+
+/**
+ * The function `sq_ass_item`.
+ */
+#define PY_SQ_ASS_ITEM 1077
+
+/**
+ * The function `sq_contains`.
+ */
+#define PY_SQ_CONTAINS 1078
+
+/**
+ * The function `sq_inplace_concat`.
+ */
+#define PY_SQ_INPLACE_CONCAT 1079
+
+/**
+ * The function `sq_inplace_repeat`.
+ */
+#define PY_SQ_INPLACE_REPEAT 1080
+
+/**
+ * The function `mp_length`.
+ */
+#define PY_MP_LENGTH 1081
+
+/**
+ * The function `mp_subscript`.
+ */
+#define PY_MP_SUBSCRIPT 1082
+
+/**
+ * The function `mp_ass_subscript`.
+ */
+#define PY_MP_ASS_SUBSCRIPT 1083
+
+/**
+ * The function `am_await`.
+ */
+#define PY_AM_AWAIT 1084
+
+/**
+ * The function `am_aiter`.
+ */
+#define PY_AM_AITER 1085
+
+/**
+ * The function `am_anext`.
+ */
+#define PY_AM_ANEXT 1086
+
+/**
+ * The function `am_send`.
+ */
+#define PY_AM_SEND 1087
+
+/**
+ * The function `bf_getbuffer`.
+ */
+#define PY_BF_GETBUFFER 1088
+
+/**
+ * The function `bf_releasebuffer`.
+ */
+#define PY_BF_RELEASEBUFFER 1089
+
+/**
  * An inheritance graph, whose classes are numbered from 0 in the order in which they were added.
  */
 typedef struct TrGraph TrGraph;
@@ -202,6 +680,11 @@ typedef struct TrGraphError {
     const int32_t *suggestion;
     size_t suggestion_count;
 } TrGraphError;
+
+/**
+ * A function of any prototype. Cast to it and from it.
+ */
+typedef void (*TrSlotFunction)(void);
 
 #ifdef __cplusplus
 extern "C" {
@@ -266,6 +749,128 @@ int32_t TrGraph_CheckMonotonic(struct TrGraph *graph, int32_t node, uint32_t ord
  * NULL: gives an error that says so, which covers a failed `TrGraph_New`.
  */
 const struct TrGraphError *TrGraph_Error(const struct TrGraph *graph);
+
+/**
+ * Returns a function of the slot's prototype for any type, whoever made it, in constant time. `slot` is the `PY_*`
+ * id of a function slot. `*origin` receives one of `TR_SLOT_OWN`, `TR_SLOT_INHERITED`, `TR_SLOT_FALLBACK` and
+ * `TR_SLOT_STUB`.
+ *
+ * NULL: `origin` may be NULL.
+ *
+ * Errors: returns NULL with an exception set if the type is NULL or not ready, or if `slot` holds no function.
+ */
+TrSlotFunction TrSlot_Find(TrTypeObject *type_object, uint32_t slot, uint32_t *origin);
+
+/**
+ * Starts a type, and returns its builder. `name` is `"module.Name"`, and `size` that of the instance struct. A size
+ * of 0 inherits the base's, and a negative one adds that many bytes to the base of a heap type (from Python 3.12).
+ *
+ * Ownership: the name is copied. `TrSlotType_Ready` frees the builder.
+ *
+ * NULL: a NULL name is an error.
+ *
+ * Errors: returns NULL with an exception set, which Register calls and Ready then keep.
+ *
+ * Threads: use a builder from one thread at a time.
+ */
+TrTypeObject *TrSlotType_Setup(const char *name, ptrdiff_t size);
+
+/**
+ * Fills a slot. `slot` is a `PY_*` id, with `TR_SLOT_OPTIONAL` added if it may be missing, and `value` is the
+ * function, pointer or number that it takes.
+ *
+ * Ownership: texts and tables are copied, and objects are borrowed.
+ *
+ * NULL: a NULL function, docstring or table leaves the slot empty. A NULL object is an error.
+ *
+ * Errors: the builder keeps its first one for Ready, and the call returns 0. It returns -1 with an exception set only
+ * if `builder` is NULL or not a builder, and Ready reports that too.
+ */
+int32_t TrSlotType_Register(TrTypeObject *builder, uint32_t slot, ptrdiff_t value);
+
+/**
+ * Adds a method, with the fields of a `PyMethodDef`. The name may carry a signature, as in
+ * `"get(self, key, default=None, /)"`.
+ *
+ * Ownership: the texts are copied.
+ *
+ * NULL: `doc` may be NULL.
+ *
+ * Errors: as for `TrSlotType_Register`.
+ */
+int32_t TrSlotType_RegisterMethod(TrTypeObject *builder,
+                                  const char *name,
+                                  TrSlotFunction function,
+                                  int32_t flags,
+                                  const char *doc);
+
+/**
+ * Adds a member, with the fields of a `PyMemberDef`.
+ *
+ * Ownership: the texts are copied.
+ *
+ * NULL: `doc` may be NULL.
+ *
+ * Errors: as for `TrSlotType_Register`.
+ */
+int32_t TrSlotType_RegisterMember(TrTypeObject *builder,
+                                  const char *name,
+                                  int32_t kind,
+                                  ptrdiff_t offset,
+                                  int32_t flags,
+                                  const char *doc);
+
+/**
+ * Adds a computed attribute, with the fields of a `PyGetSetDef`.
+ *
+ * Ownership: the texts are copied. `closure` is passed to both functions as it is.
+ *
+ * NULL: `doc`, `closure` and one of the functions may be NULL.
+ *
+ * Errors: as for `TrSlotType_Register`.
+ */
+int32_t TrSlotType_RegisterGetSet(TrTypeObject *builder,
+                                  const char *name,
+                                  TrSlotFunction get,
+                                  TrSlotFunction set,
+                                  const char *doc,
+                                  void *closure);
+
+/**
+ * Adds a class attribute. Like one stored in `tp_dict`, it fills no slot.
+ *
+ * Ownership: the name is copied, and the value is borrowed.
+ *
+ * NULL: a NULL value is an error. If an exception is set, the builder takes it as that error.
+ *
+ * Errors: as for `TrSlotType_Register`.
+ */
+int32_t TrSlotType_RegisterAttribute(TrTypeObject *builder, const char *name, TrObject *value);
+
+/**
+ * Finishes the builder in `*variable`, and stores the type there. If that holds some other type, it is readied.
+ *
+ * Ownership: the builder is freed either way. A heap type is a new reference, and any other lives as long as the
+ * process.
+ *
+ * NULL: `variable` or `*variable` being NULL is an error.
+ *
+ * Errors: stores NULL and returns -1. An exception that is already set is kept. Otherwise the builder's first error
+ * is raised: a `TypeError` that names the type, the item and the remedy.
+ */
+int32_t TrSlotType_Ready(TrTypeObject **variable);
+
+/**
+ * Readies a static `PyTypeObject` as CPython's `PyType_Ready` does, or finishes a builder at its own address, which
+ * a heap type cannot be. A base that is still a builder is finished first.
+ *
+ * Ownership: a builder that fails stays allocated until `TrSlotType_Ready`, since the caller still points to it.
+ *
+ * NULL: an error.
+ *
+ * Errors: returns -1, with the exception that `TrSlotType_Ready` would leave.
+ */
+int32_t TrSlotType_ReadyInPlace(TrTypeObject *type_object);
 
 /**
  * Returns the ABI level of the running library.

@@ -1,9 +1,7 @@
 //! What every export does with what C hands it.
 
 use crate::host::{self, Failure, PyResult};
-use crate::model::mistake::Mistake;
-use crate::refuse;
-use std::ffi::{CStr, c_char};
+pub use crate::runtime::c_text::{optional_text, required_text};
 
 pub type TrObject = host::ffi::PyObject;
 
@@ -11,32 +9,4 @@ pub type TrObject = host::ffi::PyObject;
 #[inline]
 pub fn enter<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
     host::thread::attached(|| host::guard(work))
-}
-
-/// Reads text that may be left out. `what` names it in the error.
-///
-/// # Safety
-/// `text` is NULL, or NUL-terminated and alive for `'a`.
-pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Option<&'a str>, Mistake> {
-    if text.is_null() {
-        return Ok(None);
-    }
-    // SAFETY: the caller's promise.
-    match unsafe { CStr::from_ptr(text) }.to_str() {
-        Ok(text) => Ok(Some(text)),
-        Err(error) => refuse!("the {what} is not UTF-8 ({error})", "save the source file as UTF-8"),
-    }
-}
-
-/// Reads text that must be given, without the white space around it.
-///
-/// # Safety
-/// As for [`optional_text`].
-pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a str, Mistake> {
-    // SAFETY: the caller's promise.
-    match unsafe { optional_text(text, what) }?.map(str::trim) {
-        None => refuse!("the {what} is NULL", "pass a {what}"),
-        Some("") => refuse!("the {what} is empty", "pass a {what}"),
-        Some(text) => Ok(text),
-    }
 }

@@ -5,4 +5,6 @@
 
 mod boundary;
 pub mod graph;
+pub mod slot_lookup;
+pub mod slot_type;
 pub mod version;

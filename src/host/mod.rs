@@ -3,12 +3,17 @@
 //! Everything here needs the thread to be attached to an interpreter. That is established once, at each way in
 //! (a slot, which CPython calls attached, or [`thread::attached`]), and only [`thread::detached`] gives it up.
 
+pub mod blank_type;
 mod build;
 mod error;
 pub mod exit;
 mod guard;
 mod object;
+pub mod slots;
+pub mod spec;
 pub mod thread;
+pub mod trashcan;
+pub mod type_object;
 
 pub use build::*;
 pub use error::*;

@@ -7,3 +7,4 @@ pub mod kind;
 pub mod linearize;
 pub mod mistake;
 pub mod signature;
+pub mod slots;

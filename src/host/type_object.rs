@@ -1,0 +1,205 @@
+//! Reading any type object.
+
+use super::slots::Place;
+use super::{Object, Owned, PyResult, builtin, dict, ffi, py, status, string, tuple_of};
+use std::borrow::Cow;
+use std::cell::UnsafeCell;
+use std::ffi::{CStr, c_ulong};
+use std::sync::OnceLock;
+
+/// A type object, which need not be ready.
+#[repr(transparent)]
+pub struct TypeObject(UnsafeCell<ffi::PyTypeObject>);
+
+/// Reads a field of a [`TypeObject`]: `field!(class.tp_basicsize)`.
+macro_rules! field {
+    ($class:ident.$field:ident) => {{
+        let class: &$crate::host::type_object::TypeObject = &$class;
+        #[allow(unused_unsafe)]
+        // SAFETY: the type object is alive.
+        let value = unsafe { (*class.raw()).$field };
+        value
+    }};
+}
+pub(crate) use field;
+
+impl std::ops::Deref for TypeObject {
+    type Target = Object;
+
+    #[inline]
+    fn deref(&self) -> &Object {
+        // SAFETY: a type is an object.
+        unsafe { Object::at(self.raw().cast()) }
+    }
+}
+
+impl TypeObject {
+    /// # Safety
+    /// `pointer` is NULL, or a type object that lives for `'a`.
+    #[inline]
+    pub unsafe fn maybe<'a>(pointer: *mut ffi::PyTypeObject) -> Option<&'a Self> {
+        // SAFETY: the caller's promise, and the two types have one layout.
+        unsafe { pointer.cast::<Self>().as_ref() }
+    }
+
+    /// `object` as a type, if it is one. Only a static type that is not ready has no type of its own.
+    pub fn cast(object: &Object) -> Option<&Self> {
+        // SAFETY: an object's type is a type.
+        let is_type = unsafe { Self::maybe(object.type_ptr()) }
+            .is_none_or(|metaclass| metaclass.chain().any(|class| class.is(builtin!(PyType_Type))));
+        // SAFETY: it is a type.
+        is_type.then(|| unsafe { &*object.ptr().cast() })
+    }
+
+    #[inline]
+    pub fn of(object: &Object) -> &Self {
+        // SAFETY: an object keeps its type alive.
+        unsafe { &*object.type_ptr().cast() }
+    }
+
+    pub fn object() -> &'static Self {
+        // SAFETY: a static type.
+        unsafe { &*(&raw const ffi::PyBaseObject_Type).cast() }
+    }
+
+    #[inline]
+    pub fn raw(&self) -> *mut ffi::PyTypeObject {
+        self.0.get()
+    }
+
+    pub fn name(&self) -> Cow<'_, str> {
+        let name = field!(self.tp_name);
+        // SAFETY: a type's name lives as long as the type.
+        if name.is_null() { "?".into() } else { unsafe { CStr::from_ptr(name) }.to_string_lossy() }
+    }
+
+    pub(super) fn flags_ptr(&self) -> *mut c_ulong {
+        // SAFETY: the type object is alive. The field is declared atomic on some builds, with the same layout.
+        unsafe { (&raw mut (*self.raw()).tp_flags).cast() }
+    }
+
+    #[inline]
+    #[allow(clippy::useless_conversion, reason = "`long` has 32 bits on Windows")]
+    pub fn flags(&self) -> u64 {
+        // SAFETY: CPython reads the field in the same way.
+        unsafe { *self.flags_ptr() }.into()
+    }
+
+    #[inline]
+    pub fn has(&self, flags: u64) -> bool {
+        self.flags() & flags != 0
+    }
+
+    /// The base whose layout it extends.
+    #[inline]
+    pub fn base(&self) -> Option<&Self> {
+        // SAFETY: a type keeps its base alive.
+        unsafe { Self::maybe((*self.raw()).tp_base) }
+    }
+
+    /// Itself, its base, and so on.
+    #[inline]
+    pub fn chain(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |class| class.base())
+    }
+
+    pub fn bases(&self) -> impl Iterator<Item = &Self> {
+        // SAFETY: a type keeps the tuple of its bases alive.
+        let bases = unsafe { Object::maybe((*self.raw()).tp_bases) }.and_then(Object::as_tuple);
+        bases.unwrap_or_default().iter().filter_map(|base| Self::cast(base))
+    }
+
+    /// The address of the function in a slot, or 0.
+    #[inline]
+    pub fn function(&self, place: Place) -> usize {
+        let class = self.raw().cast::<u8>();
+        // SAFETY: the offsets are those of pointer fields in these structs.
+        unsafe {
+            let holder = place.suite.map_or(class, |suite| class.add(suite.layout().0).cast::<*mut u8>().read());
+            if holder.is_null() { 0 } else { holder.add(place.offset).cast::<usize>().read() }
+        }
+    }
+
+    /// The dict behind `__dict__`. The type must be ready.
+    fn namespace(&self) -> PyResult<Owned> {
+        #[cfg(Py_3_12)]
+        return Owned::new(py!(PyType_GetDict(self.raw())));
+        #[cfg(not(Py_3_12))]
+        Owned::new(py!(Py_XNewRef((*self.raw()).tp_dict)))
+    }
+
+    /// Whether the type itself, and not a base, has this attribute.
+    pub fn defines(&self, name: &str) -> PyResult<bool> {
+        let (namespace, name) = (self.namespace()?, string(name)?);
+        status(py!(PyDict_Contains(namespace.ptr(), name.ptr())))
+    }
+
+    /// Sets an attribute of a new type, even an immutable one. No slot changes.
+    pub fn define(&self, name: &Object, value: &Object) -> PyResult<()> {
+        self.namespace()?.set_item(name, value)?;
+        py!(PyType_Modified(self.raw()));
+        Ok(())
+    }
+
+    /// As [`Self::define`], for each item of a dict.
+    pub fn define_all(&self, attributes: &Object) -> PyResult<()> {
+        let namespace = self.namespace()?;
+        status(py!(PyDict_Update(namespace.ptr(), attributes.ptr())))?;
+        py!(PyType_Modified(self.raw()));
+        Ok(())
+    }
+
+    pub fn ready(&self) -> PyResult<()> {
+        status(py!(PyType_Ready(self.raw()))).map(drop)
+    }
+
+    pub fn derives_from(&self, other: &Self) -> bool {
+        py!(PyType_IsSubtype(self.raw(), other.raw())) != 0
+    }
+
+    /// The nearest class in the chain that adds to the layout. Two bases combine if one's derives from the other's.
+    pub fn solid_base(&self) -> &Self {
+        let adds_fields = |class: &&Self| {
+            let Some(base) = class.base() else { return true };
+            let mut size = field!(class.tp_basicsize);
+            if cfg!(not(Py_3_12)) && class.has(ffi::Py_TPFLAGS_HEAPTYPE as _) {
+                // A dict and a weak reference list at the very end can be put elsewhere in a subclass.
+                let weaklist = (field!(class.tp_weaklistoffset), field!(base.tp_weaklistoffset));
+                for (own, inherited) in [weaklist, (field!(class.tp_dictoffset), field!(base.tp_dictoffset))] {
+                    if inherited == 0 && own + size_of::<usize>() as isize == size {
+                        size = own;
+                    }
+                }
+            }
+            size != field!(base.tp_basicsize) || field!(class.tp_itemsize) != field!(base.tp_itemsize)
+        };
+        self.chain().find(adds_fields).unwrap_or(self)
+    }
+}
+
+/// The functions that CPython gives to every class written in Python, and does not export.
+#[derive(Clone, Copy)]
+pub struct ClassFunctions {
+    pub dealloc: usize,
+    pub traverse: usize,
+    pub clear: usize,
+    /// The `tp_iternext` of a class that has no `__next__`.
+    pub no_next: usize,
+}
+
+impl ClassFunctions {
+    pub fn get() -> PyResult<Self> {
+        static FOUND: OnceLock<ClassFunctions> = OnceLock::new();
+        if let Some(found) = FOUND.get() {
+            return Ok(*found);
+        }
+        let sample = builtin!(PyType_Type).call(&[&*string("typereg_sample")?, &*tuple_of(&[])?, &*dict()?])?;
+        let sample = TypeObject::cast(&sample).expect("`type` makes types");
+        Ok(*FOUND.get_or_init(|| Self {
+            dealloc: field!(sample.tp_dealloc).map_or(0, |function| function as usize),
+            traverse: field!(sample.tp_traverse).map_or(0, |function| function as usize),
+            clear: field!(sample.tp_clear).map_or(0, |function| function as usize),
+            no_next: field!(sample.tp_iternext).map_or(0, |function| function as usize),
+        }))
+    }
+}

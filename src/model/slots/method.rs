@@ -1,0 +1,133 @@
+//! A slot-level method: its calling convention, and the signature that its name may carry.
+
+use crate::model::mistake::Mistake;
+use crate::model::signature::{Parameter, Passing, Signature};
+use crate::refuse;
+use std::ffi::CString;
+
+// The `METH_*` flags, which CPython's stable ABI fixes.
+const VARARGS: i32 = 0x1;
+const KEYWORDS: i32 = 0x2;
+const NOARGS: i32 = 0x4;
+const ONE: i32 = 0x8;
+const CLASS: i32 = 0x10;
+const STATIC: i32 = 0x20;
+const COEXIST: i32 = 0x40;
+const FASTCALL: i32 = 0x80;
+const METHOD: i32 = 0x200;
+
+const CONVENTIONS: [i32; 7] =
+    [NOARGS, ONE, VARARGS, VARARGS | KEYWORDS, FASTCALL, FASTCALL | KEYWORDS, METHOD | FASTCALL | KEYWORDS];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Method {
+    pub name: CString,
+    /// The name as the author wrote it, if it carries a signature.
+    pub signature: Option<Box<str>>,
+    pub function: usize,
+    pub flags: i32,
+    /// With the signature in front, where CPython looks for `__text_signature__`.
+    pub doc: Option<CString>,
+}
+
+impl Method {
+    pub fn new(written: &str, function: usize, flags: i32, doc: Option<&str>) -> Result<Self, Mistake> {
+        if function == 0 {
+            refuse!("the function is NULL", "pass the C function that implements it");
+        }
+        check_flags(flags)?;
+        let c_string = super::entries::c_string;
+        // CPython takes any text for a name, so a table that it accepted is not parsed.
+        if !written.contains('(') {
+            return Ok(Self { name: c_string(written), signature: None, function, flags, doc: doc.map(c_string) });
+        }
+        let Signature { name, parameters, .. } = Signature::parse(written)?;
+        let parameters = text_signature(parameters.as_deref().unwrap_or_default(), flags)?;
+        let doc = format!("{name}({parameters})\n--\n\n{}", doc.map_or("", |doc| without_signature(name, doc)));
+        Ok(Self { name: c_string(name), signature: Some(written.into()), function, flags, doc: Some(c_string(&doc)) })
+    }
+}
+
+fn check_flags(flags: i32) -> Result<(), Mistake> {
+    if !CONVENTIONS.contains(&(flags & !(CLASS | STATIC | COEXIST))) {
+        refuse!(
+            "the flags {flags:#x} are not a calling convention",
+            "use METH_NOARGS, METH_O, METH_VARARGS or METH_FASTCALL (the last two with or without METH_KEYWORDS), \
+             or METH_METHOD | METH_FASTCALL | METH_KEYWORDS"
+        );
+    } else if flags & STATIC != 0 && flags & CLASS != 0 {
+        refuse!("the flags have both METH_CLASS and METH_STATIC", "keep one of them");
+    } else if flags & STATIC != 0 && flags & METHOD != 0 {
+        refuse!("a METH_STATIC method is given no defining class", "drop METH_METHOD, or use METH_CLASS");
+    }
+    Ok(())
+}
+
+/// The parameters as `inspect` reads them from a builtin: no annotations, and `$` on the one that binding fills.
+fn text_signature(parameters: &[Parameter], flags: i32) -> Result<String, Mistake> {
+    let is_receiver = |first: &Parameter| {
+        let names: &[&str] = if flags & CLASS != 0 { &["cls", "type", "self"] } else { &["self"] };
+        flags & STATIC == 0 && first.passing <= Passing::Either && names.contains(&first.name)
+    };
+    let (receiver, parameters) = match parameters {
+        [first, rest @ ..] if is_receiver(first) => (first.name, rest),
+        all => (if flags & CLASS != 0 { "cls" } else { "self" }, all),
+    };
+    check_convention(parameters, flags)?;
+
+    let mut parts = Vec::from_iter((flags & STATIC == 0).then(|| format!("${receiver}")));
+    let last_by_position = if flags & KEYWORDS == 0 { Passing::Either } else { Passing::PositionalOnly };
+    let (by_position, others) = parameters.split_at(parameters.partition_point(|it| it.passing <= last_by_position));
+    parts.extend(by_position.iter().map(spell));
+    if !parts.is_empty() {
+        parts.push("/".into());
+    }
+    let mut previous = Passing::Either;
+    for parameter in others {
+        if parameter.passing == Passing::KeywordOnly && previous == Passing::Either {
+            parts.push("*".into());
+        }
+        parts.push(spell(parameter));
+        previous = parameter.passing;
+    }
+    Ok(parts.join(", "))
+}
+
+fn check_convention(parameters: &[Parameter], flags: i32) -> Result<(), Mistake> {
+    let by_keyword = parameters.iter().find(|parameter| parameter.passing >= Passing::KeywordOnly);
+    let is_one =
+        matches!(parameters, [Parameter { passing: Passing::PositionalOnly | Passing::Either, default: None, .. }]);
+    if flags & NOARGS != 0 && !parameters.is_empty() {
+        refuse!("the signature has parameters, but METH_NOARGS takes none", "correct the signature or the flags");
+    } else if flags & ONE != 0 && !is_one {
+        refuse!("METH_O takes exactly one argument, but the signature does not", "correct the signature or the flags");
+    } else if let (0, Some(Parameter { name, .. })) = (flags & KEYWORDS, by_keyword) {
+        refuse!(
+            "'{name}' is passed by keyword, but the flags allow none",
+            "add METH_KEYWORDS, or correct the signature"
+        );
+    }
+    Ok(())
+}
+
+fn spell(parameter: &Parameter) -> String {
+    let stars = match parameter.passing {
+        Passing::ExtraPositional => "*",
+        Passing::ExtraKeywords => "**",
+        _ => "",
+    };
+    let default = parameter.default.map(|default| format!("={}", one_ascii_line(default)));
+    format!("{stars}{}{}", parameter.name, default.unwrap_or_default())
+}
+
+/// `inspect` reads only ASCII from a builtin, and CPython gives up on a signature at a blank line.
+fn one_ascii_line(default: &str) -> String {
+    let line = default.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    line.chars().map(|it| if it.is_ascii() { it.into() } else { format!("\\U{:08x}", u32::from(it)) }).collect()
+}
+
+/// Drops the signature that a docstring written for CPython may start with.
+fn without_signature<'a>(name: &str, doc: &'a str) -> &'a str {
+    let parameters = doc.strip_prefix(name).filter(|rest| rest.starts_with('('));
+    parameters.and_then(|rest| rest.split_once(")\n--\n\n")).map_or(doc, |(_, text)| text)
+}

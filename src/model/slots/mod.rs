@@ -1,0 +1,168 @@
+//! The slot table, which says everything about a slot, and the rules for a type that is built from slots.
+
+pub mod entries;
+pub mod ids;
+pub mod method;
+pub mod shape;
+mod table;
+
+use super::mistake::Mistake;
+use crate::refuse;
+pub use table::SLOTS;
+
+#[derive(Debug)]
+pub struct Slot {
+    pub id: u32,
+    /// As CPython spells it: `nb_add`.
+    pub name: &'static str,
+    /// `None` for a slot that holds data.
+    pub function: Option<Function>,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub prototype: Prototype,
+    /// The special methods that the slot implements. An operator's reflected form comes second.
+    pub dunders: &'static [&'static str],
+    pub instead: Instead,
+    /// The `TypeError` of a type that has no answer. `{0}` and `{1}` stand for the types of the first two arguments.
+    pub error: &'static str,
+}
+
+/// What answers for a slot that a type leaves empty.
+#[derive(Clone, Copy, Debug)]
+pub enum Instead {
+    Nothing,
+    /// The function in this other slot, if the type has one.
+    Sibling(u32),
+    /// What Python itself would do. If slots are listed, that takes one of them.
+    Generic(&'static [u32]),
+}
+
+/// A slot function's C type, with CPython's name for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prototype {
+    /// `unaryfunc`
+    Unary,
+    /// `binaryfunc`
+    Binary,
+    /// `ternaryfunc`
+    Ternary,
+    /// `inquiry`
+    Inquiry,
+    /// `lenfunc`, `hashfunc`
+    Size,
+    /// `ssizeargfunc`
+    Item,
+    /// `ssizeobjargproc`
+    StoreItem,
+    /// `objobjproc`
+    Contains,
+    /// `objobjargproc`, `initproc`
+    Store,
+    /// `richcmpfunc`
+    Compare,
+    /// `getattrfunc`
+    GetAttr,
+    /// `setattrfunc`
+    SetAttr,
+    /// `newfunc`
+    New,
+    /// `allocfunc`
+    Alloc,
+    /// `vectorcallfunc`
+    Vectorcall,
+    /// `destructor`
+    Destructor,
+    /// `freefunc`
+    Free,
+    /// `traverseproc`
+    Traverse,
+    /// `sendfunc`
+    Send,
+    /// `getbufferproc`
+    GetBuffer,
+    /// `releasebufferproc`
+    ReleaseBuffer,
+}
+
+/// CPython numbers its own slots from 1, and has not come near this.
+const CPYTHON_IDS: std::ops::Range<u32> = 1..200;
+
+impl Slot {
+    /// The position in [`SLOTS`] of an id that is known to be there.
+    pub const fn index(id: u32) -> usize {
+        id.wrapping_sub(SLOTS[0].id) as usize
+    }
+
+    pub fn find(id: u32) -> Option<&'static Self> {
+        SLOTS.get(Self::index(id))
+    }
+
+    /// Takes `TR_SLOT_OPTIONAL` off an id. It is a whole pattern of bits, so that a wild id is not taken for optional.
+    pub fn split_optional(id: u32) -> (u32, bool) {
+        if id & !0xffff == ids::TR_SLOT_OPTIONAL { (id & 0xffff, true) } else { (id, false) }
+    }
+
+    pub fn require(id: u32) -> Result<&'static Self, Mistake> {
+        match Self::find(id) {
+            Some(slot) => Ok(slot),
+            None if CPYTHON_IDS.contains(&id) => refuse!(
+                "unknown slot {id}, which looks like one of CPython's own ids",
+                "write it in capitals, as in PY_TP_REPR for Py_tp_repr"
+            ),
+            None => refuse!("unknown slot {id}", "use one of the PY_* ids, or upgrade typereg if it is a newer one"),
+        }
+    }
+
+    /// As the author writes it: `PY_NB_ADD`.
+    pub fn constant(&self) -> String {
+        format!("PY_{}", self.name.to_uppercase())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SlotSet(u128);
+
+const _: () = assert!(SLOTS.len() <= u128::BITS as usize);
+
+impl SlotSet {
+    pub fn contains(self, id: u32) -> bool {
+        self.0 >> Slot::index(id) & 1 != 0
+    }
+
+    pub fn insert(&mut self, id: u32) {
+        self.0 |= 1 << Slot::index(id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_row_is_at_its_id_and_has_its_name() {
+        let ids = include_str!("ids.rs");
+        for (index, slot) in SLOTS.iter().enumerate() {
+            assert_eq!(Slot::index(slot.id), index);
+            assert!(ids.contains(&format!("const {}: u32 = {};", slot.constant(), slot.id)), "{}", slot.name);
+        }
+        assert_eq!(ids.matches("const PY_").count(), SLOTS.len());
+    }
+
+    #[test]
+    fn a_sibling_has_the_same_prototype() {
+        for function in SLOTS.iter().filter_map(|slot| slot.function.as_ref()) {
+            if let Instead::Sibling(id) = function.instead {
+                assert_eq!(SLOTS[Slot::index(id)].function.as_ref().unwrap().prototype, function.prototype);
+            }
+        }
+    }
+
+    #[test]
+    fn only_a_slot_that_always_has_an_answer_lacks_an_error() {
+        for function in SLOTS.iter().filter_map(|slot| slot.function.as_ref()) {
+            assert_eq!(function.error.is_empty(), matches!(function.instead, Instead::Generic([])));
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Reading the text that C hands over.
+
+use crate::model::mistake::Mistake;
+use crate::refuse;
+use std::ffi::{CStr, c_char};
+
+/// Reads text that may be left out. `what` names it in the error.
+///
+/// # Safety
+/// `text` is NULL, or NUL-terminated and alive for `'a`.
+pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Option<&'a str>, Mistake> {
+    if text.is_null() {
+        return Ok(None);
+    }
+    // SAFETY: the caller's promise.
+    match unsafe { CStr::from_ptr(text) }.to_str() {
+        Ok(text) => Ok(Some(text)),
+        Err(error) => refuse!("the {what} is not UTF-8 ({error})", "save the source file as UTF-8"),
+    }
+}
+
+/// Reads text that must be given, without the white space around it.
+///
+/// # Safety
+/// As for [`optional_text`].
+pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a str, Mistake> {
+    // SAFETY: the caller's promise.
+    match unsafe { optional_text(text, what) }?.map(str::trim) {
+        None => refuse!("the {what} is NULL", "pass a {what}"),
+        Some("") => refuse!("the {what} is empty", "pass a {what}"),
+        Some(text) => Ok(text),
+    }
+}

@@ -1,0 +1,206 @@
+//! What the Register calls do to a builder.
+
+use super::place;
+use crate::host::blank_type::{BlankType, fill};
+use crate::host::type_object::{TypeObject, field};
+use crate::host::{Caught, Object, Owned, PyResult, builtin, spec};
+use crate::model::mistake::Mistake;
+use crate::model::slots::entries::{Entries, c_string};
+use crate::model::slots::ids::*;
+use crate::model::slots::shape::flag;
+use crate::model::slots::{Slot, SlotSet};
+use crate::refuse;
+use crate::runtime::c_text::optional_text;
+use crate::runtime::failure::Failure;
+use std::ffi::CString;
+
+/// Stands in `tp_flags` until flags are given, so that an assignment of 0 shows too. CPython does not use this bit.
+pub(super) const NO_FLAGS: u64 = 1 << 15;
+
+/// Nothing is mapped at so low an address, so such a value is a number passed by mistake.
+const LOWEST_ADDRESS: usize = 4096;
+
+/// Makes a class attribute, given the finished type.
+pub type MakeAttribute = Box<dyn FnOnce(&TypeObject) -> Result<Owned, Failure>>;
+
+pub struct Builder {
+    pub(super) name: CString,
+    /// The first one.
+    pub(super) failure: Option<Failure>,
+    pub(super) registered: SlotSet,
+    pub(super) entries: Entries,
+    pub(super) attributes: Vec<(String, MakeAttribute)>,
+    /// Kept out of `tp_flags`, where it would make the collector look for a header that the builder does not have.
+    pub(super) is_heap: bool,
+    pub(super) module: Option<Owned>,
+    pub(super) token: usize,
+    /// What `tp_doc` points to.
+    doc: Option<CString>,
+    /// The base and the metaclass, which the blank only borrows.
+    pub(super) held: Vec<Owned>,
+    /// It has no name until it is finished, so that CPython refuses it if it gets there by another way.
+    pub(super) blank: BlankType,
+}
+
+impl Builder {
+    pub(super) fn new(name: &str, size: isize) -> PyResult<Self> {
+        let blank = BlankType::new()?;
+        blank.set_flags(NO_FLAGS);
+        fill!(blank.tp_basicsize = size);
+        Ok(Self {
+            name: c_string(name),
+            failure: None,
+            registered: SlotSet::default(),
+            entries: Entries::default(),
+            attributes: Vec::new(),
+            is_heap: false,
+            module: None,
+            token: 0,
+            doc: None,
+            held: Vec::new(),
+            blank,
+        })
+    }
+
+    /// # Safety
+    /// `value` is what the slot takes.
+    pub unsafe fn set_slot(&mut self, id: u32, value: isize) -> Result<(), Failure> {
+        let (id, is_optional) = Slot::split_optional(id);
+        let slot = Slot::require(id).and_then(|slot| match slot.id {
+            PY_TP_TOKEN if !spec::HAS_TOKENS => {
+                refuse!("slot 'PY_TP_TOKEN' needs Python 3.14", "register PY_TP_TOKEN | TR_SLOT_OPTIONAL to do without")
+            }
+            _ => Ok(slot),
+        });
+        match slot {
+            Err(_) if is_optional => Ok(()),
+            Err(mistake) => Err(mistake.into()),
+            // SAFETY: the caller's promise.
+            Ok(slot) => unsafe { self.store(slot, value) }.map_err(|why| why.within("slot", &slot.constant())),
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::set_slot`].
+    unsafe fn store(&mut self, slot: &Slot, value: isize) -> Result<(), Failure> {
+        let is_table = matches!(slot.id, PY_TP_METHODS | PY_TP_MEMBERS | PY_TP_GETSET);
+        if value == 0 && (is_table || slot.function.is_some() || slot.id == PY_TP_DOC) {
+            return Ok(());
+        } else if self.registered.contains(slot.id) && !is_table {
+            refuse!("it is registered twice", "remove one of the two calls");
+        }
+        self.registered.insert(slot.id);
+        let blank = &self.blank;
+        match slot.id {
+            PY_TP_FLAGS => {
+                // A flag in bit 31 may have passed through an `int`.
+                let flags = i32::try_from(value).map_or(value as u64, |flags| u64::from(flags as u32));
+                self.is_heap |= flags & flag::HEAPTYPE != 0;
+                blank.set_flags((blank.flags() & !NO_FLAGS) | (flags & !flag::HEAPTYPE));
+            }
+            PY_TP_ITEMSIZE => fill!(blank.tp_itemsize = value),
+            PY_TP_WEAKLISTOFFSET => fill!(blank.tp_weaklistoffset = value),
+            PY_TP_DICTOFFSET => fill!(blank.tp_dictoffset = value),
+            PY_TP_VECTORCALL_OFFSET => fill!(blank.tp_vectorcall_offset = value),
+            _ if value == 0 => return Err(null_object("make it before this call, or leave the call out")),
+            PY_TP_TOKEN => self.token = value as usize,
+            // SAFETY: the caller's promise.
+            id => unsafe { self.store_pointer(id, address(value as usize)?) }?,
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`Self::set_slot`].
+    unsafe fn store_pointer(&mut self, id: u32, pointer: usize) -> Result<(), Failure> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match id {
+                PY_TP_DOC => {
+                    let (blank, doc) = (&self.blank, optional_text(pointer as _, "docstring")?.unwrap_or_default());
+                    fill!(blank.tp_doc = self.doc.insert(c_string(doc)).as_ptr());
+                }
+                PY_TP_METHODS => self.add_methods(pointer as _)?,
+                PY_TP_MEMBERS => self.add_members(pointer as _)?,
+                PY_TP_GETSET => self.add_getsets(pointer as _)?,
+                PY_TP_BASE | PY_TP_BASES | PY_TP_METACLASS | PY_TP_MODULE => {
+                    self.store_object(id, Object::at(pointer as _))?
+                }
+                _ => self.blank.set_function(place(id), pointer),
+            }
+        }
+        Ok(())
+    }
+
+    fn store_object(&mut self, id: u32, object: &Object) -> Result<(), Mistake> {
+        let blank = &self.blank;
+        match (id, TypeObject::cast(object)) {
+            (PY_TP_MODULE, None) if object.has_type(builtin!(PyModule_Type)) => {
+                self.module = Some(object.to_owned());
+                self.is_heap = true;
+                return Ok(());
+            }
+            (PY_TP_MODULE, _) => refuse!("the value is not a module", "pass the module object, not its PyModuleDef"),
+            (PY_TP_BASES, None) if object.as_tuple().is_some() => {
+                drop(blank.take_bases());
+                fill!(blank.tp_bases = object.to_owned().into_ptr());
+                return Ok(());
+            }
+            (_, None) => {
+                let kind = object.type_name();
+                refuse!("the value is an instance of '{kind}'", "pass a class, or a tuple of them as PY_TP_BASES")
+            }
+            (PY_TP_METACLASS, Some(metaclass)) => blank.set_metaclass(metaclass),
+            (_, Some(base)) => fill!(blank.tp_base = base.raw()),
+        }
+        // A builder is not counted: when it goes, it tells those that point to it.
+        if !super::open::is_open(object) {
+            self.held.push(object.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Replaces a builder that is this one's base or metaclass with the heap type that it became, if it did.
+    pub(super) fn follow(&mut self, gone: &Builder, successor: Option<&TypeObject>) {
+        let blank = &self.blank;
+        let (is_base, is_metaclass) = (field!(blank.tp_base) == gone.blank.raw(), blank.class().is(&gone.blank));
+        if is_base {
+            fill!(blank.tp_base = successor.unwrap_or(TypeObject::object()).raw());
+        }
+        if is_metaclass {
+            blank.set_metaclass(successor.unwrap_or(TypeObject::of(TypeObject::object())));
+        }
+        match successor {
+            _ if !is_base && !is_metaclass => {}
+            Some(successor) => self.held.push(Object::to_owned(successor)),
+            None => {
+                let problem = format!("it needs the type '{}', whose Ready failed", gone.name.to_string_lossy());
+                self.failure.get_or_insert(Mistake::new(problem, "mend that type first").into());
+            }
+        }
+    }
+
+    /// Puts an attribute in the dict of the finished type.
+    pub fn add_attribute(&mut self, noun: &'static str, name: &str, make: MakeAttribute) -> Result<(), Failure> {
+        self.entries.claim(noun, &c_string(name)).map_err(|mistake| mistake.within(noun, name))?;
+        self.attributes.push((name.into(), make));
+        Ok(())
+    }
+
+    pub fn add_value(&mut self, name: &str, value: Option<&Object>) -> Result<(), Failure> {
+        let value = value.ok_or_else(|| null_object("pass an object").within("attribute", name))?.to_owned();
+        self.add_attribute("attribute", name, Box::new(|_| Ok(value)))
+    }
+}
+
+/// A NULL is usually the result of a call that failed, whose exception says more than we can.
+fn null_object(remedy: &str) -> Failure {
+    Caught::take().map_or_else(|| Mistake::new("the value is NULL", remedy).into(), |it| Failure::Exception(Some(it)))
+}
+
+fn address(value: usize) -> Result<usize, Mistake> {
+    if value < LOWEST_ADDRESS {
+        refuse!("the value {value} is a number, where a pointer belongs", "check the slot's id");
+    }
+    Ok(value)
+}

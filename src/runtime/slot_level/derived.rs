@@ -1,0 +1,261 @@
+//! Dealloc, traverse and clear, derived from the object members of a type that registers no flags.
+//!
+//! A slot function is told the instance but not the class that it runs for. So one call serves a whole run of classes
+//! that have the same function, and then hands over to the next base. Where an author's function lies between two
+//! runs, they get different copies, each of which finds its own run.
+
+use super::record::Record;
+use super::{address, function_of, place};
+use crate::host::blank_type::BlankType;
+use crate::host::exit::shield;
+use crate::host::ffi::{self, PyObject};
+use crate::host::type_object::{ClassFunctions, TypeObject, field};
+use crate::host::{Object, Owned, guard, guard_unraisable, py, trashcan};
+use crate::model::mistake::Mistake;
+use crate::model::slots::SlotSet;
+use crate::model::slots::ids::*;
+use crate::model::slots::shape::{Proposal, flag};
+use crate::refuse;
+use crate::runtime::failure::Failure;
+use std::ffi::{c_int, c_void};
+
+const MAX_RUNS: usize = 8;
+
+macro_rules! copies {
+    ($function:ident) => {
+        [
+            $function::<0>,
+            $function::<1>,
+            $function::<2>,
+            $function::<3>,
+            $function::<4>,
+            $function::<5>,
+            $function::<6>,
+            $function::<7>,
+        ]
+    };
+}
+static DEALLOC: [ffi::destructor; MAX_RUNS] = copies!(dealloc);
+static TRAVERSE: [ffi::traverseproc; MAX_RUNS] = copies!(traverse);
+static CLEAR: [ffi::inquiry; MAX_RUNS] = copies!(clear);
+
+/// Fills the slots that the author left out, and sets the GC flag. Returns those slots, and the fields they look after.
+pub fn install(
+    blank: &BlankType,
+    base: &TypeObject,
+    proposal: &mut Proposal,
+) -> Result<(SlotSet, Vec<isize>), Failure> {
+    let (fields, given) = (proposal.owned_fields()?, proposal.own.slots);
+    let is_collected = !fields.is_empty() || given.contains(PY_TP_TRAVERSE) || base.has(flag::HAVE_GC);
+    let has_cleanup = [PY_TP_CLEAR, PY_TP_FINALIZE, PY_TP_DEL].into_iter().any(|id| given.contains(id));
+    let needs_dealloc = is_collected || has_cleanup || proposal.own.weaklist_offset != 0;
+    let python = base.has(flag::HEAPTYPE).then(ClassFunctions::get).transpose()?;
+    let candidates = [
+        (PY_TP_DEALLOC, needs_dealloc, DEALLOC.map(|it| it as usize), python.map(|it| it.dealloc)),
+        (PY_TP_TRAVERSE, is_collected, TRAVERSE.map(|it| it as usize), python.map(|it| it.traverse)),
+        (PY_TP_CLEAR, is_collected, CLEAR.map(|it| it as usize), python.map(|it| it.clear)),
+    ];
+    let mut derived = SlotSet::default();
+    for (id, _, copies, pythons) in candidates.into_iter().filter(|&(id, needed, ..)| needed && !given.contains(id)) {
+        // The function of a Python class cannot be handed over to, but it looks after a subclass's members too.
+        let function = match pythons.filter(|&function| function == function_of(base, id)) {
+            Some(function) => check_python_can_release(proposal).map(|()| function)?,
+            None => choose_copy(&copies, base, id)?,
+        };
+        blank.set_function(place(id), function);
+        proposal.own.slots.insert(id);
+        derived.insert(id);
+    }
+    if is_collected {
+        proposal.own.flags |= flag::HAVE_GC;
+        // The allocator of a base that is not collected may leave no room for the collector's header.
+        if !base.has(flag::HAVE_GC) && !given.contains(PY_TP_ALLOC) {
+            blank.set_function(place(PY_TP_ALLOC), address!(ffi::PyType_GenericAlloc));
+        }
+    }
+    Ok((derived, fields))
+}
+
+fn check_python_can_release(proposal: &Proposal) -> Result<(), Mistake> {
+    let Some(member) = proposal.own_object_members().find(|member| !member.is_like_python_slot()) else {
+        return Ok(());
+    };
+    let problem = format!("CPython frees instances of the base '{}', and would not release it", proposal.base_name);
+    Err(Mistake::new(problem, "make it a writable T_OBJECT_EX").within("member", &member.name.to_string_lossy()))
+}
+
+fn choose_copy(copies: &[usize], base: &TypeObject, id: u32) -> Result<usize, Mistake> {
+    let copy_in = |class| copies.iter().position(|&copy| copy == function_of(class, id));
+    let after_nearest = || base.chain().find_map(copy_in).map_or(0, |nearest| nearest + 1);
+    match copies.get(copy_in(base).unwrap_or_else(after_nearest)) {
+        Some(&copy) => Ok(copy),
+        None => refuse!(
+            "derived and written functions alternate more than {MAX_RUNS} times among the bases",
+            "write this type's dealloc, traverse and clear"
+        ),
+    }
+}
+
+/// The classes of an instance that have one function in a slot.
+struct Run<'a> {
+    first: &'a TypeObject,
+    /// The base that follows them.
+    next: &'a TypeObject,
+}
+
+impl<'a> Run<'a> {
+    #[inline]
+    fn find(object: &'a Object, has_it: impl Fn(&TypeObject) -> bool) -> Self {
+        let mut chain = TypeObject::of(object).chain();
+        let first = chain.find(|class| has_it(class)).expect("the function belongs to a base of the object");
+        Self { first, next: chain.find(|class| !has_it(class)).expect("`object` ends every chain") }
+    }
+
+    #[inline]
+    fn records(&self) -> impl Iterator<Item = (&'a TypeObject, &'a Record)> {
+        let classes = self.first.chain().take_while(|class| !class.is(self.next));
+        classes.filter_map(|class| Some((class, Record::of(class)?)))
+    }
+
+    #[inline]
+    fn fields(&self, object: &Object) -> impl Iterator<Item = *mut *mut PyObject> {
+        self.records().flat_map(|(_, record)| fields(object, record))
+    }
+
+    /// Whether the instance's reference to its type is ours to look after, given a base that would.
+    fn has_type_reference(&self, next_has_function: bool) -> bool {
+        self.first.has(flag::HEAPTYPE) && !(next_has_function && self.next.has(flag::HEAPTYPE))
+    }
+}
+
+#[inline]
+fn fields(object: &Object, record: &Record) -> impl Iterator<Item = *mut *mut PyObject> {
+    record.fields.iter().map(|&offset| object.ptr().wrapping_byte_offset(offset).cast())
+}
+
+fn release(field: *mut *mut PyObject) {
+    // SAFETY: Ready checked that the field lies in the object, and it holds NULL or a counted reference.
+    drop(Owned::new(unsafe { field.replace(std::ptr::null_mut()) }));
+}
+
+unsafe extern "C" fn traverse<const COPY: usize>(
+    object: *mut PyObject,
+    visit: ffi::visitproc,
+    argument: *mut c_void,
+) -> c_int {
+    // SAFETY: CPython passes a live object.
+    traverse_run(unsafe { Object::at(object) }, TRAVERSE[COPY] as usize, visit, argument)
+}
+
+#[inline(never)]
+fn traverse_run(object: &Object, this: usize, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
+    guard(|| {
+        let run = Run::find(object, |class| function_of(class, PY_TP_TRAVERSE) == this);
+        let next = run.next;
+        let next = field!(next.tp_traverse);
+        let class = run.has_type_reference(next.is_some()).then(|| object.class().ptr());
+        // SAFETY: the fields lie in the object, and the calls are those that a traverse function makes.
+        unsafe {
+            let referents = run.fields(object).map(|field| *field).chain(class).filter(|it| !it.is_null());
+            let stopped = referents.map(|referent| visit(referent, argument)).find(|&status| status != 0);
+            Ok(stopped.or_else(|| next.map(|next| next(object.ptr(), visit, argument))).unwrap_or(0))
+        }
+    })
+}
+
+unsafe extern "C" fn clear<const COPY: usize>(object: *mut PyObject) -> c_int {
+    // SAFETY: CPython passes a live object.
+    clear_run(unsafe { Object::at(object) }, CLEAR[COPY] as usize)
+}
+
+#[inline(never)]
+fn clear_run(object: &Object, this: usize) -> c_int {
+    guard(|| {
+        // Releasing a field can run code that gives the object another class.
+        let _class = object.class().to_owned();
+        let run = Run::find(object, |class| function_of(class, PY_TP_CLEAR) == this);
+        run.fields(object).for_each(release);
+        let next = run.next;
+        // SAFETY: the object is an instance of that base.
+        Ok(field!(next.tp_clear).map_or(0, |clear| shield(|| unsafe { clear(object.ptr()) })))
+    })
+}
+
+unsafe extern "C" fn dealloc<const COPY: usize>(object: *mut PyObject) {
+    // SAFETY: CPython passes an object that has not been freed yet.
+    dealloc_run(unsafe { Object::at(object) }, DEALLOC[COPY] as usize)
+}
+
+#[inline(never)]
+fn dealloc_run(object: &Object, this: usize) {
+    guard_unraisable(None, || {
+        let is_outermost = function_of(TypeObject::of(object), PY_TP_DEALLOC) == this;
+        set_tracked(object, false);
+        if is_outermost {
+            // SAFETY: it is dead and untracked, and we are its deallocator.
+            unsafe { trashcan::bounded(object.ptr(), || destroy(object, this, true)) }
+        } else {
+            destroy(object, this, false);
+        }
+        Ok(())
+    })
+}
+
+#[inline]
+fn set_tracked(object: &Object, tracked: bool) {
+    if TypeObject::of(object).has(flag::HAVE_GC) {
+        // SAFETY: the object has the collector's header, and callers alternate.
+        unsafe {
+            if tracked {
+                ffi::PyObject_GC_Track(object.ptr().cast())
+            } else {
+                ffi::PyObject_GC_UnTrack(object.ptr().cast())
+            }
+        }
+    }
+}
+
+#[inline]
+fn destroy(object: &Object, this: usize, is_outermost: bool) {
+    if is_resurrected(object, is_outermost) {
+        return;
+    }
+    let run = Run::find(object, |class| function_of(class, PY_TP_DEALLOC) == this);
+    let (first, next) = (run.first, run.next);
+    if field!(first.tp_weaklistoffset) != 0 {
+        py!(PyObject_ClearWeakRefs(object.ptr()));
+    }
+    for (class, record) in run.records().filter(|(_, record)| record.derived.contains(PY_TP_DEALLOC)) {
+        // The author's clear knows of references that are not members.
+        if let Some(clear) = field!(class.tp_clear).filter(|_| record.own.contains(PY_TP_CLEAR)) {
+            // SAFETY: the object is an instance of that class.
+            shield(|| unsafe { clear(object.ptr()) });
+        }
+        fields(object, record).for_each(release);
+    }
+    let _class = run.has_type_reference(true).then(|| Owned::new(object.class().ptr()));
+    if next.has(flag::HAVE_GC) {
+        set_tracked(object, true);
+    }
+    // SAFETY: the object is an instance of that base, whose deallocator frees it.
+    shield(|| field!(next.tp_dealloc).map(|dealloc| unsafe { dealloc(object.ptr()) }));
+}
+
+/// Runs the finalizers, unless a subclass's deallocator has. The collector itself remembers that of `tp_finalize`.
+#[inline]
+fn is_resurrected(object: &Object, is_outermost: bool) -> bool {
+    let class = TypeObject::of(object);
+    let finalizes = field!(class.tp_finalize).is_some() && (is_outermost || class.has(flag::HAVE_GC));
+    let delete = field!(class.tp_del).filter(|_| is_outermost);
+    if !finalizes && delete.is_none() {
+        return false;
+    }
+    set_tracked(object, true);
+    // SAFETY: as CPython calls them. Either may store a new reference to the object.
+    let lives = (finalizes && py!(PyObject_CallFinalizerFromDealloc(object.ptr())) < 0)
+        || delete.is_some_and(|delete| shield(|| unsafe { (delete(object.ptr()), object.count() > 0).1 }));
+    if !lives {
+        set_tracked(object, false);
+    }
+    lives
+}

@@ -1,0 +1,181 @@
+//! What Python itself does when a type leaves a slot empty, as functions of the slot's prototype.
+//!
+//! A subclass may call one of these from its own function for the same slot, so none goes through that slot again.
+
+use super::address;
+use crate::host::exit::shield;
+use crate::host::ffi::{self, PyObject};
+use crate::host::type_object::{TypeObject, field};
+use crate::host::{
+    Object, Owned, PyResult, Raised, check_raised, decode, dict, exception, guard, not_implemented, py, raise, tuple_of,
+};
+use crate::model::slots::ids::*;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr::null_mut;
+
+/// The function for a slot whose row says `Instead::Generic`.
+pub fn generic(id: u32) -> usize {
+    match id {
+        PY_TP_CLEAR => address!(clear),
+        PY_TP_DEL | PY_TP_FINALIZE => address!(finalize),
+        PY_TP_DESCR_GET => address!(descr_get),
+        PY_TP_GETATTR => address!(getattr),
+        PY_TP_GETATTRO => address!(getattro),
+        PY_TP_IS_GC => address!(is_gc),
+        PY_TP_ITER => address!(ffi::PySeqIter_New),
+        PY_TP_RICHCOMPARE => address!(richcompare),
+        PY_TP_SETATTR => address!(setattr),
+        PY_TP_SETATTRO => address!(setattro),
+        PY_TP_TRAVERSE => address!(traverse),
+        PY_TP_VECTORCALL => address!(vectorcall),
+        PY_NB_BOOL => address!(truth),
+        PY_NB_FLOAT => address!(float),
+        PY_SQ_CONTAINS => address!(contains),
+        PY_MP_SUBSCRIPT => address!(subscript),
+        PY_MP_ASS_SUBSCRIPT => address!(assign_subscript),
+        PY_BF_RELEASEBUFFER => address!(release_buffer),
+        _ => unreachable!("slot {id} has no generic function"),
+    }
+}
+
+extern "C" fn clear(_: &Object) -> c_int {
+    0
+}
+
+extern "C" fn finalize(_: &Object) {}
+
+extern "C" fn release_buffer(_: &Object, _: *mut ffi::Py_buffer) {}
+
+extern "C" fn traverse(_: &Object, _: ffi::visitproc, _: *mut c_void) -> c_int {
+    0
+}
+
+extern "C" fn is_gc(object: &Object) -> c_int {
+    object.type_has(ffi::Py_TPFLAGS_HAVE_GC).into()
+}
+
+extern "C" fn descr_get(object: &Object, _: *mut PyObject, _: *mut PyObject) -> *mut PyObject {
+    object.to_owned().into_ptr()
+}
+
+extern "C" fn richcompare(_: &Object, _: &Object, _: c_int) -> *mut PyObject {
+    not_implemented().to_owned().into_ptr()
+}
+
+/// A slot of the nearest class of the object that has it.
+fn nearest<F>(object: &Object, slot: impl Fn(&TypeObject) -> Option<F>) -> PyResult<F> {
+    let found = TypeObject::of(object).chain().find_map(slot);
+    found.ok_or_else(|| raise!(PyExc_TypeError, "'{}' object has no attributes", object.type_name()))
+}
+
+unsafe extern "C" fn getattr(object: &Object, name: *const c_char) -> *mut PyObject {
+    guard(|| {
+        let get = nearest(object, |class| field!(class.tp_getattro))?;
+        // SAFETY: the slot's contract.
+        let name = decode(unsafe { CStr::from_ptr(name) }.to_bytes())?;
+        // SAFETY: likewise.
+        Ok(shield(|| unsafe { get(object.ptr(), name.ptr()) }))
+    })
+}
+
+unsafe extern "C" fn setattr(object: &Object, name: *const c_char, value: *mut PyObject) -> c_int {
+    guard(|| {
+        let set = nearest(object, |class| field!(class.tp_setattro))?;
+        // SAFETY: the slot's contract.
+        let name = decode(unsafe { CStr::from_ptr(name) }.to_bytes())?;
+        // SAFETY: likewise.
+        Ok(shield(|| unsafe { set(object.ptr(), name.ptr(), value) }))
+    })
+}
+
+extern "C" fn getattro(object: &Object, name: &Object) -> *mut PyObject {
+    guard(|| {
+        let (get, name) = (nearest(object, |class| field!(class.tp_getattr))?, name.text()?);
+        // SAFETY: the slot's contract, and a NUL follows the text.
+        Ok(shield(|| unsafe { get(object.ptr(), name.as_ptr().cast_mut().cast()) }))
+    })
+}
+
+unsafe extern "C" fn setattro(object: &Object, name: &Object, value: *mut PyObject) -> c_int {
+    guard(|| {
+        let (set, name) = (nearest(object, |class| field!(class.tp_setattr))?, name.text()?);
+        // SAFETY: the slot's contract, and a NUL follows the text.
+        Ok(shield(|| unsafe { set(object.ptr(), name.as_ptr().cast_mut().cast(), value) }))
+    })
+}
+
+unsafe extern "C" fn vectorcall(
+    class: &Object,
+    arguments: *const &Object,
+    count: usize,
+    names: Option<&Object>,
+) -> *mut PyObject {
+    guard(|| {
+        let names = names.and_then(Object::as_tuple).unwrap_or_default();
+        // SAFETY: the vectorcall protocol. With no arguments the pointer may be NULL.
+        let (positional, values) = unsafe {
+            let count = ffi::PyVectorcall_NARGS(count) as usize;
+            let all =
+                if arguments.is_null() { &[] } else { std::slice::from_raw_parts(arguments, count + names.len()) };
+            all.split_at(count)
+        };
+        let (positional, keywords) = (tuple_of(positional)?, dict()?);
+        names.iter().zip(values).try_for_each(|(name, value)| keywords.set_item(name, value))?;
+        let keywords = if names.is_empty() { null_mut() } else { keywords.ptr() };
+        let call = nearest(class, |metaclass| field!(metaclass.tp_call))?;
+        // SAFETY: the slot's contract.
+        Ok(shield(|| unsafe { call(class.ptr(), positional.ptr(), keywords) }))
+    })
+}
+
+extern "C" fn truth(object: &Object) -> c_int {
+    guard(|| {
+        let class = TypeObject::of(object);
+        if super::function_of(class, PY_MP_LENGTH) == 0 && super::function_of(class, PY_SQ_LENGTH) == 0 {
+            return Ok(1);
+        }
+        Ok(py!(PyObject_Size(object.ptr())).signum() as c_int)
+    })
+}
+
+extern "C" fn float(object: &Object) -> *mut PyObject {
+    guard(|| {
+        let index = Owned::new(py!(PyNumber_Index(object.ptr())))?;
+        Ok(py!(PyNumber_Float(index.ptr())))
+    })
+}
+
+extern "C" fn contains(object: &Object, wanted: &Object) -> c_int {
+    guard(|| {
+        let iterator = object.iter()?;
+        while let Ok(item) = Owned::new(py!(PyIter_Next(iterator.ptr()))) {
+            if item.equals(wanted)? {
+                return Ok(1);
+            }
+        }
+        check_raised().map(|()| 0)
+    })
+}
+
+fn index(key: &Object) -> PyResult<isize> {
+    if py!(PyIndex_Check(key.ptr())) == 0 {
+        return Err(raise!(PyExc_TypeError, "sequence index must be integer, not '{}'", key.type_name()));
+    }
+    let overflow = exception!(PyExc_IndexError);
+    let index = py!(PyNumber_AsSsize_t(key.ptr(), overflow.ptr()));
+    if index == -1 && check_raised().is_err() { Err(Raised) } else { Ok(index) }
+}
+
+extern "C" fn subscript(object: &Object, key: &Object) -> *mut PyObject {
+    guard(|| index(key).map(|index| py!(PySequence_GetItem(object.ptr(), index))))
+}
+
+extern "C" fn assign_subscript(object: &Object, key: &Object, value: Option<&Object>) -> c_int {
+    guard(|| {
+        let index = index(key)?;
+        Ok(match value {
+            Some(value) => py!(PySequence_SetItem(object.ptr(), index, value.ptr())),
+            None => py!(PySequence_DelItem(object.ptr(), index)),
+        })
+    })
+}

@@ -1,0 +1,94 @@
+//! The slot lookup that always has an answer.
+
+use super::record::Record;
+use super::{address, fallbacks, function_of, stubs};
+use crate::host::type_object::{ClassFunctions, TypeObject};
+use crate::host::{PyResult, ffi};
+use crate::model::slots::ids::*;
+use crate::model::slots::shape::flag;
+use crate::model::slots::{Function, Instead, Slot};
+use crate::refuse;
+use crate::runtime::failure::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Own,
+    Inherited,
+    Fallback,
+    Stub,
+}
+
+pub struct Answer<'a> {
+    /// Its address.
+    pub function: usize,
+    source: Source<'a>,
+}
+
+enum Source<'a> {
+    /// Whether it is the type's own takes more work, which most callers do not need.
+    Slot(&'a TypeObject, u32, &'static Function),
+    Other(Origin),
+}
+
+impl Answer<'_> {
+    pub fn origin(&self) -> PyResult<Origin> {
+        match self.source {
+            Source::Slot(class, id, description) => origin(class, id, description, self.function),
+            Source::Other(origin) => Ok(origin),
+        }
+    }
+}
+
+/// The function that answers for a slot of any type.
+pub fn find(class: &TypeObject, id: u32) -> Result<Answer<'_>, Failure> {
+    let slot = Slot::require(id)?;
+    let Some(description) = &slot.function else {
+        let name = slot.constant();
+        refuse!("slot '{name}' holds no function", "read it with PyType_GetSlot");
+    };
+    if !class.has(flag::READY) {
+        refuse!("the type is not ready", "call PyType_Ready before looking up its slots");
+    }
+    if let Some(function) = usable(class, id)? {
+        return Ok(Answer { function, source: Source::Slot(class, id, description) });
+    }
+    let fallback = match description.instead {
+        Instead::Nothing => None,
+        Instead::Sibling(sibling) => usable(class, sibling)?,
+        Instead::Generic(needs) => {
+            let applies = needs.is_empty() || needs.iter().any(|&need| function_of(class, need) != 0);
+            applies.then(|| fallbacks::generic(id))
+        }
+    };
+    let (function, origin) = fallback.map_or((stubs::stub(id), Origin::Stub), |function| (function, Origin::Fallback));
+    Ok(Answer { function, source: Source::Other(origin) })
+}
+
+/// The function in a slot, unless it is one of CPython's own two stubs.
+fn usable(class: &TypeObject, id: u32) -> PyResult<Option<usize>> {
+    let function = function_of(class, id);
+    let stub = match id {
+        PY_TP_HASH => address!(ffi::PyObject_HashNotImplemented),
+        PY_TP_ITERNEXT if class.has(flag::HEAPTYPE) => ClassFunctions::get()?.no_next,
+        _ => 0,
+    };
+    Ok(Some(function).filter(|&function| function != 0 && function != stub))
+}
+
+fn origin(class: &TypeObject, id: u32, description: &Function, function: usize) -> PyResult<Origin> {
+    match Record::of(class) {
+        Some(record) if record.derived.contains(id) => return Ok(Origin::Fallback),
+        Some(record) if record.own.contains(id) => return Ok(Origin::Own),
+        // Two slots can share a special method, so here the dict would mislead.
+        Some(_) if class.bases().any(|base| function_of(base, id) == function) => return Ok(Origin::Inherited),
+        _ => {}
+    }
+    // Python classes all have the same function in a slot, which looks the method up. So the dict decides if it can.
+    for dunder in description.dunders {
+        if class.defines(dunder)? {
+            return Ok(Origin::Own);
+        }
+    }
+    let is_own = description.dunders.is_empty() && class.bases().all(|base| function_of(base, id) != function);
+    Ok(if is_own { Origin::Own } else { Origin::Inherited })
+}

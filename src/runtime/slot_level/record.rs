@@ -1,0 +1,51 @@
+//! What a finished slot-level type keeps of its registration.
+
+use super::tables::Tables;
+use crate::host::type_object::{TypeObject, field};
+use crate::host::{Owned, PyResult, ffi, py};
+use crate::model::slots::SlotSet;
+use std::ffi::CString;
+
+pub struct Record {
+    /// The function slots that the author filled.
+    pub own: SlotSet,
+    /// Those that we filled for the author.
+    pub derived: SlotSet,
+    /// The offsets of the references that the derived functions look after.
+    pub fields: Vec<isize>,
+    /// The name and the docstring.
+    pub _texts: (CString, Option<CString>),
+    pub _tables: Tables,
+}
+
+/// Told apart from any other capsule by this function's address.
+static DESTRUCTOR: ffi::PyCapsule_Destructor = destroy;
+
+unsafe extern "C" fn destroy(capsule: *mut ffi::PyObject) {
+    // SAFETY: `attach` boxed it, and a record holds nothing whose release can run code or panic.
+    drop(unsafe { Box::from_raw(ffi::PyCapsule_GetPointer(capsule, std::ptr::null()).cast::<Record>()) });
+}
+
+impl Record {
+    /// Gives the record to a new type, for good even if this fails. It goes in `tp_cache`, which CPython never reads,
+    /// subclasses do not inherit, and a heap type releases at its very end.
+    pub fn attach(self, class: &TypeObject) -> PyResult<()> {
+        let record = Box::into_raw(Box::new(self));
+        let capsule = Owned::new(py!(PyCapsule_New(record.cast(), std::ptr::null(), Some(DESTRUCTOR))))?;
+        // SAFETY: the type is new.
+        unsafe { (*class.raw()).tp_cache = capsule.into_ptr() };
+        Ok(())
+    }
+
+    #[inline]
+    pub fn of(class: &TypeObject) -> Option<&Self> {
+        let capsule = field!(class.tp_cache);
+        // SAFETY: a capsule with our destructor holds a record, which lives as long as the type.
+        unsafe {
+            let is_ours = !capsule.is_null()
+                && ffi::PyCapsule_CheckExact(capsule) != 0
+                && ffi::PyCapsule_GetDestructor(capsule).is_some_and(|it| std::ptr::fn_addr_eq(it, DESTRUCTOR));
+            is_ours.then(|| &*ffi::PyCapsule_GetPointer(capsule, std::ptr::null()).cast())
+        }
+    }
+}
