@@ -114,10 +114,10 @@ impl<'a> Declared<'a> {
     pub fn is_length(&self, of_text: bool) -> bool {
         let last_word = self.name.rfind(|letter: char| letter == '_' || letter.is_ascii_uppercase());
         let last_word = self.name[last_word.unwrap_or(0)..].trim_start_matches('_');
-        let words = if of_text { &["len", "length", "size"][..] } else { &["len", "length", "size", "count", "n", ""] };
+        let words = &["len", "length", "size", "count", "n"][..if of_text { 3 } else { 5 }];
         self.kind.is_value()
             && self.kind.scalar().is_some_and(|scalar| scalar.is_integer())
-            && words.iter().any(|word| word.eq_ignore_ascii_case(last_word))
+            && (words.iter().any(|word| word.eq_ignore_ascii_case(last_word)) || self.name.is_empty() && !of_text)
     }
 }
 

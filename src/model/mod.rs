@@ -3,8 +3,13 @@
 
 pub mod declaration;
 pub mod expression;
+pub mod extent;
+pub mod flags;
+pub mod form;
 pub mod kind;
 pub mod linearize;
 pub mod mistake;
+pub mod names;
+pub mod plan;
 pub mod signature;
 pub mod slots;

@@ -1,0 +1,321 @@
+//! Pairing one C type with one annotation: how the value converts, or why it cannot.
+
+use super::declaration::Declared;
+use super::expression::{Alternative, Alternatives, alternatives};
+use super::kind::{Base, Indirection, Scalar};
+use super::mistake::Mistake;
+use super::names::{Entry, Handles, Named, Names, Unfit};
+use crate::refuse;
+
+/// How C knows where text or bytes end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Framing {
+    /// At a NUL.
+    Terminated,
+    /// By the size in a `TrText` or `TrBytes`.
+    Sized,
+    /// By the next parameter.
+    Counted(Scalar),
+    /// At a NUL, or at the end of an array of this size.
+    Inline(u32),
+}
+
+#[derive(Clone, Copy)]
+pub enum Form<H: Handles> {
+    Nothing,
+    Number(Scalar),
+    /// A C integer that Python sees as a `bool`.
+    Flag(Scalar),
+    Enum(H::Enum, Scalar),
+    Text(Framing),
+    Bytes(Framing),
+    Path,
+    /// Contiguous memory. Without an item type, it is bytes of any format.
+    Buffer {
+        item: Option<Scalar>,
+        writable: bool,
+        framing: Framing,
+    },
+    View {
+        writable: bool,
+    },
+    Object,
+    Instance(H::Class),
+    /// With the scalar that it is, if it is passed by value.
+    Converted(H::Converter, Option<Scalar>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape<'a, H: Handles> {
+    pub form: Form<H>,
+    /// Whether `None` is admitted. Except for an object, C sees it as NULL.
+    pub nullable: bool,
+    /// Whether C has a pointer to a value of this form, where the form does not imply one.
+    pub by_reference: bool,
+    pub annotation: Option<&'a str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// With the type of the length that follows it, if one does.
+    Argument(Option<Scalar>),
+    Result,
+    /// With its size.
+    Member(usize),
+}
+
+/// The names that a declaration can use.
+#[derive(Clone, Copy)]
+pub struct Scope<'s, 'a, H: Handles> {
+    pub names: &'s Names<'a, H>,
+    /// Whether the module has registered all that it will.
+    pub complete: bool,
+}
+
+/// What an annotation asks for, apart from `None`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Anything,
+    Nothing,
+    Int,
+    Float,
+    Bool,
+    Str,
+    Bytes,
+    Buffer,
+    Path,
+    Other,
+}
+
+impl Wanted {
+    fn of(alternative: &Alternative) -> Self {
+        match alternative.name {
+            "int" => Self::Int,
+            "float" => Self::Float,
+            "bool" => Self::Bool,
+            "str" => Self::Str,
+            "bytes" => Self::Bytes,
+            "bytearray" | "memoryview" | "array.array" | "mmap.mmap" => Self::Buffer,
+            "os.PathLike" | "PathLike" | "pathlib.Path" | "Path" => Self::Path,
+            _ if matches!(alternative.short_name(), "Buffer" | "ndarray" | "NDArray") => Self::Buffer,
+            _ => Self::Other,
+        }
+    }
+
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Nothing, other) => other,
+            (Self::Int, Self::Float) | (Self::Float, Self::Int) => Self::Float,
+            (Self::Bytes | Self::Buffer, Self::Bytes | Self::Buffer) => Self::Buffer,
+            (Self::Str | Self::Bytes | Self::Path, Self::Path) | (Self::Path, Self::Str | Self::Bytes) => Self::Path,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// An annotation, taken apart.
+#[derive(Default)]
+pub struct Annotation<'a> {
+    pub text: Option<&'a str>,
+    pub nullable: bool,
+    /// Without `None`.
+    pub alternatives: Alternatives<'a>,
+}
+
+impl<'a> Annotation<'a> {
+    pub fn parse(text: Option<&'a str>) -> Result<Self, Mistake> {
+        let Some(written) = text else { return Ok(Self::default()) };
+        let Ok(mut alternatives) = alternatives(written) else {
+            refuse!("`{written}` is not an annotation", "name a type, or a union of types");
+        };
+        let before = alternatives.len();
+        alternatives.retain(|alternative| alternative.name != "None");
+        Ok(Self { text, nullable: alternatives.len() < before, alternatives })
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        let each = || self.alternatives.iter().map(Wanted::of);
+        match self.text {
+            None => Wanted::Anything,
+            // Beside a path, `str` and `bytes` are paths too, in whatever order they come.
+            Some(_) if each().any(|wanted| wanted == Wanted::Path) => each().fold(Wanted::Path, Wanted::or),
+            Some(_) => each().fold(Wanted::Nothing, Wanted::or),
+        }
+    }
+
+    /// The name, if there is exactly one.
+    pub fn name(&self) -> Option<&'a str> {
+        if let [only] = self.alternatives[..] { Some(only.name) } else { None }
+    }
+
+    fn names<H: Handles>(&self, entry: &Entry<H>) -> bool {
+        let spelling = |alternatives: &Alternatives| {
+            let letters =
+                alternatives.iter().flat_map(|each| [each.name, "[", each.subscript, "]"]).flat_map(str::chars);
+            letters.filter(|letter| !letter.is_whitespace()).collect::<String>()
+        };
+        match entry.named {
+            Named::Converter(_) => Annotation::parse(Some(entry.python_name))
+                .is_ok_and(|own| spelling(&own.alternatives) == spelling(&self.alternatives)),
+            _ => self.name() == Some(entry.python_name),
+        }
+    }
+}
+
+impl<H: Handles> Scope<'_, '_, H> {
+    /// Pairs a C type with its annotation.
+    pub fn pair<'a>(&self, c: &Declared, annotation: &Annotation<'a>, role: Role) -> Result<Shape<'a, H>, Unfit> {
+        let Some((form, by_reference)) = self.form(c, annotation, role)? else {
+            return Err(disagreement(c, annotation, self.remedy(c, role)).into());
+        };
+        let shape = Shape { form, nullable: annotation.nullable, by_reference, annotation: annotation.text };
+        if shape.nullable && role != Role::Result && !shape.has_null() {
+            return Err(disagreement(c, annotation, "drop `None`, or take a const pointer, which gets NULL").into());
+        }
+        Ok(shape)
+    }
+
+    fn form(&self, c: &Declared, annotation: &Annotation, role: Role) -> Result<Option<(Form<H>, bool)>, Unfit> {
+        let is_view = c.points_to("TrView");
+        if c.kind.base == Base::Other && !is_view || c.kind.scalar().is_some() && !c.is_standard() {
+            let entry = match annotation.text {
+                None => self.names.assume(c.type_name)?,
+                Some(_) => self.names.with_c_name(c.type_name).find(|entry| annotation.names(entry)),
+            };
+            if let Some(entry) = entry {
+                return Ok(registered(entry, c, role));
+            }
+            let is_builtin = !matches!(annotation.wanted(), Wanted::Anything | Wanted::Other);
+            if !self.complete && !is_builtin && self.names.with_c_name(c.type_name).next().is_none() {
+                return Err(Unfit::Later);
+            }
+        }
+        let named = annotation.name().and_then(|name| self.names.with_python_name(name));
+        let wanted = if named.is_some() { Wanted::Other } else { annotation.wanted() };
+        if c.kind.base == Base::Object && c.kind.is_value() {
+            return Ok(Some((Form::Object, false)));
+        }
+        if let (Some(form), true) = (memory(c, wanted, role), c.stars <= 1) {
+            return Ok(Some((form, false)));
+        }
+        let by_reference = c.kind.indirection == Indirection::ConstPointer;
+        let is_one = c.stars == 1 && c.kind.base != Base::Char && wanted != Wanted::Anything;
+        let readable = c.kind.is_value() || by_reference && is_one && role == Role::Argument(None);
+        let Some(scalar) = c.kind.scalar().filter(|_| readable) else { return Ok(None) };
+        let form = match (wanted, scalar, named.map(|entry| entry.named)) {
+            (Wanted::Anything, ..)
+            | (Wanted::Float, Scalar::F32 | Scalar::F64, _)
+            | (Wanted::Bool, Scalar::Bool, _) => Form::Number(scalar),
+            _ if !scalar.is_integer() => return Ok(None),
+            (Wanted::Int, ..) => Form::Number(scalar),
+            (Wanted::Bool, ..) => Form::Flag(scalar),
+            (.., Some(Named::Enum(class))) if self.names.with_c_name(c.type_name).next().is_none() => {
+                Form::Enum(class, scalar)
+            }
+            (Wanted::Other, _, None) if !self.complete && annotation.name().is_some() => return Err(Unfit::Later),
+            _ => return Ok(None),
+        };
+        Ok(Some((form, by_reference)))
+    }
+
+    fn remedy(&self, c: &Declared, role: Role) -> String {
+        let registered = self.names.with_c_name(c.type_name).next();
+        let remedy = match (c.kind.base, c.kind.is_value(), role) {
+            (Base::Other, _, Role::Member(_)) => "a member is a number, a bool, text or a `TrObject *`",
+            (Base::Other, ..) if c.stars > 1 => "take a single pointer",
+            _ if registered.is_some() => {
+                let name = registered.map_or("", |entry| entry.python_name);
+                return format!("annotate it `{name}`; a struct is taken by pointer and returned by value");
+            }
+            (Base::Other, ..) => return format!("register a type or a converter for `{}`, or import it", c.type_name),
+            (Base::Void, true, _) => "annotate it `None`",
+            (Base::Scalar(Scalar::Bool), true, _) => "annotate it `bool`",
+            (Base::Scalar(Scalar::F32 | Scalar::F64), true, _) => "annotate it `float`",
+            (Base::Scalar(_) | Base::Char, true, _) => "annotate it `int`, `bool` or with a registered enum",
+            (Base::Text | Base::CharArray, true, _) => "annotate it `str`",
+            (Base::Bytes, true, Role::Argument(_)) => "annotate it `Buffer` or `bytes`",
+            (Base::Bytes, true, _) => "annotate it `bytes`",
+            (Base::Char, _, Role::Argument(None)) if c.kind.indirection == Indirection::Pointer => {
+                "make it `const char *`, or follow it with a length named `size`"
+            }
+            (Base::Char, ..) => "annotate it `str`, `bytes` or `os.PathLike`",
+            (.., Role::Argument(Some(_))) => "annotate it `Buffer`",
+            (.., Role::Argument(None)) => {
+                "for a buffer, follow it with a length named `size` or `count`; for one value, annotate it with that \
+                 value's type; for an output, leave it out of a written signature and annotate the result"
+            }
+            _ => "use a number, text, `TrBytes`, `TrObject *` or a registered struct",
+        };
+        remedy.to_owned()
+    }
+}
+
+impl<H: Handles> Shape<'_, H> {
+    /// Whether C can tell that there is no value.
+    pub fn has_null(&self) -> bool {
+        match self.form {
+            Form::Number(_) | Form::Flag(_) | Form::Enum(..) | Form::Converted(_, Some(_)) => self.by_reference,
+            Form::Text(Framing::Inline(_)) => false,
+            _ => true,
+        }
+    }
+}
+
+fn disagreement(c: &Declared, annotation: &Annotation, remedy: impl Into<Box<str>>) -> Mistake {
+    let problem = match annotation.text {
+        Some(written) => format!("the annotation `{written}` does not fit the C type `{}`", c.text),
+        None => format!("the C type `{}` has no conversion", c.text),
+    };
+    Mistake::new(problem, remedy)
+}
+
+/// The form of a C type whose name the module has registered.
+fn registered<H: Handles>(entry: &Entry<H>, c: &Declared, role: Role) -> Option<(Form<H>, bool)> {
+    let scalar = c.kind.scalar();
+    let by_value = c.stars == 0 && c.kind.is_value();
+    Some(match (entry.named, role, c.stars) {
+        (Named::Enum(class), ..) if by_value => (Form::Enum(class, scalar.filter(|it| it.is_integer())?), false),
+        (Named::Enum(class), Role::Argument(None), 1) if c.constant => (Form::Enum(class, scalar?), true),
+        (Named::Class(class), Role::Argument(None), 1) => (Form::Instance(class), false),
+        (Named::Class(class), Role::Result, stars @ (0 | 1)) => (Form::Instance(class), stars == 1),
+        (Named::Converter(converter), Role::Argument(None), 1) => (Form::Converted(converter, None), false),
+        (Named::Converter(converter), Role::Result, 0) => (Form::Converted(converter, None), false),
+        (Named::Converter(converter), Role::Argument(None), _) if by_value => {
+            (Form::Converted(converter, Some(scalar.filter(|scalar| scalar.size() == entry.size)?)), false)
+        }
+        _ => return None,
+    })
+}
+
+/// The form of text, bytes, buffers and `void`.
+fn memory<H: Handles>(c: &Declared, wanted: Wanted, role: Role) -> Option<Form<H>> {
+    use {Indirection::*, Wanted::*};
+    let writable = c.kind.indirection == Pointer;
+    let is_buffer = matches!(wanted, Anything | Buffer) || wanted == Bytes && !writable;
+    Some(match (c.kind.base, c.kind.indirection, role, wanted) {
+        (Base::Void, Value, Role::Result, Anything | Nothing) => Form::Nothing,
+        (Base::Other, _, Role::Argument(None), _) if is_buffer && c.points_to("TrView") => {
+            Form::View { writable: !c.constant }
+        }
+        (Base::CharArray, Value, Role::Member(size), Anything | Str) => Form::Text(Framing::Inline(size as u32)),
+        (Base::Text, Value, _, Anything | Str) => Form::Text(Framing::Sized),
+        (Base::Bytes, Value, Role::Argument(_), _) if is_buffer => {
+            Form::Buffer { item: None, writable, framing: Framing::Sized }
+        }
+        (Base::Bytes, Value, _, Anything | Bytes) => Form::Bytes(Framing::Sized),
+        (Base::Char, ConstPointer, Role::Argument(Some(length)), Anything | Str) => {
+            Form::Text(Framing::Counted(length))
+        }
+        (Base::Void | Base::Char | Base::Scalar(_), Pointer | ConstPointer, Role::Argument(Some(length)), _)
+            if is_buffer =>
+        {
+            let item = c.kind.scalar().filter(|&item| item != Scalar::U8 && c.kind.base != Base::Char);
+            Form::Buffer { item, writable, framing: Framing::Counted(length) }
+        }
+        (Base::Char, Pointer, Role::Argument(_), _) | (Base::Char, _, Role::Argument(Some(_)), _) => return None,
+        (Base::Char, Pointer | ConstPointer, _, Anything | Str) => Form::Text(Framing::Terminated),
+        (Base::Char, Pointer | ConstPointer, _, Bytes) => Form::Bytes(Framing::Terminated),
+        (Base::Char, Pointer | ConstPointer, _, Path) => Form::Path,
+        _ => return None,
+    })
+}

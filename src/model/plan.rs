@@ -1,0 +1,264 @@
+//! Matching a whole signature to a whole C declaration. Whatever disagrees is found here, before any call.
+
+use super::declaration::{Declaration, Declared};
+use super::expression::is_keyword;
+use super::flags::*;
+use super::form::{Annotation, Form, Framing, Role, Scope, Shape, Wanted};
+use super::kind::{Base, Indirection, Kind, Scalar};
+use super::mistake::Mistake;
+use super::names::{Handles, Unfit};
+use super::signature::{Parameter, Parameters, Passing, Signature};
+use crate::refuse;
+use smallvec::SmallVec;
+
+/// What a function's first parameter is.
+#[derive(Clone, Copy)]
+pub enum Receiver<'a, H: Handles> {
+    None,
+    /// An instance. Each class that it may be taken as, nearest first, with the name of its struct.
+    Instance(&'a dyn Fn(&str) -> Option<H::Class>),
+    /// An instance of a slot-level type, whose struct is the object.
+    Foreign,
+    Class,
+}
+
+pub struct Input<'a, H: Handles> {
+    pub parameter: Parameter<'a>,
+    pub shape: Shape<'a, H>,
+    /// Its place among the C parameters.
+    pub place: usize,
+    /// Whether it must be an instance of the type that the method belongs to.
+    pub is_owner: bool,
+}
+
+pub struct Plan<'a, H: Handles> {
+    pub takes_call: bool,
+    pub inputs: SmallVec<[Input<'a, H>; 4]>,
+    /// Pointers that the function fills, by their place among the C parameters.
+    pub outputs: Vec<(usize, Shape<'a, H>)>,
+    pub result: Shape<'a, H>,
+}
+
+struct Matcher<'s, 'a, H: Handles> {
+    scope: Scope<'s, 'a, H>,
+    declaration: &'s Declaration<'a>,
+    written: Option<&'s Parameters<'a>>,
+    receiver: Receiver<'s, H>,
+    inputs: SmallVec<[Input<'a, H>; 4]>,
+    outputs: Vec<usize>,
+}
+
+pub fn plan<'a, H: Handles>(
+    scope: Scope<'_, 'a, H>,
+    signature: &Signature<'a>,
+    declaration: &Declaration<'a>,
+    receiver: Receiver<H>,
+    flags: Flags,
+) -> Result<Plan<'a, H>, Unfit> {
+    let written = signature.parameters.as_ref();
+    let mut matcher = Matcher { scope, declaration, written, receiver, inputs: SmallVec::new(), outputs: Vec::new() };
+    let takes_call = declaration.parameters.first().is_some_and(|first| first.points_to("TrCall"));
+    let mut place = usize::from(takes_call);
+    while place < declaration.parameters.len() {
+        place += matcher.step(place)?;
+    }
+    matcher.finish()?;
+    let (result, outputs) = matcher.results(signature.returns).map_err(|unfit| unfit.map(in_result))?;
+    check_result(&declaration.result, &result, takes_call, flags).map_err(in_result)?;
+    Ok(Plan { takes_call, inputs: matcher.inputs, outputs, result })
+}
+
+fn in_result(mistake: Mistake) -> Mistake {
+    mistake.within("result", "return")
+}
+
+impl<'a, H: Handles> Matcher<'_, 'a, H> {
+    /// Matches the C parameter at `place`, and says how many C parameters that used.
+    fn step(&mut self, place: usize) -> Result<usize, Unfit> {
+        let c = &self.declaration.parameters[place];
+        let parameter = match self.written {
+            Some(written) => written.get(self.inputs.len()).copied(),
+            None => Some(Parameter::named(c.name)),
+        };
+        let annotation = Annotation::parse(parameter.and_then(|parameter| parameter.annotation))?;
+        let is_receiver = self.inputs.is_empty() && !matches!(self.receiver, Receiver::None);
+        if !is_receiver && self.is_output(c, parameter, &annotation) {
+            self.outputs.push(place);
+            return Ok(1);
+        }
+        let Some(parameter) = parameter else {
+            let text = c.text;
+            refuse!("the signature has no parameter for `{text}`", "add one, or register the bare name");
+        };
+        let length = self.length_after(place, &annotation);
+        let input = Input { parameter, shape: object(parameter.annotation), place, is_owner: false };
+        let input = if is_receiver { self.receive(c, input) } else { self.input(c, input, &annotation, length) };
+        self.inputs.push(input.map_err(|unfit| unfit.map(|mistake| mistake.within("parameter", parameter.name)))?);
+        Ok(1 + usize::from(length.is_some()))
+    }
+
+    /// An output is a pointer to one value that a written signature leaves out.
+    fn is_output(&self, c: &Declared, parameter: Option<Parameter>, annotation: &Annotation) -> bool {
+        let holds_one = match c.kind.base {
+            // A pointer to bytes is nearly always an array, which one value's room would not hold.
+            Base::Scalar(scalar) => c.stars == 1 && (scalar.size() > 1 || scalar == Scalar::Bool),
+            Base::Object | Base::Text | Base::Bytes => true,
+            _ => false,
+        };
+        let is_registered = self.scope.names.with_c_name(c.type_name).any(|entry| entry.size != 0);
+        let is_taken = parameter.is_some_and(|parameter| parameter.name == c.name)
+            || annotation.wanted() == Wanted::Buffer && !self.has_c_name(parameter);
+        self.written.is_some() && c.kind.indirection == Indirection::Pointer && holds_one && !is_registered && !is_taken
+    }
+
+    fn has_c_name(&self, parameter: Option<Parameter>) -> bool {
+        parameter.is_some_and(|parameter| self.declaration.parameters.iter().any(|c| c.name == parameter.name))
+    }
+
+    /// The type of the next C parameter, if that is the length of what this one points to.
+    fn length_after(&self, place: usize, annotation: &Annotation) -> Option<Scalar> {
+        let [c, next] = self.declaration.parameters.get(place..place + 2)? else { return None };
+        let wanted = annotation.wanted();
+        let of_text = c.kind.base == Base::Char && c.kind.indirection == Indirection::ConstPointer;
+        let has_items = !c.kind.is_value() && (c.kind.scalar().is_some() || c.kind.base == Base::Void);
+        let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == next.name));
+        let fits = matches!(wanted, Wanted::Anything | Wanted::Str | Wanted::Bytes | Wanted::Buffer)
+            && next.is_length(of_text && wanted != Wanted::Buffer)
+            && self.scope.names.with_c_name(c.type_name).next().is_none();
+        next.kind.scalar().filter(|_| has_items && fits && !is_listed)
+    }
+
+    fn receive(&self, c: &Declared, mut input: Input<'a, H>) -> Result<Input<'a, H>, Unfit> {
+        let (text, is_object) = (c.text, c.kind.base == Base::Object && c.kind.is_value());
+        if input.parameter.passing > Passing::Either || input.parameter.default.is_some() {
+            refuse!("a method's first parameter is `self` or `cls`", "make it positional, with no default");
+        }
+        input.shape.annotation = None;
+        match self.receiver {
+            Receiver::Class if is_object => {}
+            Receiver::Class => refuse!("a class method cannot take `{text}` first", "take `TrObject *cls`"),
+            Receiver::Instance(class_of) if !is_object => match class_of(c.type_name).filter(|_| c.stars == 1) {
+                Some(class) => input.shape.form = Form::Instance(class),
+                None => refuse!(
+                    "`{text}` is not this type's struct or a base's",
+                    "take a pointer to that struct first, or pass TR_STATIC_METHOD"
+                ),
+            },
+            _ if is_object || c.kind.base == Base::Other && c.stars == 1 => input.is_owner = true,
+            _ => refuse!("`{text}` is not an instance", "take a pointer to this type's struct first"),
+        }
+        Ok(input)
+    }
+
+    fn input(
+        &self,
+        c: &Declared,
+        mut input: Input<'a, H>,
+        annotation: &Annotation<'a>,
+        length: Option<Scalar>,
+    ) -> Result<Input<'a, H>, Unfit> {
+        let (Parameter { name, passing, default, .. }, text) = (input.parameter, c.text);
+        if name != c.name && self.has_c_name(Some(input.parameter)) {
+            refuse!("it stands where C has `{text}`, but C has its name elsewhere", "list them in the same order");
+        }
+        let own_struct = self.inputs.first().map(|first| self.declaration.parameters[first.place].type_name);
+        input.is_owner = matches!(self.receiver, Receiver::Foreign) && own_struct.is_some_and(|it| c.points_to(it));
+        if input.is_owner && !annotation.nullable {
+            return Ok(input);
+        }
+        input.shape = self.scope.pair(c, annotation, Role::Argument(length))?;
+        let is_object = matches!(input.shape.form, Form::Object);
+        input.shape.nullable |= default == Some("None") && annotation.text.is_none() && input.shape.has_null();
+        if passing.is_extra() && !is_object {
+            refuse!("it collects arguments, which `{text}` cannot hold", "take a `TrObject *`");
+        }
+        if input.parameter.is_omittable() && (!input.shape.has_null() || input.shape.nullable && !is_object) {
+            refuse!(
+                "`{text}` cannot tell that it was left out",
+                "take a `TrObject *`, or a pointer that is never None"
+            );
+        }
+        Ok(input)
+    }
+
+    fn finish(&mut self) -> Result<(), Mistake> {
+        if let Some(extra) = self.written.and_then(|written| written.get(self.inputs.len())) {
+            let (name, function) = (extra.name, self.declaration.result.name);
+            refuse!("the C function `{function}` has no parameter for '{name}'", "remove it, or add it in C");
+        }
+        if self.inputs.is_empty() && !matches!(self.receiver, Receiver::None) {
+            refuse!("it has no parameter for `self`", "take a pointer to the struct first, or pass TR_STATIC_METHOD");
+        }
+        // Where C gives no name that Python could pass it by, an argument goes by position.
+        let is_nameless = |input: &Input<H>| input.parameter.name.is_empty() || is_keyword(input.parameter.name);
+        let positional = self.inputs.iter().rposition(is_nameless).map_or(0, |last| last + 1);
+        for input in &mut self.inputs[..positional] {
+            input.parameter.passing = Passing::PositionalOnly;
+            if is_nameless(input) {
+                input.parameter.name = "";
+            }
+        }
+        Ok(())
+    }
+
+    /// Shares the return annotation out between the C result and the outputs.
+    #[allow(clippy::type_complexity, reason = "the two fields of the plan")]
+    fn results(&self, returns: Option<&'a str>) -> Result<(Shape<'a, H>, Vec<(usize, Shape<'a, H>)>), Unfit> {
+        let (c, annotation) = (&self.declaration.result, Annotation::parse(returns)?);
+        let Some(&first) = self.outputs.first() else {
+            return Ok((self.scope.pair(c, &annotation, Role::Result)?, Vec::new()));
+        };
+        let is_void = c.kind.base == Base::Void && c.kind.is_value();
+        let count = self.outputs.len() + usize::from(!is_void);
+        let parts = match annotation.alternatives[..] {
+            _ if count == 1 => returns.into_iter().collect(),
+            [only] if only.short_name().eq_ignore_ascii_case("tuple") => only.arguments().unwrap_or_default(),
+            _ => SmallVec::new(),
+        };
+        if parts.len() != count {
+            let (text, whole) = (self.declaration.parameters[first].text, returns.unwrap_or("missing"));
+            refuse!(
+                "`{text}` is not in the signature, so it is an output and there are {count} results, but the \
+                 annotation is `{whole}`",
+                "annotate each result, several as `tuple[...]`, or give that parameter its C name in the signature"
+            );
+        }
+        let mut parts = parts.into_iter();
+        let mut pair = |c: &Declared, annotated: bool| {
+            self.scope.pair(c, &Annotation::parse(if annotated { parts.next() } else { None })?, Role::Result)
+        };
+        let result = pair(c, !is_void)?;
+        let outputs = self.outputs.iter().map(|&place| {
+            let pointer = self.declaration.parameters[place];
+            let kind = Kind { indirection: Indirection::Value, ..pointer.kind };
+            Ok((place, pair(&Declared { kind, stars: 0, ..pointer }, true)?))
+        });
+        Ok((result, outputs.collect::<Result<_, Unfit>>()?))
+    }
+}
+
+fn object<H: Handles>(annotation: Option<&str>) -> Shape<'_, H> {
+    Shape { form: Form::Object, nullable: false, by_reference: false, annotation }
+}
+
+fn check_result<H: Handles>(c: &Declared, shape: &Shape<H>, takes_call: bool, flags: Flags) -> Result<(), Mistake> {
+    let text = c.text;
+    let is_memory = matches!(shape.form, Form::Text(_) | Form::Bytes(_) | Form::Path);
+    let is_pointer = is_memory || shape.by_reference || matches!(shape.form, Form::Object | Form::Nothing);
+    if flags.has(TR_RESULT_OWNED | TR_RESULT_BORROWED) && !is_memory {
+        refuse!("`{text}` returns no text or bytes", "drop TR_RESULT_OWNED or TR_RESULT_BORROWED");
+    }
+    if c.kind.indirection == Indirection::Pointer
+        && matches!(shape.form, Form::Text(Framing::Terminated) | Form::Bytes(Framing::Terminated) | Form::Path)
+        && !flags.has(TR_RESULT_OWNED | TR_RESULT_BORROWED)
+    {
+        refuse!("`{text}` does not say who frees its result", "pass TR_RESULT_OWNED or TR_RESULT_BORROWED");
+    }
+    if let (Some(annotation), true) = (shape.annotation, shape.nullable && !is_pointer && !takes_call) {
+        refuse!(
+            "the annotation `{annotation}` admits None, which `{text}` cannot return",
+            "drop `None`, or take a `TrCall *` and use TrCall_Return"
+        );
+    }
+    Ok(())
+}
