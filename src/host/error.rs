@@ -12,10 +12,12 @@ pub type PyResult<T> = Result<T, Raised>;
 
 /// A builtin exception class: `exception!(PyExc_TypeError)`.
 macro_rules! exception {
-    ($class:ident) => {
+    ($class:ident) => {{
+        #[allow(unused_unsafe, reason = "the caller may be in an unsafe block already")]
         // SAFETY: the builtin exception classes are static.
-        unsafe { $crate::host::Object::at($crate::host::ffi::$class) }
-    };
+        let class = unsafe { $crate::host::Object::at($crate::host::ffi::$class) };
+        class
+    }};
 }
 pub(crate) use exception;
 
@@ -84,6 +86,7 @@ impl Raised {
 }
 
 /// An exception taken off the indicator, so that other code can run.
+#[derive(Clone)]
 pub struct Caught(Owned);
 
 #[allow(deprecated, reason = "3.10 and 3.11 have nothing else, and later versions keep these")]
@@ -100,6 +103,11 @@ impl Caught {
             py!(PyException_SetTraceback(value.ptr(), traceback.ptr()));
         }
         Some(Self(value))
+    }
+
+    /// `None` unless the object is an exception.
+    pub fn of(exception: Owned) -> Option<Self> {
+        exception.type_has(ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS).then_some(Self(exception))
     }
 
     pub fn value(&self) -> &Object {

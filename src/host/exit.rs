@@ -7,8 +7,12 @@
 /// Calls into CPython. The caller vouches for the arguments: use it where references prove them valid.
 macro_rules! py {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        // SAFETY: the thread is attached, and the arguments come from live references.
-        $crate::host::exit::shield(|| unsafe { $crate::host::ffi::$function($($argument),*) })
+        $crate::host::exit::shield(|| {
+            #[allow(unused_unsafe, reason = "the caller may be in an unsafe block already")]
+            // SAFETY: the thread is attached, and the arguments come from live references.
+            let result = unsafe { $crate::host::ffi::$function($($argument),*) };
+            result
+        })
     };
 }
 pub(crate) use py;

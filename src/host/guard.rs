@@ -47,3 +47,13 @@ fn raise_panic(payload: Box<dyn Any + Send>) -> Raised {
     let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
     aside(|| raise!(PyExc_SystemError, "internal error in typereg: {}", text.unwrap_or("panic")))
 }
+
+/// Runs an author's cleanup with the error indicator clear, and reports whatever it raises.
+pub fn aside_unraisable(origin: Option<&Object>, work: impl FnOnce()) {
+    aside(|| {
+        guard_unraisable(origin, || {
+            work();
+            super::check_raised()
+        })
+    })
+}

@@ -5,9 +5,13 @@
 
 pub mod blank_type;
 mod build;
+mod class;
 mod error;
 pub mod exit;
 mod guard;
+mod inline;
+mod lock;
+mod memory;
 mod object;
 pub mod slots;
 pub mod spec;
@@ -16,9 +20,13 @@ pub mod trashcan;
 pub mod type_object;
 
 pub use build::*;
+pub use class::*;
 pub use error::*;
 pub(crate) use exit::py;
 pub use guard::*;
+pub use inline::*;
+pub use lock::*;
+pub use memory::*;
 pub use object::*;
 pub use pyo3_ffi as ffi;
 

@@ -159,6 +159,34 @@ impl Object {
         Owned::new(py!(PyObject_GetItem(self.ptr(), key.ptr())))
     }
 
+    /// Looks a key up in a dict.
+    pub fn entry(&self, key: &Self) -> PyResult<Option<Owned>> {
+        let mut found = null_mut();
+        // SAFETY: both are alive. Anything but a dict raises.
+        status(shield(|| unsafe { ffi::compat::PyDict_GetItemRef(self.ptr(), key.ptr(), &mut found) }))?;
+        Ok(Owned::new(found).ok())
+    }
+
+    /// Visits the values of a dict that nothing is changing, and touches no reference count.
+    pub fn for_each_value(&self, mut visit: impl FnMut(&Self)) {
+        let (mut position, mut value) = (0, null_mut());
+        // SAFETY: anything but a dict has no values. Each is borrowed from the dict.
+        unsafe {
+            while ffi::PyDict_Next(self.ptr(), &mut position, null_mut(), &mut value) != 0 {
+                visit(Self::at(value));
+            }
+        }
+    }
+
+    /// Adds to a dict, unless it has the key already. Then it returns what is there.
+    pub fn add_entry(&self, key: &Self, value: &Self) -> PyResult<Option<Owned>> {
+        let mut found = null_mut();
+        // SAFETY: all three are alive. Anything but a dict raises.
+        let add = || unsafe { ffi::compat::PyDict_SetDefaultRef(self.ptr(), key.ptr(), value.ptr(), &mut found) };
+        let was_there = status(shield(add))?;
+        Ok(Owned::new(found).ok().filter(|_| was_there))
+    }
+
     pub fn set_item(&self, key: &Self, value: &Self) -> PyResult<()> {
         status(py!(PyObject_SetItem(self.ptr(), key.ptr(), value.ptr()))).map(drop)
     }

@@ -83,9 +83,23 @@ impl Extent {
 
 /// Lays things out one after another, in memory that is aligned like an object.
 #[derive(Clone, Copy)]
-pub struct Cursor(pub usize);
+pub struct Cursor(usize);
 
 impl Cursor {
+    /// Starts where there are `used` bytes already, for a class that adds no struct.
+    pub fn at(used: usize) -> Self {
+        Self(used)
+    }
+
+    /// Starts a run of structs.
+    pub fn after(used: usize) -> Self {
+        Self(used + if cfg!(feature = "shifted-layout") { 40 } else { 0 })
+    }
+
+    pub fn end(self) -> usize {
+        self.0
+    }
+
     /// Reserves room and gives its offset. An over-aligned struct gets slack, and starts at the first address in it
     /// that is aligned.
     pub fn reserve(&mut self, Extent { size, alignment }: Extent) -> usize {

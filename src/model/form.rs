@@ -97,7 +97,7 @@ impl Wanted {
             "bytes" => Self::Bytes,
             "bytearray" | "memoryview" | "array.array" | "mmap.mmap" => Self::Buffer,
             "os.PathLike" | "PathLike" | "pathlib.Path" | "Path" => Self::Path,
-            _ if matches!(alternative.short_name(), "Buffer" | "ndarray" | "NDArray") => Self::Buffer,
+            _ if matches!(alternative.short_name(), "Buffer" | "ndarray") => Self::Buffer,
             _ => Self::Other,
         }
     }
@@ -157,7 +157,7 @@ impl<'a> Annotation<'a> {
         match entry.named {
             Named::Converter(_) => Annotation::parse(Some(entry.python_name))
                 .is_ok_and(|own| spelling(&own.alternatives) == spelling(&self.alternatives)),
-            _ => self.name() == Some(entry.python_name),
+            _ => self.name().is_some_and(|name| entry.python_name == name || entry.short_name() == name),
         }
     }
 }

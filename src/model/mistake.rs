@@ -15,6 +15,11 @@ impl Mistake {
         Self { place: "".into(), problem: problem.into(), remedy: remedy.into() }
     }
 
+    /// Whether it already names its outermost place, and that is a `noun`.
+    pub fn is_within(&self, noun: &str) -> bool {
+        self.place.starts_with(noun)
+    }
+
     /// Names where the mistake was made, from the inside out: `member 'x'`, then `type 'geometry.Vec'`.
     #[cold]
     pub fn within(self, noun: &str, name: &str) -> Self {

@@ -22,13 +22,19 @@ pub enum Named<H: Handles> {
 
 pub struct Entry<'a, H: Handles> {
     pub named: Named<H>,
-    /// For a converter, its whole annotation.
+    /// With its module if it is imported. For a converter, its whole annotation.
     pub python_name: &'a str,
     /// Empty if C has no name for it.
     pub c_name: &'a str,
     pub size: usize,
     /// Whether a declaration was matched to it by the C name alone.
     assumed: AtomicBool,
+}
+
+impl<'a, H: Handles> Entry<'a, H> {
+    pub fn short_name(&self) -> &'a str {
+        self.python_name.rsplit('.').next().unwrap_or_default()
+    }
 }
 
 /// Why a declaration could not be matched.

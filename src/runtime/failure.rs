@@ -10,6 +10,12 @@ pub enum Failure {
 }
 
 impl Failure {
+    /// As an exception object, which is not raised.
+    pub fn into_caught(self) -> Option<Caught> {
+        let _ = Raised::from(self);
+        Caught::take()
+    }
+
     /// See [`Mistake::within`].
     pub fn within(self, noun: &str, name: &str) -> Self {
         match self {

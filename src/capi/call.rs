@@ -1,0 +1,183 @@
+//! What a C function can ask of its call.
+
+use super::boundary::{TrObject, borrowed, enter, missing, required_text, unless_raised};
+use crate::host::{Object, Owned, PyResult, aside, no_memory, raise};
+use crate::runtime::abi::TrCall;
+use crate::runtime::failure::Failure;
+use crate::runtime::function::Call;
+use std::ffi::{c_char, c_void};
+
+/// # Safety
+/// `call` is NULL or what a thunk that is still running was given.
+unsafe fn current<'a>(call: *mut TrCall) -> PyResult<&'a Call<'a>> {
+    // SAFETY: the caller's promise.
+    unsafe { call.cast::<Call>().as_ref() }.ok_or_else(|| missing("call"))
+}
+
+/// Runs `work` on a call and a name, keeping any exception that the C function has already raised.
+unsafe fn with_name<T>(
+    call: *mut TrCall,
+    name: *const c_char,
+    work: impl FnOnce(&Call, &str) -> PyResult<*mut T>,
+) -> *mut T {
+    // SAFETY: the caller passes a call or NULL, and text or NULL.
+    enter(|| aside(|| unsafe { work(current(call)?, required_text(name, "name").map_err(Failure::from)?) }))
+}
+
+/// Returns `self`, or `cls` in a class method.
+///
+/// Ownership: borrowed for the call.
+///
+/// Errors: NULL, with an exception raised, in a plain function, a static method, a destructor or a traverser.
+///
+/// Threads: like every `TrCall_*`, only on the call's own thread, with or without the GIL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Self(call: *mut TrCall) -> *mut TrObject {
+    // SAFETY: the argument is as documented.
+    enter(|| Ok(unsafe { current(call) }?.receiver()?.ptr()))
+}
+
+/// Returns the object around a struct that the call received, or got from `TR_AS` or `TR_NEW`.
+///
+/// Ownership: borrowed for the call.
+///
+/// Errors: NULL, with an exception raised, for any other pointer.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Object(call: *mut TrCall, data: *const c_void) -> *mut TrObject {
+    // SAFETY: the argument is as documented.
+    enter(|| Ok(unsafe { current(call) }?.object_around(None, data.cast())?.ptr()))
+}
+
+/// Returns one class's struct in `self`; `TR_SELF_AS` supplies its name and size. It is checked and locked as an
+/// argument would be.
+///
+/// Ownership: borrowed for the call.
+///
+/// Errors: NULL, with an exception raised, if `self` has no such struct, or it is not initialised or is closed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_SelfStruct(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
+    // SAFETY: the arguments are as documented.
+    unsafe { with_name(call, struct_name, |call, name| Ok(call.struct_in(None, name, size)?.cast())) }
+}
+
+/// As `TrCall_SelfStruct`, for any object, which the call then keeps alive. `TR_AS` supplies the name and size.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Struct(
+    call: *mut TrCall,
+    object: *mut TrObject,
+    struct_name: *const c_char,
+    size: usize,
+) -> *mut c_void {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe {
+        let object = borrowed(object)?;
+        Ok(with_name(call, struct_name, |call, name| Ok(call.struct_in(Some(object), name, size)?.cast())))
+    })
+}
+
+/// Makes an instance without its constructor, and returns its struct to be filled in place; `TR_NEW` supplies the name
+/// and size. The struct is zeroed, apart from the members' defaults. Returning the pointer returns the object.
+///
+/// Ownership: the call owns the object, so it is freed unless it is returned or stored.
+///
+/// Errors: NULL, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_New(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
+    // SAFETY: the arguments are as documented.
+    unsafe { with_name(call, struct_name, |call, name| Ok(call.new_struct(name, size)?.cast())) }
+}
+
+/// Returns the module's state; `TR_STATE` supplies its name and size.
+///
+/// Errors: NULL, with an exception raised, only if the module registered no such state.
+///
+/// Threads: it is protected as the GIL would protect it, so not while the function runs with `TR_RELEASE_GIL`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_State(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
+    // SAFETY: the arguments are as documented.
+    unsafe { with_name(call, struct_name, |call, name| Ok(call.module_state(name, size)?.cast())) }
+}
+
+/// Returns a class, enum or exception that the module registered or imported, by its Python name.
+///
+/// Ownership: borrowed from the module.
+///
+/// Errors: NULL, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Lookup(call: *mut TrCall, name: *const c_char) -> *mut TrObject {
+    // SAFETY: the arguments are as documented.
+    unsafe {
+        with_name(call, name, |call, name| {
+            let (found, module) = (call.registry().registered(name), &call.registry().name);
+            Ok(found.ok_or_else(|| raise!(PyExc_SystemError, "module '{module}' registered no class '{name}'"))?.ptr())
+        })
+    }
+}
+
+/// Returns the `data` of the function's `TrFunctionDef`.
+///
+/// NULL: gives NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Data(call: *mut TrCall) -> *mut c_void {
+    // SAFETY: the argument is as documented.
+    unsafe { call.cast::<Call>().as_ref() }.map_or(std::ptr::null_mut(), Call::user_data)
+}
+
+/// Returns zeroed memory that lasts until the result has been converted: the easy place for text or bytes to return.
+///
+/// Ownership: the call frees it.
+///
+/// Errors: NULL, with `MemoryError` raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Alloc(call: *mut TrCall, size: usize) -> *mut c_void {
+    // SAFETY: the argument is as documented.
+    let call = unsafe { call.cast::<Call>().as_ref() };
+    // Only a failure needs the GIL.
+    let fail = || enter(|| Err(if call.is_some() { aside(no_memory) } else { missing("call") }));
+    call.and_then(|call| call.allocate(size)).unwrap_or_else(fail).cast()
+}
+
+/// Makes the call return this object, whatever the C function then returns: `TR_NONE` from a function that returns a
+/// number, say, or `TR_NOT_IMPLEMENTED`.
+///
+/// Ownership: `object` is borrowed.
+///
+/// Errors: -1, with an exception raised, for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Return(call: *mut TrCall, object: *mut TrObject) -> i32 {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe { Ok((current(call)?.return_instead(borrowed(object)?.to_owned()), 0).1) })
+}
+
+/// Calls the method of the same name that comes next in the resolution order of `self`, as `super()` does. The
+/// arguments are as for `TrObject_Call`, without `self`.
+///
+/// Ownership: a new reference.
+///
+/// Errors: NULL, with an exception raised: `AttributeError` if no class is left that has the method.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Next(
+    call: *mut TrCall,
+    args: *const *mut TrObject,
+    count: usize,
+    keywords: *mut TrObject,
+) -> *mut TrObject {
+    // SAFETY: the arguments are as documented.
+    unless_raised(|| unsafe {
+        super::object::call(&*current(call)?.next_method()?, args, count, keywords).map(Owned::into_ptr)
+    })
+}
+
+/// In `__traverse__`, reports one reference that the struct owns outside its registered members. A traverser may do
+/// nothing else with Python.
+///
+/// NULL: either may be. Outside `__traverse__` this does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Visit(call: *mut TrCall, object: *mut TrObject) {
+    // SAFETY: the arguments are as documented.
+    if let (Some(visitor), Some(object)) =
+        unsafe { (call.cast::<Call>().as_ref().and_then(Call::visitor), Object::maybe(object)) }
+    {
+        visitor.visit(object);
+    }
+}

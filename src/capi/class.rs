@@ -1,0 +1,244 @@
+//! Typed classes: Setup, Register, Ready.
+
+use super::boundary::{TrObject, borrowed, definition, enter, missing, optional_text, registry, required_text, stolen};
+use crate::host::{Owned, PyResult};
+use crate::model::flags::{DERIVE, Flags, TYPE};
+use crate::model::mistake::Mistake;
+use crate::runtime::abi::{TrFunctionDef, TrModule, TrType};
+use crate::runtime::class::{Builder, Draft, describe, once};
+use crate::runtime::failure::Failure;
+use std::ffi::c_char;
+
+/// Slot: the docstring.
+pub const TR_TP_DOC: i32 = 10001;
+/// Slot: any of the `TR_TYPE_*` flags.
+pub const TR_TP_FLAGS: i32 = 10002;
+/// Slot: any of the `TR_DERIVE_*` flags.
+pub const TR_TP_DERIVE: i32 = 10003;
+
+/// # Safety
+/// `class` is NULL or from `TrType_Setup`, and its module is alive.
+unsafe fn builder<'a>(class: *mut TrType) -> Option<&'a Builder> {
+    // SAFETY: the caller's promise.
+    unsafe { class.cast::<Builder>().as_ref() }
+}
+
+/// A NULL builder has already failed, and Ready will say so.
+unsafe fn register(class: *mut TrType, work: impl FnOnce(&Builder) -> Result<bool, Failure>) -> i32 {
+    // SAFETY: as for `builder`.
+    let Some(builder) = (unsafe { builder(class) }) else { return -1 };
+    enter(|| Ok(if builder.registry.register(|| work(builder))? == Some(true) { 0 } else { -1 }))
+}
+
+unsafe fn edit<E: Into<Failure>>(class: *mut TrType, change: impl FnOnce(&mut Draft) -> Result<(), E>) -> i32 {
+    // SAFETY: as for `builder`.
+    unsafe { register(class, |builder| builder.edit(|draft| change(draft).map_err(E::into))) }
+}
+
+/// Starts a class whose instances each hold the struct that `TR_STRUCT` describes, or with `TR_NO_STRUCT` nothing.
+///
+/// Ownership: the module owns the builder. The names are copied.
+///
+/// Errors: a mistake is kept for `TrType_Ready`. NULL, with an exception raised, if there is no module being set up.
+///
+/// Threads: like every registration, only during setup and on its thread.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_Setup(
+    module: *mut TrModule,
+    name: *const c_char,
+    struct_name: *const c_char,
+    size: usize,
+    alignment: usize,
+) -> *mut TrType {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe {
+        let (registry, name) = (registry(module)?, required_text(name, "name"));
+        let builder = registry.register(|| {
+            Ok(Builder::new(registry, name, optional_text(struct_name, "struct name"), size, alignment))
+        })?;
+        builder.inspect(|builder| registry.adopt(builder));
+        Ok(builder.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut().cast())
+    })
+}
+
+/// Sets `TR_TP_DOC`, `TR_TP_FLAGS` or `TR_TP_DERIVE`, each at most once. A macro of the same name casts the value.
+///
+/// NULL: like every `TrType_Register*`, it accepts a NULL `type`.
+///
+/// Errors: like every `TrType_Register*`, it returns -1 and raises nothing: the first failure is kept for
+/// `TrType_Ready`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_Register(r#type: *mut TrType, slot: i32, value: usize) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe {
+        edit(r#type, |draft| match slot {
+            TR_TP_DOC => {
+                let doc = optional_text(std::ptr::with_exposed_provenance(value), "docstring");
+                once(&mut draft.doc, "TR_TP_DOC", doc.map(|doc| draft.registry.copy(doc.unwrap_or_default())))
+            }
+            TR_TP_FLAGS => once(&mut draft.flags, "TR_TP_FLAGS", Flags::of(TYPE, value as u64)),
+            TR_TP_DERIVE => once(&mut draft.derives, "TR_TP_DERIVE", Flags::of(DERIVE, value as u64)),
+            _ => Err(Mistake::new("it is unknown", "pass TR_TP_DOC, TR_TP_FLAGS or TR_TP_DERIVE")
+                .within("slot", &slot.to_string())),
+        })
+    }
+}
+
+/// Adds a base that is a typed class: one that is ready, or from `TrModule_ImportType`. Bases count in the order given.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_RegisterBase(r#type: *mut TrType, base: *mut TrType) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe {
+        edit(r#type, |draft| {
+            let base = builder(base).ok_or_else(|| Mistake::new("a base is NULL", "check that it was made ready"))?;
+            draft.add_base(base.class()?.public.to_owned())
+        })
+    }
+}
+
+/// Adds any other base by its name: `"list"`, `"Exception"`, `"collections.abc.Sized"`, or an attribute of this module.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_RegisterPythonBase(r#type: *mut TrType, name: *const c_char) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe {
+        edit(r#type, |draft| {
+            let base = draft.registry.class_named(required_text(name, "name of a base")?)?;
+            Ok::<_, Failure>(draft.add_base(base)?)
+        })
+    }
+}
+
+/// Adds the field that `TR_FIELD` describes as an attribute. `declaration` is `name`, `name: annotation`, and either
+/// may end in `= default`. `flags` is any of `TR_READONLY`, `TR_PRIVATE` and `TR_KEYWORD_ONLY`.
+///
+/// Ownership: an instance owns the object in a `TrObject *` member. C never finds NULL there.
+///
+/// NULL: `doc` may be.
+#[unsafe(no_mangle)]
+#[allow(clippy::too_many_arguments, reason = "TR_FIELD supplies four")]
+pub unsafe extern "C" fn TrType_RegisterMember(
+    r#type: *mut TrType,
+    declaration: *const c_char,
+    struct_name: *const c_char,
+    offset: usize,
+    size: usize,
+    kind: u8,
+    flags: u32,
+    doc: *const c_char,
+) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe {
+        edit(r#type, |draft| {
+            let field = (required_text(struct_name, "struct name")?, offset, size, kind);
+            draft.add_member(required_text(declaration, "member name")?, field, flags, optional_text(doc, "docstring")?)
+        })
+    }
+}
+
+/// Adds a method, as `TrModule_RegisterFunction` adds a function, with `TR_CLASS_METHOD`, `TR_STATIC_METHOD` and
+/// `TR_RESIZES` besides. Special methods go by their own names. `__init__` is the constructor. `__del__` is the
+/// destructor, `__traverse__` reports references and `__buffer__` exports memory; Python cannot call those three.
+///
+/// NULL: `doc` may be.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_RegisterMethod(
+    r#type: *mut TrType,
+    signature: *const c_char,
+    function: *const TrFunctionDef,
+    flags: u32,
+    doc: *const c_char,
+) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe {
+        edit(r#type, |draft| {
+            draft.add_method(
+                required_text(signature, "method name")?,
+                definition(function),
+                flags,
+                optional_text(doc, "docstring")?,
+            )
+        })
+    }
+}
+
+/// Adds a `property`. `declaration` is `name` or `name: annotation`.
+///
+/// NULL: `setter` may be, for one that is read-only; and `doc`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_RegisterProperty(
+    r#type: *mut TrType,
+    declaration: *const c_char,
+    getter: *const TrFunctionDef,
+    setter: *const TrFunctionDef,
+    doc: *const c_char,
+) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe {
+        edit(r#type, |draft| {
+            let (declaration, setter) =
+                (required_text(declaration, "property name")?, (!setter.is_null()).then(|| definition(setter)));
+            draft.add_property(declaration, definition(getter), setter, optional_text(doc, "docstring")?)
+        })
+    }
+}
+
+/// Adds a class attribute. This alone may also follow `TrType_Ready`, so that the value can be an instance.
+///
+/// Ownership: takes over `value`, also when it fails.
+///
+/// NULL: a NULL `value` stands for the failure of the call that made it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_RegisterConstant(
+    r#type: *mut TrType,
+    name: *const c_char,
+    value: *mut TrObject,
+) -> i32 {
+    enter(|| {
+        let value = stolen(value);
+        // SAFETY: the arguments are as documented.
+        Ok(unsafe { register(r#type, |builder| builder.add_constant(required_text(name, "constant name"), value)) })
+    })
+}
+
+/// Finishes the class, adds it to its module, and returns 0. Signatures that name a type which is registered later are
+/// checked when setup returns.
+///
+/// Ownership: `*type` is then the finished type, which the module owns, or NULL.
+///
+/// Errors: -1, with a `TypeError` for the first mistake that names the type, the item and the remedy. The import fails
+/// even if this is ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_Ready(r#type: *mut *mut TrType) -> i32 {
+    // SAFETY: the argument is as documented.
+    enter(|| unsafe {
+        let builder =
+            r#type.as_ref().and_then(|&class| builder(class)).ok_or_else(|| missing("type given to TrType_Ready"))?;
+        builder.registry.ready(builder).inspect_err(|_| *r#type = std::ptr::null_mut()).map(|()| 0)
+    })
+}
+
+/// Returns the class object of a type that is ready.
+///
+/// Ownership: borrowed from the module.
+///
+/// Errors: NULL, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_Object(r#type: *mut TrType) -> *mut TrObject {
+    // SAFETY: the argument is as documented.
+    enter(|| {
+        Ok(unsafe { builder(r#type) }.ok_or_else(|| missing("type"))?.class().map_err(Failure::from)?.public.ptr())
+    })
+}
+
+/// Returns a dict of what a typed class was registered with, for tools, or `None` for any other object. Its keys are
+/// `struct`, `size`, `flags`, `derives`, `native` (the class that holds the struct) and `members`, a tuple of dicts
+/// with `name`, `c_type`, `offset`, `flags` and `doc`, and `default` if there is one.
+///
+/// Ownership: a new reference.
+///
+/// Errors: NULL, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_Describe(class_object: *mut TrObject) -> *mut TrObject {
+    // SAFETY: the argument is as documented.
+    enter(|| -> PyResult<_> { describe(unsafe { borrowed(class_object) }?).map(Owned::into_ptr) })
+}

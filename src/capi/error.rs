@@ -1,0 +1,123 @@
+//! Raising and catching exceptions.
+
+use super::boundary::{TrObject, borrowed, enter, missing};
+use crate::host::{
+    self, Caught, Object, Owned, PyResult, Raised, aside, check_raised, exception, ffi, py, raise, raise_value,
+};
+use std::ffi::{CStr, c_char};
+
+/// Returns a builtin exception class by its name, such as `"ValueError"`. The `TR_EXC_*` macros call it.
+///
+/// Ownership: borrowed, for good.
+///
+/// Errors: NULL, with an exception raised, if there is none of that name.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrErr_Builtin(name: *const c_char) -> *mut TrObject {
+    // SAFETY: NULL or text.
+    let name = (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) });
+    macro_rules! find {
+        ($($class:ident)*) => {
+            $(if name.is_some_and(|name| name.to_bytes() == &stringify!($class).as_bytes()["PyExc_".len()..]) {
+                return exception!($class).ptr();
+            })*
+        };
+    }
+    // The commonest need no lookup, and so no GIL.
+    find!(PyExc_ValueError PyExc_TypeError PyExc_StopIteration PyExc_IndexError PyExc_KeyError PyExc_RuntimeError
+        PyExc_ZeroDivisionError PyExc_OverflowError PyExc_MemoryError PyExc_OSError PyExc_AttributeError);
+    enter(|| {
+        let name = name.ok_or_else(|| missing("name of the exception"))?.to_string_lossy();
+        let found = aside(|| host::import("builtins")?.optional_attr(&name))?;
+        let is_builtin = |class: &Owned| {
+            host::class_has(class, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) && host::class_name(class) == name
+        };
+        let unknown = || aside(|| raise!(PyExc_SystemError, "there is no builtin exception '{name}'"));
+        Ok(found.filter(is_builtin).ok_or_else(unknown)?.ptr())
+    })
+}
+
+/// Raises, with any exception that is already raised as the context.
+fn raising(work: impl FnOnce() -> PyResult<Raised>) {
+    enter(|| aside(work).map(drop))
+}
+
+/// Raises an exception of the class, with a message in UTF-8. The C function may then return anything. An exception
+/// that is already raised becomes the new one's context.
+///
+/// NULL: `message` may be. A NULL class stands for the failure of the call that gave it.
+///
+/// Threads: like every `TrErr_*` and `TrObject_*`, it takes the GIL if the thread does not hold it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrErr_Set(exception_class: *mut TrObject, message: *const c_char) {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe {
+        let class = borrowed(exception_class)?;
+        let message = (!message.is_null()).then(|| CStr::from_ptr(message).to_string_lossy());
+        raising(|| Ok(raise_value(class, &*message.map_or(Ok(host::none().to_owned()), |it| host::string(&it))?)));
+        Ok(())
+    })
+}
+
+/// As `TrErr_Set`, with any one object as the argument, such as the key of a `KeyError`.
+///
+/// Ownership: both are borrowed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrErr_SetObject(exception_class: *mut TrObject, argument: *mut TrObject) {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe {
+        let (class, argument) = (borrowed(exception_class)?, borrowed(argument)?);
+        raising(|| Ok(raise_value(class, &*host::tuple_of(&[argument])?)));
+        Ok(())
+    })
+}
+
+/// Raises the `OSError`, or the subclass of it, that an `errno` value stands for.
+///
+/// NULL: `filename` may be.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrErr_SetErrno(error: i32, filename: *const c_char) {
+    raising(|| {
+        let number = host::int(error.into())?;
+        let text = host::import("os")?.call_method("strerror", &[&number]);
+        let filename = (!filename.is_null()).then(|| Owned::new(py!(PyUnicode_DecodeFSDefault(filename))));
+        Ok(raise_value(exception!(PyExc_OSError), &*host::tuple([Ok(number), text].into_iter().chain(filename))?))
+    })
+}
+
+/// Returns whether an exception is raised.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrErr_Occurred() -> bool {
+    enter(|| Ok(check_raised().is_err()))
+}
+
+/// If an exception of this class is raised, clears it and returns true.
+///
+/// NULL: gives false.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrErr_Catch(exception_class: *mut TrObject) -> bool {
+    // SAFETY: NULL or an object.
+    let class = unsafe { Object::maybe(exception_class) };
+    enter(|| Ok(check_raised().err().zip(class).is_some_and(|(raised, class)| raised.catch(class).is_ok())))
+}
+
+/// Takes the raised exception away, so that other calls can run. `TrErr_Restore` raises it again.
+///
+/// Ownership: a new reference, or NULL if none is raised.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrErr_Take() -> *mut TrObject {
+    enter(|| Ok(Caught::take().map_or(std::ptr::null_mut(), |caught| caught.value().to_owned().into_ptr())))
+}
+
+/// Raises an exception object.
+///
+/// Ownership: takes over `exception`.
+///
+/// NULL: does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrErr_Restore(exception: *mut TrObject) {
+    enter(|| match Owned::new(exception).map(Caught::of) {
+        Ok(Some(caught)) => Err(caught.restore()),
+        Ok(None) => Err(aside(|| raise!(PyExc_TypeError, "exceptions must derive from BaseException"))),
+        Err(_) => Ok(()),
+    })
+}

@@ -1,0 +1,204 @@
+//! The few operations on objects that typed code needs. For any other, include `Python.h`: `TrObject` is `PyObject`.
+
+use super::boundary::{TrObject, array, borrowed, enter, missing, producing, required_text, unless_raised};
+use crate::host::{self, Object, Owned, PyResult, ffi, py, raise};
+use crate::runtime::class::{Instance, trash};
+use crate::runtime::failure::Failure;
+use std::ffi::c_char;
+
+/// Takes a reference to the object, and returns it.
+///
+/// NULL: gives NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Retain(object: *mut TrObject) -> *mut TrObject {
+    // SAFETY: NULL or an object.
+    enter(|| Ok(unsafe { Object::maybe(object) }.map_or(object, |object| object.to_owned().into_ptr())))
+}
+
+/// Gives up a reference. If it is the last, any Python code may run.
+///
+/// NULL: does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Release(object: *mut TrObject) {
+    enter(|| Ok(Owned::new(object).into_iter().for_each(trash::release)))
+}
+
+/// Puts `value` in a field that owns its object, such as a member, and then releases what was there. Returns 0.
+///
+/// Ownership: `value` is borrowed.
+///
+/// Errors: -1, with an exception raised and the field unchanged, if either is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Store(field: *mut *mut TrObject, value: *mut TrObject) -> i32 {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe {
+        let field = std::ptr::NonNull::new(field).ok_or_else(|| missing("field"))?;
+        host::replace(field.as_ptr(), Some(borrowed(value)?.to_owned())).map(trash::release);
+        Ok(0)
+    })
+}
+
+/// # Safety
+/// As for [`TrObject_Call`].
+pub(super) unsafe fn call(
+    callable: &Object,
+    args: *const *mut TrObject,
+    count: usize,
+    keywords: *mut TrObject,
+) -> PyResult<Owned> {
+    // SAFETY: the caller's promise. With no NULL among them, the pointers are references.
+    let (arguments, keywords) = unsafe {
+        let arguments = array(args, count)?;
+        arguments.iter().try_for_each(|&argument| borrowed(argument).map(drop))?;
+        (std::slice::from_raw_parts(arguments.as_ptr().cast(), count), Object::maybe(keywords))
+    };
+    // The callee may replace the member that it, or an argument, was borrowed from.
+    let _kept: smallvec::SmallVec<[Owned; 4]> =
+        [&callable].into_iter().chain(arguments).map(|it: &&Object| Object::to_owned(it)).collect();
+    host::deeper(|| match keywords {
+        None => callable.call(arguments),
+        Some(keywords) if keywords.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS) => callable.call_with(arguments, keywords),
+        Some(other) => Err(raise!(PyExc_TypeError, "keywords must be a dict, not {}", other.type_name())),
+    })
+}
+
+/// Calls an object with `count` positional arguments, and a dict of keyword arguments.
+///
+/// Ownership: like the rest of `TrObject_*` unless they say otherwise, it borrows its arguments and returns a new
+/// reference.
+///
+/// NULL: `keywords` may be, and `args` if `count` is 0. Any other stands for the failure of the call that made it.
+///
+/// Errors: NULL, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Call(
+    callable: *mut TrObject,
+    args: *const *mut TrObject,
+    count: usize,
+    keywords: *mut TrObject,
+) -> *mut TrObject {
+    // SAFETY: the arguments are as documented.
+    producing(|| unsafe { call(borrowed(callable)?, args, count, keywords) })
+}
+
+/// # Safety
+/// Each is NULL or an object.
+unsafe fn with<const N: usize, T: host::Failure>(
+    objects: [*mut TrObject; N],
+    work: impl FnOnce([&Object; N]) -> PyResult<T>,
+) -> T {
+    unless_raised(|| {
+        // SAFETY: the caller's promise.
+        objects.iter().try_for_each(|&object| unsafe { borrowed(object) }.map(drop))?;
+        // SAFETY: none is NULL. They are kept, since the work may replace the member that one was borrowed from.
+        let kept = objects.map(|object| unsafe { Object::at(object) }.to_owned());
+        host::deeper(|| work(kept.each_ref().map(|object| &**object)))
+    })
+}
+
+unsafe fn text<'a>(name: *const c_char) -> PyResult<&'a str> {
+    // SAFETY: the caller passes NULL or text.
+    Ok(unsafe { required_text(name, "name") }.map_err(Failure::from)?)
+}
+
+/// Imports a module by its dotted name, and returns it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Import(name: *const c_char) -> *mut TrObject {
+    // SAFETY: the argument is as documented.
+    producing(|| host::import(unsafe { text(name) }?))
+}
+
+/// Returns `getattr(object, name)`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_GetAttr(object: *mut TrObject, name: *const c_char) -> *mut TrObject {
+    // SAFETY: the arguments are as documented.
+    unsafe { with([object], |[object]| object.get(&*host::string(text(name)?)?).map(Owned::into_ptr)) }
+}
+
+/// Does `setattr(object, name, value)`, and returns 0, or -1 with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_SetAttr(object: *mut TrObject, name: *const c_char, value: *mut TrObject) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe { with([object, value], |[object, value]| object.set_attr(text(name)?, value).map(|()| 0)) }
+}
+
+/// Returns `object[key]`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_GetItem(object: *mut TrObject, key: *mut TrObject) -> *mut TrObject {
+    // SAFETY: the arguments are as documented.
+    unsafe { with([object, key], |[object, key]| object.item(key).map(Owned::into_ptr)) }
+}
+
+/// Does `object[key] = value`, and returns 0, or -1 with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_SetItem(object: *mut TrObject, key: *mut TrObject, value: *mut TrObject) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe { with([object, key, value], |[object, key, value]| object.set_item(key, value).map(|()| 0)) }
+}
+
+/// Returns `len(object)`, or -1 with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Length(object: *mut TrObject) -> i64 {
+    // SAFETY: the argument is as documented.
+    unsafe { with([object], |[object]| Ok(py!(PyObject_Size(object.ptr())) as i64)) }
+}
+
+/// Returns `hash(object)`, or -1 with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Hash(object: *mut TrObject) -> i64 {
+    // SAFETY: the argument is as documented.
+    unsafe { with([object], |[object]| Ok(object.hash()? as i64)) }
+}
+
+/// Returns 1 if the two are the same object or are equal, 0 if not, or -1 with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Equal(left: *mut TrObject, right: *mut TrObject) -> i32 {
+    // SAFETY: the arguments are as documented.
+    unsafe { with([left, right], |[left, right]| left.equals(right).map(i32::from)) }
+}
+
+/// Returns `bool(object)` as 1 or 0, or -1 with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_IsTrue(object: *mut TrObject) -> i32 {
+    // SAFETY: the argument is as documented.
+    unsafe { with([object], |[object]| object.is_true().map(i32::from)) }
+}
+
+/// Returns `repr(object)`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Repr(object: *mut TrObject) -> *mut TrObject {
+    // SAFETY: the argument is as documented.
+    unsafe { with([object], |[object]| object.repr().map(Owned::into_ptr)) }
+}
+
+/// Returns `iter(object)`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Iter(object: *mut TrObject) -> *mut TrObject {
+    // SAFETY: the argument is as documented.
+    unsafe { with([object], |[object]| object.iter().map(Owned::into_ptr)) }
+}
+
+/// Returns an iterator's next item.
+///
+/// Errors: NULL at the end, with no exception; and NULL with one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Next(iterator: *mut TrObject) -> *mut TrObject {
+    let next = |[iterator]: [&Object; 1]| match py!(PyIter_Check(iterator.ptr())) {
+        0 => Err(raise!(PyExc_TypeError, "'{}' object is not an iterator", iterator.type_name())),
+        _ => Ok(py!(PyIter_Next(iterator.ptr()))),
+    };
+    // SAFETY: the argument is as documented.
+    unsafe { with([iterator], next) }
+}
+
+/// Closes an instance of a typed class, and returns 0. Its destructors run now, or when the calls that are using it have
+/// returned, and any later use raises `ValueError`. Closing again does nothing. This works with an exception raised.
+///
+/// Errors: -1, with `BufferError` raised while views of its memory exist.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Close(object: *mut TrObject) -> i32 {
+    // SAFETY: the argument is as documented.
+    enter(|| {
+        unsafe { borrowed(object) }.and_then(|object| host::aside(|| Instance::expected(object)?.close())).map(|()| 0)
+    })
+}

@@ -1,0 +1,189 @@
+//! Objects from C values, and C values from objects.
+
+use super::boundary::{TrObject, array, borrowed, enter, missing, producing, unless_raised};
+use crate::host::{self, Owned, PyResult, ffi, py, raise, status};
+use crate::model::kind::Scalar;
+use crate::runtime::abi::{TrText, TrValue};
+use crate::runtime::convert::{Reject, number};
+use std::ffi::{c_char, c_void};
+
+/// Returns `None`; `TR_NONE` is short for this.
+///
+/// Ownership: borrowed, for good. To return it as a `TrObject *`, retain it.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_None() -> *mut TrObject {
+    host::none().ptr()
+}
+
+/// Returns `NotImplemented`; `TR_NOT_IMPLEMENTED` is short for this.
+///
+/// Ownership: borrowed, for good.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_NotImplemented() -> *mut TrObject {
+    host::not_implemented().ptr()
+}
+
+/// Makes an `int`.
+///
+/// Ownership: like every `TrObject_From*` and `TrObject_New*`, it returns a new reference.
+///
+/// Errors: NULL, with an exception raised. Like every `TrObject_*` that can fail, it does nothing and fails if an
+/// exception is already raised, so a run of calls needs only one check.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_FromInt(value: i64) -> *mut TrObject {
+    producing(|| host::int(value))
+}
+
+/// Makes an `int` from an unsigned value.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_FromUnsigned(value: u64) -> *mut TrObject {
+    producing(|| host::unsigned(value))
+}
+
+/// Makes a `float`.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_FromFloat(value: f64) -> *mut TrObject {
+    producing(|| host::float(value))
+}
+
+/// Gives `True` or `False`.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_FromBool(value: bool) -> *mut TrObject {
+    producing(|| Ok(host::boolean(value).to_owned()))
+}
+
+/// Makes a `str` from `size` bytes of UTF-8. `TrObject_FromString` takes them up to a NUL.
+///
+/// NULL: `data` may be if `size` is 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_FromText(data: *const c_char, size: usize) -> *mut TrObject {
+    // SAFETY: the arguments are as documented.
+    producing(|| host::decode(unsafe { array(data.cast(), size) }?))
+}
+
+/// Makes a `bytes`.
+///
+/// NULL: `data` may be if `size` is 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_FromBytes(data: *const c_void, size: usize) -> *mut TrObject {
+    // SAFETY: the arguments are as documented.
+    producing(|| host::bytes(unsafe { array(data.cast(), size) }?))
+}
+
+/// Makes a tuple.
+///
+/// Ownership: takes over every item, also when it fails, so new objects can be passed as they are made.
+///
+/// NULL: a NULL item stands for the failure of the call that made it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_NewTuple(items: *const *mut TrObject, count: usize) -> *mut TrObject {
+    enter(|| {
+        // SAFETY: the arguments are as documented.
+        let items = unsafe { array(items, count) }?;
+        // SAFETY: each is NULL or an object.
+        let tuple = producing(|| host::tuple(items.iter().map(|&item| Ok(unsafe { borrowed(item) }?.to_owned()))));
+        items.iter().for_each(|&item| drop(Owned::new(item)));
+        Ok(tuple)
+    })
+}
+
+/// Makes an empty list.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_NewList() -> *mut TrObject {
+    producing(host::list)
+}
+
+/// Makes an empty dict.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrObject_NewDict() -> *mut TrObject {
+    producing(host::dict)
+}
+
+/// Adds an item to the end of a list, and returns 0.
+///
+/// Ownership: takes over `item`, also when it fails.
+///
+/// Errors: -1, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Append(list: *mut TrObject, item: *mut TrObject) -> i32 {
+    enter(|| {
+        let item = Owned::new(item).map_err(|_| missing("item"))?;
+        // SAFETY: NULL or an object.
+        let list = host::check_raised().and_then(|()| unsafe { borrowed(list) })?;
+        if !list.type_has(ffi::Py_TPFLAGS_LIST_SUBCLASS) {
+            return Err(raise!(PyExc_TypeError, "expected a list, not {}", list.type_name()));
+        }
+        status(py!(PyList_Append(list.ptr(), item.ptr()))).map(|_| 0)
+    })
+}
+
+/// # Safety
+/// `object` is NULL or an object, and `out` is NULL or has room for a `T`.
+unsafe fn read<T>(object: *mut TrObject, out: *mut T, convert: impl FnOnce(&host::Object) -> PyResult<T>) -> bool {
+    // SAFETY: the caller's promise.
+    unless_raised(|| unsafe {
+        let out = std::ptr::NonNull::new(out).ok_or_else(|| missing("place for the value"))?;
+        convert(borrowed(object)?).map(|value| out.write(value)).map(|()| true)
+    })
+}
+
+fn number_in(object: &host::Object, scalar: Scalar, name: &str) -> PyResult<TrValue> {
+    number::direct(scalar, object).map_or_else(|| number::convert(scalar, object), Ok).map_err(|reject| match reject {
+        Reject::Raised => host::Raised,
+        Reject::Range => raise!(PyExc_OverflowError, "the value does not fit in a C {}", scalar.c_name()),
+        _ => raise!(PyExc_TypeError, "expected {name}, not {}", object.type_name()),
+    })
+}
+
+/// Reads an integer into `*value`, and returns true.
+///
+/// Errors: false, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_AsInt(object: *mut TrObject, value: *mut i64) -> bool {
+    // SAFETY: the arguments are as documented, and the conversion fills this field.
+    unsafe { read(object, value, |object| Ok(number_in(object, Scalar::I64, "int")?.integer)) }
+}
+
+/// Reads a real number into `*value`, and returns true.
+///
+/// Errors: false, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_AsFloat(object: *mut TrObject, value: *mut f64) -> bool {
+    // SAFETY: the arguments are as documented, and the conversion fills this field.
+    unsafe { read(object, value, |object| Ok(number_in(object, Scalar::F64, "float")?.real)) }
+}
+
+/// Points `*text` at the UTF-8 of a `str`, which a NUL follows, and returns true.
+///
+/// Ownership: the text lasts as long as the object.
+///
+/// Errors: false, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_AsText(object: *mut TrObject, text: *mut TrText) -> bool {
+    let convert = |object: &host::Object| match object.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS) {
+        true => object.text().map(|text| TrText { data: text.as_ptr().cast(), size: text.len() }),
+        false => Err(raise!(PyExc_TypeError, "expected str, not {}", object.type_name())),
+    };
+    // SAFETY: the arguments are as documented.
+    unsafe { read(object, text, convert) }
+}
+
+/// Applies a `slice` to a sequence of `length` items. Sets `*start` and `*step`, and returns how many items it selects.
+///
+/// Errors: -1, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_AsSlice(object: *mut TrObject, length: i64, start: *mut i64, step: *mut i64) -> i64 {
+    // SAFETY: the arguments are as documented.
+    unless_raised(|| unsafe {
+        let (slice, start, step) = (borrowed(object)?, start.as_mut(), step.as_mut());
+        let (start, step) = start.zip(step).ok_or_else(|| missing("place for the start or the step"))?;
+        let length = isize::try_from(length).ok().filter(|&length| length >= 0 && ffi::PySlice_Check(slice.ptr()) != 0);
+        let length = length
+            .ok_or_else(|| raise!(PyExc_TypeError, "expected a slice and a length, not {}", slice.type_name()))?;
+        let (mut first, mut stop, mut stride) = (0, 0, 0);
+        status(host::exit::shield(|| ffi::PySlice_Unpack(slice.ptr(), &mut first, &mut stop, &mut stride)))?;
+        let count = ffi::PySlice_AdjustIndices(length, &mut first, &mut stop, stride);
+        (*start, *step) = (first as i64, stride as i64);
+        Ok(count as i64)
+    })
+}

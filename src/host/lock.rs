@@ -1,0 +1,117 @@
+//! Critical sections, which do nothing where there is a GIL.
+
+use super::Object;
+
+/// Runs `work` holding the object's critical section.
+#[inline(always)]
+pub fn locked<R>(object: &Object, work: impl FnOnce() -> R) -> R {
+    locked_pair(object, object, work)
+}
+
+#[cfg(not(Py_GIL_DISABLED))]
+pub use with_gil::*;
+#[cfg(Py_GIL_DISABLED)]
+pub use without_gil::*;
+
+#[cfg(not(Py_GIL_DISABLED))]
+mod with_gil {
+    use super::Object;
+
+    #[inline(always)]
+    pub fn locked_pair<R>(_: &Object, _: &Object, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    #[derive(Default)]
+    pub struct Locks {}
+
+    impl Locks {
+        pub fn add(&self, _: &Object) {}
+        pub unsafe fn hold(&self) {}
+        pub fn release(&self) {}
+    }
+}
+
+#[cfg(Py_GIL_DISABLED)]
+mod without_gil {
+    use super::Object;
+    use crate::host::ffi;
+    use smallvec::SmallVec;
+    use std::cell::{Cell, RefCell};
+    use std::mem::MaybeUninit;
+
+    type Section = MaybeUninit<ffi::PyCriticalSection2>;
+
+    struct End(*mut ffi::PyCriticalSection2);
+
+    impl Drop for End {
+        #[inline(always)]
+        fn drop(&mut self) {
+            // SAFETY: made only for a section that was begun, and dropped innermost first.
+            unsafe { ffi::PyCriticalSection2_End(self.0) }
+        }
+    }
+
+    #[inline(always)]
+    pub fn locked_pair<R>(first: &Object, second: &Object, work: impl FnOnce() -> R) -> R {
+        let mut section = Section::uninit();
+        // SAFETY: the section stays in place until it ends.
+        unsafe { ffi::PyCriticalSection2_Begin(section.as_mut_ptr(), first.ptr(), second.ptr()) };
+        let _end = End(section.as_mut_ptr());
+        work()
+    }
+
+    /// Any number of objects, locked together.
+    #[derive(Default)]
+    pub struct Locks {
+        objects: RefCell<SmallVec<[*mut ffi::PyObject; 2]>>,
+        sections: RefCell<SmallVec<[Section; 1]>>,
+        current: Cell<bool>,
+    }
+
+    impl Locks {
+        /// Takes effect at the next [`Self::hold`].
+        pub fn add(&self, object: &Object) {
+            let mut objects = self.objects.borrow_mut();
+            if let Err(place) = objects.binary_search(&object.ptr()) {
+                objects.insert(place, object.ptr());
+                self.current.set(false);
+            }
+        }
+
+        /// Makes sure that every object is locked.
+        ///
+        /// CPython locks two at a time. When a section waits or its thread detaches, the ones outside it are let go
+        /// and not taken again, so then all of them start over.
+        ///
+        /// # Safety
+        /// Until [`Self::release`], the objects live, `self` does not move, and no section begun later is still open.
+        pub unsafe fn hold(&self) {
+            while !self.current.replace(true) || self.lapsed() {
+                self.end();
+                let (objects, mut sections) = (self.objects.borrow(), self.sections.borrow_mut());
+                sections.resize_with(objects.len().div_ceil(2), Section::uninit);
+                for (section, pair) in sections.iter_mut().zip(objects.chunks(2)) {
+                    // SAFETY: the caller's promise.
+                    unsafe { ffi::PyCriticalSection2_Begin(section.as_mut_ptr(), pair[0], pair[pair.len() - 1]) };
+                }
+            }
+        }
+
+        fn lapsed(&self) -> bool {
+            // SAFETY: a section begins with its link to the one outside it, whose low bit marks that one inactive.
+            self.sections.borrow().iter().skip(1).any(|section| unsafe { *section.as_ptr().cast::<usize>() } & 1 != 0)
+        }
+
+        fn end(&self) {
+            let mut sections = self.sections.borrow_mut();
+            sections.iter_mut().rev().for_each(|section| drop(End(section.as_mut_ptr())));
+            sections.clear();
+        }
+
+        pub fn release(&self) {
+            self.end();
+            self.current.set(false);
+        }
+    }
+}

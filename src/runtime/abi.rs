@@ -1,0 +1,153 @@
+//! The structs that an extension fills or receives. Each is frozen, or carries its size.
+
+use crate::host::ffi::PyObject as TrObject;
+use std::ffi::{c_char, c_void};
+
+/// The most parameters that a C function can have.
+pub const TR_MAX_PARAMETERS: usize = 28;
+/// The most dimensions that a `TrView` can have.
+pub const TR_MAX_DIMENSIONS: usize = 8;
+
+/// A module while it is being set up.
+pub struct TrModule(());
+/// A typed class: a builder until `TrType_Ready`, and the finished type after it. Its module owns it.
+pub struct TrType(());
+/// One call of a C function. It is valid until that function returns, on the thread that called it.
+pub struct TrCall(());
+
+/// UTF-8 text that may contain NULs. As an argument, a NUL follows it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TrText {
+    /// The first byte, or NULL for `None`.
+    pub data: *const c_char,
+    /// The number of bytes.
+    pub size: usize,
+}
+
+/// Read-only bytes.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TrBytes {
+    /// The first byte, or NULL for `None`.
+    pub data: *const u8,
+    /// The number of bytes.
+    pub size: usize,
+}
+
+/// Memory with a shape: what `__buffer__` fills, and what a `TrView *` parameter receives.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TrView {
+    /// The first item.
+    pub data: *mut c_void,
+    /// The type of an item, in the notation of Python's `struct`. NULL means bytes.
+    pub format: *const c_char,
+    /// The size of an item in bytes.
+    pub item_size: usize,
+    /// The number of dimensions.
+    pub dimensions: u32,
+    /// Whether the memory must not be written.
+    pub readonly: bool,
+    /// The number of items along each dimension.
+    pub shape: [usize; TR_MAX_DIMENSIONS],
+    /// The bytes from one item to the next along each dimension. `__buffer__` may leave them all 0 for C order.
+    pub strides: [isize; TR_MAX_DIMENSIONS],
+}
+
+/// One argument, as a thunk receives it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub union TrValue {
+    /// A signed integer of any width, `char` or `bool`.
+    pub integer: i64,
+    /// An unsigned integer of any width.
+    pub natural: u64,
+    /// A `float` or `double`.
+    pub real: f64,
+    /// Any pointer.
+    pub pointer: *mut c_void,
+    /// A `TrText`.
+    pub text: TrText,
+    /// A `TrBytes`.
+    pub bytes: TrBytes,
+}
+
+/// The one prototype through which typereg calls a function. `args` has an entry for each C parameter, and `result`
+/// has room for exactly the C result. `call` is NULL unless the first parameter is `TrCall *`.
+pub type TrThunk = Option<unsafe extern "C-unwind" fn(call: *mut TrCall, args: *const TrValue, result: *mut c_void)>;
+
+/// Describes a C function. `TR_FUNCTION` and `TR_BIND` make one, and another language fills it in by hand.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TrFunctionDef {
+    /// `sizeof(TrFunctionDef)`.
+    pub size: u16,
+    /// The number of C parameters.
+    pub count: u8,
+    /// The `TR_KIND_*` of the result.
+    pub result: u8,
+    /// The `TR_KIND_*` of each parameter.
+    pub kinds: [u8; TR_MAX_PARAMETERS],
+    /// The size of the result, or 0 for `void`.
+    pub result_size: u32,
+    /// The line of the definition, or 0.
+    pub line: u32,
+    /// The file of the definition, or NULL.
+    pub file: *const c_char,
+    /// The declaration in C, such as `double dot(const Vec *self, const Vec *other)`.
+    pub declaration: *const c_char,
+    /// Calls the function.
+    pub thunk: TrThunk,
+    /// Anything, for `TrCall_Data`.
+    pub data: *mut c_void,
+}
+
+/// Teaches a module to convert a C type of the author's.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TrConverterDef {
+    /// `sizeof(TrConverterDef)`.
+    pub size: usize,
+    /// Fills `value`, which starts zeroed, and returns true. Or returns false: with an exception raised, or with none
+    /// if the object is of another type. NULL if the type is never an argument.
+    pub from_python:
+        Option<unsafe extern "C-unwind" fn(object: *mut TrObject, value: *mut c_void, data: *mut c_void) -> bool>,
+    /// Returns a new reference, or NULL with an exception raised. NULL if the type is never a result.
+    pub to_python: Option<unsafe extern "C-unwind" fn(value: *const c_void, data: *mut c_void) -> *mut TrObject>,
+    /// Frees what an argument or a result holds, once the call is over. May be NULL.
+    pub release: Option<unsafe extern "C-unwind" fn(value: *mut c_void, data: *mut c_void)>,
+    /// Anything, for those three.
+    pub data: *mut c_void,
+}
+
+/// One member of an enum.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TrEnumItem {
+    /// Its name in Python.
+    pub name: *const c_char,
+    /// Its value.
+    pub value: i64,
+}
+
+/// Registers a module's contents, and returns 0, or -1 after a failure.
+pub type TrSetup = Option<unsafe extern "C-unwind" fn(module: *mut TrModule) -> i32>;
+
+/// Frees something when its module goes.
+pub type TrCleanup = Option<unsafe extern "C-unwind" fn(data: *mut c_void)>;
+
+impl TrValue {
+    pub(crate) const ZERO: Self = Self { natural: 0 };
+    pub(crate) const NULL: Self = Self { bytes: TrBytes { data: std::ptr::null(), size: 0 } };
+
+    #[inline(always)]
+    pub(crate) fn of_slice(data: &[u8]) -> Self {
+        Self { bytes: TrBytes { data: data.as_ptr(), size: data.len() } }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_pointer<T>(pointer: *const T) -> Self {
+        Self { pointer: pointer.cast_mut().cast() }
+    }
+}

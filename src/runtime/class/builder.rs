@@ -1,0 +1,258 @@
+//! A typed class from Setup to Ready. The builder keeps its first failure, so only Ready needs checking.
+
+use super::{Class, Defines, Member, create, namespace, special};
+use crate::host::Owned;
+use crate::model::declaration::type_name;
+use crate::model::extent::Extent;
+use crate::model::flags::*;
+use crate::model::mistake::Mistake;
+use crate::model::signature::{Parameter, Signature, parse_name};
+use crate::refuse;
+use crate::runtime::failure::Failure;
+use crate::runtime::function::{Definition, Purpose, Source};
+use crate::runtime::keeper::Kept;
+use crate::runtime::module::Registry;
+use std::cell::RefCell;
+use std::sync::OnceLock;
+
+pub(crate) const MAX_MEMBERS: usize = 4096;
+pub(crate) const MAX_BASES: usize = 64;
+
+/// What has been registered so far.
+pub struct Draft {
+    pub registry: Kept<Registry>,
+    pub name: Kept<str>,
+    pub struct_name: Kept<str>,
+    pub extent: Extent,
+    pub flags: Option<Flags>,
+    pub derives: Option<Flags>,
+    pub doc: Option<Kept<str>>,
+    pub defines: Defines,
+    pub bases: Vec<Owned>,
+    pub members: Vec<Member>,
+    pub methods: Vec<(Source, Purpose)>,
+    /// Getters, with their setters.
+    pub properties: Vec<(Source, Option<Source>)>,
+    pub constants: Vec<(Kept<str>, Owned)>,
+}
+
+/// What a `TrType *` points to. It lasts as long as its module, so a stale copy of the pointer does no harm.
+pub struct Builder {
+    pub registry: Kept<Registry>,
+    name: Kept<str>,
+    draft: RefCell<Option<Result<Box<Draft>, Failure>>>,
+    class: OnceLock<Kept<Class>>,
+}
+
+impl Builder {
+    pub fn new(
+        registry: Kept<Registry>,
+        name: Result<&str, Mistake>,
+        struct_name: Result<Option<&str>, Mistake>,
+        size: usize,
+        alignment: usize,
+    ) -> Kept<Self> {
+        let struct_hint = struct_name.as_ref().ok().copied().flatten().unwrap_or("?");
+        let label = registry.copy(&name.clone().map_or_else(|_| format!("<{struct_hint}>"), str::to_owned));
+        let draft = || {
+            name.and(parse_name(label))?;
+            let struct_name = match (struct_name?, size) {
+                (None, 0) => "",
+                (None, _) => refuse!("its struct has no name", "use TR_STRUCT"),
+                (Some(name), 0) => refuse!("the size 0 is too small for `{name}`", "use TR_STRUCT, or TR_NO_STRUCT"),
+                (Some(name), _) => registry.copy(type_name(name)?),
+            };
+            Ok(Box::new(Draft {
+                registry,
+                name: label,
+                struct_name,
+                extent: Extent::checked(size, alignment)?,
+                flags: None,
+                derives: None,
+                doc: None,
+                defines: Defines::default(),
+                bases: Vec::new(),
+                members: Vec::new(),
+                methods: Vec::new(),
+                properties: Vec::new(),
+                constants: Vec::new(),
+            }))
+        };
+        registry.keep(Self { registry, name: label, draft: RefCell::new(Some(draft())), class: OnceLock::new() })
+    }
+
+    /// The handle of a class that another module registered.
+    pub fn imported(registry: Kept<Registry>, class: Kept<Class>) -> Kept<Self> {
+        registry.keep(Self { registry, name: class.name, draft: RefCell::new(None), class: class.into() })
+    }
+
+    fn place(&self, failure: Failure) -> Failure {
+        let name = format!("{}.{}", self.registry.name, self.name);
+        match failure {
+            Failure::Mistake(mistake) if mistake.is_within("type") => mistake.into(),
+            failure => failure.within("type", &name),
+        }
+    }
+
+    pub fn class(&self) -> Result<Kept<Class>, Mistake> {
+        let name = self.name;
+        self.class.get().copied().map_or_else(|| refuse!("'{name}' is not ready", "call TrType_Ready on it first"), Ok)
+    }
+
+    /// Applies one Register call, and says whether all is still well. Only a call after Ready is an error here.
+    pub fn edit(&self, change: impl FnOnce(&mut Draft) -> Result<(), Failure>) -> Result<bool, Failure> {
+        // Taken out, so that code which the change runs finds no borrow to trip over.
+        let Some(draft) = self.draft.take() else {
+            return Err(self.place(Mistake::new("it is registered on after Ready", "register everything first").into()));
+        };
+        let draft = draft.and_then(|mut draft| change(&mut draft).map(|()| draft));
+        let is_well = draft.is_ok();
+        self.draft.replace(Some(draft));
+        Ok(is_well)
+    }
+
+    /// A class attribute may be an instance of the class, so it can also come after Ready.
+    pub fn add_constant(&self, name: Result<&str, Mistake>, value: Result<Owned, Failure>) -> Result<bool, Failure> {
+        let constant = || Ok::<_, Failure>((self.registry.copy(parse_name(name?)?), value?));
+        let Some(class) = self.class.get().filter(|class| std::ptr::eq(class.registry, self.registry)) else {
+            return self.edit(|draft| constant().map(|constant| draft.constants.push(constant)));
+        };
+        let added = constant().and_then(|(name, value)| namespace::add_constant(class, name, &value));
+        added.map(|()| true).map_err(|failure| self.place(failure))
+    }
+
+    pub fn ready(&self) -> Result<(), Failure> {
+        let twice = || Err(Mistake::new("Ready is called on it twice", "call it once").into());
+        let class = self.draft.take().unwrap_or_else(twice).and_then(|draft| create::create(*draft));
+        class.map(|class| _ = self.class.set(class)).map_err(|failure| self.place(failure))
+    }
+
+    /// Frees a builder that setup left unfinished, which is a failure.
+    pub fn abandon(&self) -> Result<(), Failure> {
+        let Some(draft) = self.draft.take() else { return Ok(()) };
+        Err(self
+            .place(draft.err().unwrap_or_else(|| Mistake::new("it was never made ready", "call TrType_Ready").into())))
+    }
+}
+
+/// Fills a slot that can be registered once.
+pub fn once<T>(slot: &mut Option<T>, name: &str, value: Result<T, Mistake>) -> Result<(), Mistake> {
+    if slot.is_some() {
+        return Err(
+            Mistake::new("it is registered twice", "register it once, joining flags with |").within("slot", name)
+        );
+    }
+    value.map(|value| *slot = Some(value)).map_err(|mistake| mistake.within("slot", name))
+}
+
+impl Draft {
+    pub fn add_base(&mut self, base: Owned) -> Result<(), Mistake> {
+        if self.bases.len() == MAX_BASES {
+            refuse!("it has more than {MAX_BASES} bases", "combine some in a class of their own");
+        }
+        self.bases.push(base);
+        Ok(())
+    }
+
+    /// `field` is the struct's name, the offset, the size and the kind.
+    pub fn add_member(
+        &mut self,
+        text: &str,
+        field: (&str, usize, usize, u8),
+        flags: u32,
+        doc: Option<&str>,
+    ) -> Result<(), Mistake> {
+        let written = Parameter::parse(self.registry.copy(text)).map_err(|mistake| mistake.within("member", text))?;
+        let ((struct_name, offset, size, kind), own) = (field, self.struct_name);
+        let member = || {
+            if self.members.len() == MAX_MEMBERS {
+                refuse!("the type has more than {MAX_MEMBERS} members", "keep the rest behind a property");
+            }
+            if self.members.iter().any(|other| other.name() == written.name) {
+                refuse!("it is registered twice", "remove or rename one");
+            }
+            let (flags, doc) = (Flags::of(MEMBER, flags.into())?, doc.map(|doc| self.registry.copy_for_c(doc)));
+            let member = Member::new(written, offset, size, kind, flags, doc)?;
+            self.extent.admit(member.span, self.members.iter().map(|other| (other.name(), other.span)))?;
+            if type_name(struct_name)? != own {
+                refuse!(
+                    "it is a field of `{struct_name}`, but the type's struct is `{own}`",
+                    "use the type's own struct"
+                );
+            }
+            Ok(member)
+        };
+        member()
+            .map(|member| self.members.push(member))
+            .map_err(|mistake: Mistake| mistake.within("member", written.name))
+    }
+
+    pub fn add_method(
+        &mut self,
+        signature: &str,
+        definition: Result<Definition, Mistake>,
+        flags: u32,
+        doc: Option<&str>,
+    ) -> Result<(), Mistake> {
+        let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
+        let source = || {
+            let implied = if matches!(name, "__init_subclass__" | "__class_getitem__") { TR_CLASS_METHOD } else { 0 };
+            let flags = Flags::of(METHOD, (flags | implied).into())?;
+            if name == "__new__" {
+                refuse!("typereg allocates the instance itself", "register __init__, or a class method");
+            }
+            let is_special = special::purpose_of(name) != Purpose::Plain || name == "__init__";
+            if is_special && flags.has(TR_CLASS_METHOD | TR_STATIC_METHOD) {
+                refuse!("it needs an instance", "drop TR_CLASS_METHOD or TR_STATIC_METHOD");
+            }
+            Source::new(self.registry, signature, Some(definition?), flags, doc)
+        };
+        let source = source().map_err(|mistake| mistake.within("method", name))?;
+        let (mut purpose, defines) = (special::purpose_of(name), &mut self.defines);
+        defines.specials |= special::bit_of(name);
+        match (name, purpose) {
+            ("__init__", _) => {
+                defines.init = true;
+                purpose = if self.extent.size > 0 { Purpose::Constructor } else { purpose };
+            }
+            ("__post_init__", _) => defines.post_init = true,
+            ("__reduce__" | "__reduce_ex__" | "__getstate__" | "__setstate__", _) => defines.pickling = true,
+            (_, Purpose::Destructor) => defines.destructor = true,
+            (_, Purpose::Traverser) => defines.traverser = true,
+            (_, Purpose::Exporter) => defines.exporter = true,
+            _ => {}
+        }
+        self.methods.push((source, purpose));
+        Ok(())
+    }
+
+    pub fn add_property(
+        &mut self,
+        text: &str,
+        getter: Result<Definition, Mistake>,
+        setter: Option<Result<Definition, Mistake>>,
+        doc: Option<&str>,
+    ) -> Result<(), Mistake> {
+        let sources = || {
+            let Parameter { name, annotation, default: None, .. } = Parameter::parse(text)? else {
+                refuse!("a property has no default", "write only `name` or `name: annotation`");
+            };
+            let source = |signature: Option<String>, definition: Result<_, _>| {
+                Source::new(
+                    self.registry,
+                    signature.as_deref().unwrap_or(name),
+                    Some(definition?),
+                    Flags::default(),
+                    doc,
+                )
+            };
+            let getter = source(annotation.map(|it| format!("{name}(self) -> {it}")), getter)?;
+            let setter =
+                setter.map(|setter| source(annotation.map(|it| format!("{name}(self, value: {it}\n)")), setter));
+            Ok((getter, setter.transpose()?))
+        };
+        sources()
+            .map(|sources| self.properties.push(sources))
+            .map_err(|mistake: Mistake| mistake.within("property", text))
+    }
+}

@@ -1,0 +1,201 @@
+//! The right to use structs for the length of a call: checked, kept from being destroyed, and locked.
+
+use super::part::{Phase, State};
+use super::{Guard, Instance, Part};
+use crate::host::{self, FREE_THREADED, Locks, Object, PyResult, py, raise, status};
+use smallvec::SmallVec;
+use std::cell::{Cell, RefCell};
+use std::mem::ManuallyDrop;
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// C will see the struct.
+    Use,
+    /// One member is read or written, whatever the others hold.
+    Member,
+    /// All members are written, in place of the constructor.
+    Restore,
+    /// It is constructed or closed, in whatever phase it is.
+    Construct,
+}
+
+thread_local! {
+    /// The locks that this thread holds, so that a callback can come back to the same object.
+    static HELD: RefCell<ManuallyDrop<SmallVec<[*const State; 8]>>> =
+        const { RefCell::new(ManuallyDrop::new(SmallVec::new_const())) };
+}
+
+/// Counts the releases that somebody was waiting for. Waiting is rare enough for all objects to share it.
+static TURNS: (Mutex<u64>, Condvar) = (Mutex::new(0), Condvar::new());
+
+#[derive(Default)]
+pub struct Claims<'a> {
+    parts: RefCell<SmallVec<[(Part<'a>, Intent); 2]>>,
+    /// Those from `borrowed` up to `entered` are pinned by these claims.
+    borrowed: Cell<usize>,
+    entered: Cell<usize>,
+    locks: Locks,
+}
+
+/// Runs `work` with the parts claimed.
+#[inline(always)]
+pub fn claiming<'a, T>(
+    parts: impl Iterator<Item = Part<'a>> + Clone,
+    intent: Intent,
+    work: impl FnOnce() -> PyResult<T>,
+) -> PyResult<T> {
+    if !FREE_THREADED && intent != Intent::Use && parts.clone().all(|part| !part.class.guard.counts_calls()) {
+        return work();
+    }
+    let claims = Claims::default();
+    parts.for_each(|part| claims.add(part, intent));
+    // SAFETY: the claims stay here until they are dropped.
+    unsafe { claims.enter() }?;
+    work()
+}
+
+impl<'a> Claims<'a> {
+    /// Takes effect at the next [`Self::enter`].
+    #[inline]
+    pub fn add(&self, part: Part<'a>, intent: Intent) {
+        self.parts.borrow_mut().push((part, intent));
+        self.locks.add(part.object);
+    }
+
+    /// Notes, before any other, a part that the caller already has the right to.
+    pub fn add_entered(&self, part: Part<'a>) {
+        self.parts.borrow_mut().push((part, Intent::Construct));
+        self.borrowed.set(1);
+        self.entered.set(1);
+    }
+
+    pub fn lock_too(&self, object: &Object) {
+        self.locks.add(object);
+    }
+
+    pub fn find(&self, wanted: impl Fn(&Part) -> bool) -> Option<Part<'a>> {
+        self.parts.borrow().iter().map(|&(part, _)| part).find(wanted)
+    }
+
+    /// Waits until all the new parts are free and takes them at once, so that two calls cannot each hold one.
+    ///
+    /// # Safety
+    /// As for [`Locks::hold`], until the claims are dropped.
+    #[inline]
+    pub unsafe fn enter(&self) -> PyResult<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.locks.hold() };
+        let mut has_waited = false;
+        while let Some(state) = self.first_taken(has_waited) {
+            // SAFETY: the caller's promise.
+            unsafe { self.wait_for(state) }?;
+            has_waited = true;
+        }
+        let mut parts = self.parts.borrow_mut();
+        while let Some(&(part, intent)) = parts.get(self.entered.get()) {
+            if let Err(raised) = part.pin(intent) {
+                parts.truncate(self.entered.get());
+                return Err(raised);
+            }
+            self.entered.set(self.entered.get() + 1);
+        }
+        Ok(())
+    }
+
+    /// A newcomer lets those who are waiting go first.
+    #[inline]
+    fn first_taken(&self, has_waited: bool) -> Option<&'a State> {
+        let parts = self.parts.borrow();
+        let locked = parts[self.entered.get()..].iter().filter(|(part, _)| part.class.guard == Guard::Locked);
+        locked.filter_map(|(part, _)| part.state).find(|&state| {
+            (state.pins.get() > 0 || !has_waited && state.waiting.get() > 0)
+                && !HELD.with_borrow(|held| held.contains(&std::ptr::from_ref(state)))
+        })
+    }
+
+    #[cold]
+    unsafe fn wait_for(&self, state: &State) -> PyResult<()> {
+        let turns = || TURNS.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let (seen, counted) = (*turns(), u8::from(state.waiting.get() < u8::MAX));
+        state.waiting.set(state.waiting.get() + counted);
+        self.locks.release();
+        // The time limit is for signals.
+        host::thread::detached(|| {
+            drop(TURNS.1.wait_timeout_while(turns(), Duration::from_millis(20), |now| *now == seen))
+        });
+        let signals = status(py!(PyErr_CheckSignals()));
+        // SAFETY: as for `enter`.
+        unsafe { self.locks.hold() };
+        state.waiting.set(state.waiting.get() - counted);
+        signals.map(drop).inspect_err(|_| self.parts.borrow_mut().truncate(self.entered.get()))
+    }
+}
+
+impl Drop for Claims<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        let pinned = &self.parts.get_mut()[self.borrowed.get()..self.entered.get()];
+        if !pinned.is_empty() {
+            // SAFETY: they were entered, so they have not moved.
+            unsafe { self.locks.hold() };
+            pinned.iter().for_each(|(part, _)| part.unpin());
+        }
+        self.locks.release();
+    }
+}
+
+impl Part<'_> {
+    #[inline]
+    fn pin(&self, intent: Intent) -> PyResult<()> {
+        let Some(state) = self.state else { return Ok(()) };
+        match (state.phase.get(), intent) {
+            (Phase::Ready, _) | (_, Intent::Construct) | (Phase::Blank, Intent::Restore) => {}
+            (Phase::Fresh, Intent::Use) => self.check_members()?,
+            (Phase::Fresh, _) => {}
+            _ => return Err(self.unusable()),
+        }
+        if self.class.guard.counts_calls() {
+            let pins = state.pins.get().checked_add(1);
+            state.pins.set(pins.ok_or_else(|| raise!(PyExc_RecursionError, "too many calls at once on one object"))?);
+        }
+        if self.class.guard == Guard::Locked {
+            HELD.with_borrow_mut(|held| held.push(state));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn unpin(&self) {
+        let Some(state) = self.state.filter(|_| self.class.guard.counts_calls()) else { return };
+        if state.pins.get() == 1 && state.phase.get() == Phase::Closing {
+            self.destroy();
+        }
+        state.pins.set(state.pins.get() - 1);
+        if self.class.guard == Guard::Locked {
+            pass_turn(state);
+        }
+    }
+}
+
+fn pass_turn(state: &State) {
+    HELD.with_borrow_mut(|held| held.iter().rposition(|&it| std::ptr::eq(it, state)).map(|place| held.remove(place)));
+    if state.waiting.get() > 0 {
+        *TURNS.0.lock().unwrap_or_else(PoisonError::into_inner) += 1;
+        TURNS.1.notify_all();
+    }
+}
+
+impl Instance<'_> {
+    /// Ends the object's use. Each destructor runs now, or when the last call that is using its struct returns.
+    pub fn close(self) -> PyResult<()> {
+        let closable = self.parts().filter(|part| part.class.defines.destructor);
+        claiming(closable.clone(), Intent::Construct, || {
+            self.parts().try_for_each(|part| part.check_not_exported())?;
+            let open = closable.filter(|part| part.is_alive() || part.phase() == Phase::Constructing);
+            open.for_each(|part| part.set_phase(Phase::Closing));
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,89 @@
+//! The buffer protocol, on top of a class's `__buffer__`.
+
+use super::part::State;
+use super::{Instance, Intent, claiming};
+use crate::host::{self, Object, PyResult, check_raised, ffi, guard, raise};
+use crate::runtime::abi::{TR_MAX_DIMENSIONS, TrValue, TrView};
+use crate::runtime::function::Call;
+use std::ffi::{CStr, CString, c_int};
+use std::ptr::null_mut;
+
+/// What a `Py_buffer` points into.
+struct Export {
+    view: TrView,
+    format: CString,
+    state: *const State,
+}
+
+pub(super) unsafe extern "C" fn get(object: *mut ffi::PyObject, buffer: *mut ffi::Py_buffer, flags: c_int) -> c_int {
+    // SAFETY: CPython passes an instance, and a buffer to fill.
+    let (object, buffer) = unsafe { (Object::at(object), &mut *buffer) };
+    *buffer = ffi::Py_buffer::new();
+    guard(|| {
+        let exporter =
+            Instance::expected(object)?.parts().find_map(|part| Some((part, part.class.exporter.get()?, part.state?)));
+        let (part, exporter, state) =
+            exporter.ok_or_else(|| raise!(PyExc_BufferError, "this object exports no memory"))?;
+        claiming([part].into_iter(), Intent::Use, || {
+            let mut view = TrView::EMPTY;
+            Call::hook(exporter.finished()?, part, None, TrValue::of_pointer(&raw mut view));
+            check_raised().map_err(|raised| exporter.trace(raised))?;
+            let exports =
+                state.exports.get().checked_add(1).filter(|_| part.is_alive()).ok_or_else(|| part.unusable())?;
+            // SAFETY: the author's format is NULL or a string.
+            let format = if view.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(view.format) } }.to_owned();
+            let mut export = Box::new(Export { view, format, state });
+            fill(buffer, &mut export, flags)?;
+            state.exports.set(exports);
+            (buffer.obj, buffer.internal) = (object.to_owned().into_ptr(), Box::into_raw(export).cast());
+            Ok(0)
+        })
+    })
+}
+
+fn fill(buffer: &mut ffi::Py_buffer, Export { view, format, .. }: &mut Export, flags: c_int) -> PyResult<()> {
+    let asks = |request| flags & request == request;
+    let shape = view.shape.get(..view.dimensions as usize).unwrap_or(&[usize::MAX; TR_MAX_DIMENSIONS]);
+    let length = shape.iter().try_fold(view.item_size, |bytes, &count| bytes.checked_mul(count));
+    let length = length.and_then(|length| isize::try_from(length).ok());
+    let length = length.filter(|&length| view.item_size > 0 && (length == 0 || !view.data.is_null()));
+    buffer.len = length.ok_or_else(|| raise!(PyExc_SystemError, "__buffer__() described no valid memory"))?;
+    if view.strides.iter().all(|&stride| stride == 0) {
+        view.stride_in_c_order();
+    }
+    buffer.buf = if view.data.is_null() { std::ptr::dangling_mut::<u64>().cast() } else { view.data };
+    (buffer.itemsize, buffer.ndim, buffer.readonly) =
+        (view.item_size as isize, view.dimensions as c_int, view.readonly.into());
+    (buffer.shape, buffer.strides) = (view.shape.as_mut_ptr().cast(), view.strides.as_mut_ptr());
+    let order = match flags {
+        _ if asks(ffi::PyBUF_C_CONTIGUOUS) || !asks(ffi::PyBUF_STRIDES) => Some(b'C'),
+        _ if asks(ffi::PyBUF_F_CONTIGUOUS) => Some(b'F'),
+        _ => asks(ffi::PyBUF_ANY_CONTIGUOUS).then_some(b'A'),
+    };
+    // SAFETY: the shape and strides are filled in.
+    if order.is_some_and(|order| unsafe { ffi::PyBuffer_IsContiguous(buffer, order as _) } == 0) {
+        return Err(raise!(PyExc_BufferError, "the memory is not contiguous in the order asked for"));
+    }
+    if asks(ffi::PyBUF_WRITABLE) && view.readonly {
+        return Err(raise!(PyExc_BufferError, "the memory is read-only"));
+    }
+    if asks(ffi::PyBUF_FORMAT) {
+        buffer.format = format.as_ptr().cast_mut();
+    }
+    if !asks(ffi::PyBUF_STRIDES) || view.dimensions == 0 {
+        buffer.strides = null_mut();
+    }
+    if !asks(ffi::PyBUF_ND) || view.dimensions == 0 {
+        (buffer.shape, buffer.ndim) = (null_mut(), (!asks(ffi::PyBUF_ND)).into());
+    }
+    Ok(())
+}
+
+pub(super) unsafe extern "C" fn release(object: *mut ffi::PyObject, buffer: *mut ffi::Py_buffer) {
+    // SAFETY: CPython passes what `get` filled, whose reference has kept the state alive.
+    unsafe {
+        let export = Box::from_raw((*buffer).internal.cast::<Export>());
+        let exports = &(*export.state).exports;
+        host::locked(Object::at(object), || exports.set(exports.get() - 1));
+    }
+}

@@ -1,0 +1,221 @@
+//! Where the structs of several classes sit in the instances of one concrete type.
+//!
+//! A type finds its layout in `tp_cache`: the one field that CPython traverses and frees with the type, but neither
+//! uses nor clears earlier. So a layout outlives every instance.
+
+use super::construct::Construction;
+use super::{Class, Member, Offsets, Part, mixin, special};
+use crate::host::{self, Object, Owned, PyResult, ffi};
+use crate::model::flags::TR_TYPE_NO_NEW;
+use crate::runtime::interpreter::{Interpreter, Lazy};
+use crate::runtime::keeper::{Contents, Keeper, Kept, Visitor, mark};
+use crate::runtime::module::Registry;
+use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+/// A member, in a layout.
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub class: Kept<Class>,
+    pub member: Kept<Member>,
+    pub offsets: Offsets,
+    /// Whether a class earlier in the resolution order has a member of the same name.
+    pub shadowed: bool,
+}
+
+/// What an instance has besides its structs.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    /// The builtin or C type that it extends, unless that is `object`.
+    pub foreign: Option<*mut ffi::PyTypeObject>,
+    /// The offset of a `__dict__` that typereg added.
+    pub dict: Option<usize>,
+    /// The offset of the list of weak references, or 0.
+    pub weak_references: isize,
+    pub collected: bool,
+    /// For mixins, the size of the separate block that has the structs.
+    pub block: Option<usize>,
+}
+
+pub struct Layout {
+    /// The class that it was made for. `None` for a Python subclass of mixins.
+    pub own: Option<Kept<Class>>,
+    pub(super) construction: OnceLock<Construction>,
+    pub(super) specials: OnceLock<special::Table>,
+    pub frame: Frame,
+    /// In resolution order.
+    pub places: Box<[(Kept<Class>, Offsets)]>,
+    /// In reverse resolution order, as in a dataclass.
+    pub fields: Box<[Field]>,
+    pub has_destructors: bool,
+    pub is_creatable: bool,
+    /// The fields' names, as a pickle has them.
+    pub field_names: Lazy,
+    pub(crate) pickling: OnceLock<crate::runtime::derive::pickle::Support>,
+    registries: Vec<Keeper<Registry>>,
+}
+
+impl Layout {
+    pub fn new(
+        interpreter: &Interpreter,
+        own: Option<Kept<Class>>,
+        places: Box<[(Kept<Class>, Offsets)]>,
+        frame: Frame,
+    ) -> PyResult<Keeper<Self>> {
+        let mut registries = Vec::<Keeper<Registry>>::new();
+        for (class, _) in &places {
+            if !registries.iter().any(|known| known.object().is(class.registry.object())) {
+                registries.push(Keeper::around(class.registry));
+            }
+        }
+        let layout = Self {
+            own,
+            construction: OnceLock::new(),
+            specials: OnceLock::new(),
+            frame,
+            fields: fields_of(places.iter().copied()),
+            has_destructors: places.iter().any(|(class, _)| class.defines.destructor),
+            is_creatable: !places.iter().any(|(class, _)| class.flags.has(TR_TYPE_NO_NEW)),
+            places,
+            field_names: Lazy::default(),
+            pickling: OnceLock::new(),
+            registries,
+        };
+        Keeper::new(&interpreter.layout_type, layout)
+    }
+
+    #[inline(always)]
+    fn cell<'a>(class: *mut ffi::PyTypeObject) -> &'a AtomicPtr<ffi::PyObject> {
+        // SAFETY: callers have a live type, and every access to the field goes through this.
+        unsafe { AtomicPtr::from_ptr(&raw mut (*class).tp_cache) }
+    }
+
+    /// The layout of exactly this type.
+    #[inline(always)]
+    pub fn on<'a>(class: *mut ffi::PyTypeObject) -> Option<&'a Self> {
+        // SAFETY: the type owns what is in the field.
+        Keeper::inside(unsafe { Object::maybe(Self::cell(class).load(Ordering::Acquire)) }?)
+    }
+
+    /// # Safety
+    /// The type has a layout.
+    #[inline(always)]
+    pub unsafe fn on_unchecked<'a>(class: *mut ffi::PyTypeObject) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { crate::runtime::keeper::contents(Self::cell(class).load(Ordering::Relaxed)) }
+    }
+
+    /// The layout of this type, or of the nearest base that decides how its instances are made.
+    #[inline(always)]
+    pub fn serving<'a>(mut class: *mut ffi::PyTypeObject) -> Option<&'a Self> {
+        while !class.is_null() {
+            if let Some(layout) = Self::on(class) {
+                return Some(layout);
+            }
+            // SAFETY: a type keeps its base alive.
+            class = unsafe { (*class).tp_base };
+        }
+        None
+    }
+
+    /// Gives the type this layout, unless another thread was first.
+    pub fn attach(layout: &Keeper<Self>, class: *mut ffi::PyTypeObject) {
+        let (empty, reference) = (std::ptr::null_mut(), layout.object().to_owned());
+        if Self::cell(class).compare_exchange(empty, reference.ptr(), Ordering::Release, Ordering::Relaxed).is_ok() {
+            reference.into_ptr();
+        }
+    }
+
+    pub fn registry(&self) -> Option<Kept<Registry>> {
+        self.registries.first().map(Keeper::kept)
+    }
+}
+
+/// The members of these classes, which are in resolution order.
+pub fn fields_of(places: impl Iterator<Item = (Kept<Class>, Offsets)>) -> Box<[Field]> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    let all =
+        places.flat_map(|(class, offsets)| class.members.iter().rev().map(move |member| (class, member, offsets)));
+    let mut fields: Box<[_]> = all
+        .map(|(class, member, offsets)| Field { class, member, offsets, shadowed: !seen.insert(member.name()) })
+        .collect();
+    fields.reverse();
+    fields
+}
+
+impl Field {
+    /// Its name among all the fields of a layout.
+    pub fn key(&self) -> Cow<'static, str> {
+        if self.shadowed {
+            format!("{}.{}", self.class.name, self.member.name()).into()
+        } else {
+            self.member.name().into()
+        }
+    }
+}
+
+impl Contents for Layout {
+    const NAME: &std::ffi::CStr = c"typereg.layout";
+    mark!();
+
+    fn traverse(&self, visitor: &Visitor) {
+        self.registries.iter().for_each(|registry| visitor.visit(registry.object()));
+        self.specials.get().into_iter().flatten().flatten().for_each(|function: &Owned| visitor.visit(function));
+    }
+}
+
+/// An object that has typed structs.
+#[derive(Clone, Copy)]
+pub struct Instance<'a> {
+    pub object: &'a Object,
+    pub layout: &'a Layout,
+    /// What the layout's offsets count from.
+    base: *mut u8,
+}
+
+impl<'a> Instance<'a> {
+    /// Goes by how the object was made. No later `__class__` or `__bases__` can change that.
+    #[inline(always)]
+    pub fn of(object: &'a Object) -> Option<Self> {
+        let layout = Layout::serving(object.type_ptr())?;
+        if layout.frame.block.is_none() {
+            return Some(Self { object, layout, base: object.ptr().cast() });
+        }
+        // SAFETY: the type is a mixin's.
+        let (layout, base) = unsafe { mixin::contents(object) }?;
+        Some(Self { object, layout, base })
+    }
+
+    /// For a slot or method of a typed class, which can also be reached from a class that has no data.
+    #[inline(always)]
+    pub fn expected(object: &'a Object) -> PyResult<Self> {
+        Self::of(object).ok_or_else(|| host::raise!(PyExc_TypeError, "'{}' object has no C data", object.type_name()))
+    }
+
+    #[inline(always)]
+    pub fn part_at(&self, class: Kept<Class>, offsets: Offsets) -> Part<'a> {
+        // SAFETY: callers take the offsets from this instance's layout.
+        unsafe { Part::at(self.object, class, self.base, offsets) }
+    }
+
+    /// In resolution order.
+    #[inline(always)]
+    pub fn parts(self) -> impl Iterator<Item = Part<'a>> + Clone {
+        self.layout.places.iter().map(move |&(class, offsets)| self.part_at(class, offsets))
+    }
+
+    #[inline(always)]
+    pub fn part(&self, wanted: &Class) -> Option<Part<'a>> {
+        self.layout
+            .places
+            .iter()
+            .find(|(class, _)| class.is(wanted))
+            .map(|&(class, offsets)| self.part_at(class, offsets))
+    }
+
+    #[inline(always)]
+    pub fn part_with(&self, field: &Field) -> Part<'a> {
+        self.part_at(field.class, field.offsets)
+    }
+}

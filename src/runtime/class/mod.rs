@@ -1,0 +1,187 @@
+//! Typed classes and their instances.
+//!
+//! A [`Class`] is one registered type with its struct. A [`Layout`] says where each class's struct sits in the
+//! instances of one concrete type, and a [`Part`] is one such struct in one object.
+
+mod accessor;
+mod ancestry;
+mod builder;
+mod claims;
+mod construct;
+mod create;
+mod describe;
+mod export;
+mod layout;
+mod member;
+pub mod mixin;
+mod namespace;
+mod part;
+mod special;
+mod teardown;
+pub mod trash;
+
+pub use builder::{Builder, Draft, once};
+pub use claims::{Claims, Intent, claiming};
+pub use construct::new_instance;
+pub use describe::{describe, registered};
+pub use layout::{Field, Instance, Layout};
+pub use member::{Member, Value};
+pub use namespace::Namespace;
+pub use part::Part;
+
+use super::failure::Failure;
+use super::function::Overload;
+use super::keeper::{Held, Kept};
+use super::module::Registry;
+use crate::host::{self, Object};
+use crate::model::extent::Extent;
+use crate::model::flags::*;
+use std::sync::OnceLock;
+
+/// What stands between a struct and the code that wants to use it. Each level includes the one before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Guard {
+    Open,
+    /// Some object members have no value until they are given one.
+    Members,
+    /// It may be unconstructed or closed, and must not be destroyed while in use.
+    Pinned,
+    /// Calls take turns.
+    Locked,
+}
+
+/// Where a class's struct sits, counted from the object or, for mixins, from its block.
+#[derive(Clone, Copy)]
+pub struct Offsets {
+    pub state: Option<usize>,
+    pub data: usize,
+}
+
+/// The special methods that a class registered for itself, where that changes more than one slot.
+#[derive(Clone, Copy, Default)]
+pub struct Defines {
+    pub init: bool,
+    pub post_init: bool,
+    pub destructor: bool,
+    pub traverser: bool,
+    pub exporter: bool,
+    pub pickling: bool,
+    /// A bit for each name in [`special`].
+    pub specials: u32,
+}
+
+impl Defines {
+    pub fn compares(&self) -> bool {
+        self.specials & special::COMPARISON_BITS != 0
+    }
+}
+
+pub struct Class {
+    /// The type that holds the struct. It is `public` itself, unless that has a Python base.
+    pub native: Kept<Held>,
+    spares: construct::Spares,
+    /// `None` for a mixin, which each layout places anew.
+    pub offsets: Option<Offsets>,
+    pub guard: Guard,
+    pub extent: Extent,
+    pub public: Kept<Held>,
+    pub registry: Kept<Registry>,
+    pub name: Kept<str>,
+    pub struct_name: Kept<str>,
+    pub flags: Flags,
+    /// With those that it inherits.
+    pub derives: Flags,
+    pub defines: Defines,
+    pub members: Box<[Member]>,
+    /// The offsets of the object members.
+    objects: Box<[usize]>,
+    has_state: bool,
+    /// Whether an instance is nothing but the object header and a struct that needs no care.
+    plain: bool,
+    /// The registered ones, in resolution order.
+    ancestors: Box<[Kept<Class>]>,
+    destructor: OnceLock<Kept<Overload>>,
+    traverser: OnceLock<Kept<Overload>>,
+    exporter: OnceLock<Kept<Overload>>,
+}
+
+impl Class {
+    #[inline(always)]
+    pub fn is(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+
+    pub fn is_plain(&self) -> bool {
+        self.plain
+    }
+
+    pub fn is_mixin(&self) -> bool {
+        self.offsets.is_none()
+    }
+
+    fn has_data(&self) -> bool {
+        self.extent.size > 0 || self.has_state
+    }
+
+    pub fn has_constructor(&self) -> bool {
+        self.defines.init && self.extent.size > 0
+    }
+
+    pub fn lineage(&'static self) -> impl DoubleEndedIterator<Item = Kept<Self>> + Clone {
+        [self].into_iter().chain(self.ancestors.iter().copied())
+    }
+
+    pub fn full_name(&self) -> String {
+        format!("{}.{}", self.registry.name, self.name)
+    }
+
+    /// The offset of the struct in an exact instance, if it can be used with no check.
+    pub fn open_offset(&self) -> Option<usize> {
+        self.offsets.filter(|_| self.guard == Guard::Open && !self.extent.is_over_aligned()).map(|it| it.data)
+    }
+
+    /// This class's struct in an object, if it has one.
+    #[inline]
+    pub fn part_of<'a>(&'static self, object: &'a Object) -> Option<Part<'a>> {
+        match self.offsets {
+            // A class without data may be a base that the layout knows nothing of.
+            Some(offsets) if object.class().is(self.native) || !self.has_data() && object.has_type(self.native) => {
+                // SAFETY: every instance has the struct at these offsets.
+                Some(unsafe { Part::at(object, self, object.ptr().cast(), offsets) })
+            }
+            _ => Instance::of(object)?.part(self),
+        }
+    }
+
+    /// The struct, if it can be used without being claimed.
+    #[inline]
+    pub fn open_data(&'static self, object: &Object) -> Option<*mut u8> {
+        self.part_of(object)
+            .filter(|part| self.guard == Guard::Open || self.guard == Guard::Members && part.is_ready())
+            .map(|part| part.data)
+    }
+
+    /// Resolves what had to wait for the rest of the module, and picks the code that constructs instances.
+    pub fn finish(&'static self) -> Result<(), Failure> {
+        let annotations = host::dict()?;
+        for member in &self.members {
+            let param = member.finished(self)?;
+            if !member.flags.has(TR_PRIVATE) {
+                annotations.set_item(&param.name, &*param.conversion.annotation(true)?)?;
+            }
+        }
+        if !self.members.is_empty() {
+            namespace::define(self.public, &*host::intern("__annotations__")?, &annotations)?;
+        }
+        for hook in [&self.destructor, &self.traverser, &self.exporter].into_iter().filter_map(OnceLock::get) {
+            hook.finished()?;
+        }
+        construct::install(self)
+    }
+
+    /// Lets go of the plain addresses that the collector is about to make stale.
+    pub fn retire(&self) {
+        self.spares.close(self.native);
+        construct::uninstall(self);
+    }
+}

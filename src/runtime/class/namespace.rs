@@ -1,0 +1,135 @@
+//! A class's attributes, as the body of a class statement would have left them.
+
+use super::{Class, Draft, Layout, accessor, special};
+use crate::host::{self, Object, Owned, PyResult, builtin, ffi, py};
+use crate::model::flags::*;
+use crate::model::mistake::Mistake;
+use crate::runtime::derive;
+use crate::runtime::failure::Failure;
+use crate::runtime::function::{Function, Overload, Owner, Purpose, Source};
+use crate::runtime::keeper::Kept;
+use crate::runtime::module::identifier;
+
+pub type Overloads = Vec<Kept<Overload>>;
+
+pub struct Namespace<'a> {
+    pub class: Kept<Class>,
+    attributes: &'a Object,
+    /// Those that CPython may have a slot for.
+    pub specials: Vec<(Owned, Owned)>,
+    pub overloads: Overloads,
+}
+
+static mut DICT: ffi::PyGetSetDef = host::DICT_GETTER;
+
+fn duplicate(noun: &str, name: &str) -> Failure {
+    Mistake::new("the type already has an attribute of that name", "remove or rename one").within(noun, name).into()
+}
+
+pub(super) fn fill<'a>(
+    class: Kept<Class>,
+    draft: &Draft,
+    layout: &Layout,
+    attributes: &'a Object,
+    has_dict: bool,
+) -> Result<Namespace<'a>, Failure> {
+    let mut namespace =
+        Namespace { class, attributes, specials: Vec::new(), overloads: Vec::with_capacity(draft.methods.len()) };
+    for member in class.members.iter().filter(|member| !member.flags.has(TR_PRIVATE)) {
+        let descriptor = accessor::descriptor(class, member, identifier(member.name())?.text()?)?;
+        namespace.add("member", member.name(), descriptor)?;
+    }
+    draft.methods.iter().try_for_each(|&(source, purpose)| namespace.add_method(source, purpose))?;
+    for &(getter, setter) in &draft.properties {
+        let setter = setter.map(|setter| namespace.function(setter, Purpose::Setter)).transpose()?;
+        let arguments = [namespace.function(getter, Purpose::Getter)?, setter.unwrap_or(host::none())];
+        // Given no text, `property` would ask the getter for its own.
+        let doc = host::string(getter.doc.unwrap_or_default())?;
+        let property = builtin!(PyProperty_Type).call(&[arguments[0], arguments[1], host::none(), &doc])?;
+        namespace.add("property", getter.name, property)?;
+    }
+    for (name, value) in &draft.constants {
+        namespace.add("constant", name, value.clone())?;
+    }
+    derive::fill(&mut namespace, layout, draft.derives.unwrap_or_default())?;
+    if has_dict {
+        namespace.offer("__dict__", || Owned::new(py!(PyDescr_NewGetSet(class.native.ptr().cast(), &raw mut DICT))))?;
+    }
+    if namespace.specials.iter().any(|(name, _)| name.ready_text() == Some(b"__eq__")) {
+        namespace.offer("__hash__", || Ok(host::none().to_owned()))?;
+    }
+    if let Some(doc) = draft.doc {
+        attributes.set_item(&*host::intern("__doc__")?, &*host::string(doc)?)?;
+    }
+    Ok(namespace)
+}
+
+impl Namespace<'_> {
+    /// Returns what was there before, if anything, and then adds nothing.
+    fn insert(&mut self, name: &str, value: Owned) -> PyResult<Option<Owned>> {
+        let key = identifier(name)?;
+        let earlier = self.attributes.add_entry(&key, &value)?;
+        if earlier.is_none() && special::stem(name).is_some_and(|stem| stem != "dict") {
+            self.specials.push((key, value));
+        }
+        Ok(earlier)
+    }
+
+    fn add(&mut self, noun: &str, name: &str, value: Owned) -> Result<(), Failure> {
+        self.insert(name, value)?.map_or(Ok(()), |_| Err(duplicate(noun, name)))
+    }
+
+    /// Adds an attribute, unless the author has registered one of that name.
+    pub fn offer(&mut self, name: &str, make: impl FnOnce() -> PyResult<Owned>) -> PyResult<()> {
+        self.insert(name, make()?).map(drop)
+    }
+
+    pub fn function(&mut self, source: Source, purpose: Purpose) -> PyResult<Kept<Object>> {
+        Ok(&**Function::register(self.overload(source, purpose))?)
+    }
+
+    fn overload(&mut self, source: Source, purpose: Purpose) -> Kept<Overload> {
+        let overload = Overload::new(self.class.registry, Owner::Class(self.class), purpose, source);
+        self.overloads.push(overload);
+        overload
+    }
+
+    fn add_method(&mut self, source: Source, purpose: Purpose) -> Result<(), Failure> {
+        let (class, overload) = (self.class, self.overload(source, purpose));
+        let hook = match purpose {
+            Purpose::Destructor => &class.destructor,
+            Purpose::Traverser => &class.traverser,
+            Purpose::Exporter => &class.exporter,
+            _ => {
+                return match self.insert(source.name, overload.attribute()?)? {
+                    Some(earlier) => {
+                        overload.join(&earlier)?.then_some(()).ok_or_else(|| duplicate("method", source.name))
+                    }
+                    None => Ok(()),
+                };
+            }
+        };
+        hook.set(overload).map_err(|_| duplicate("method", source.name))
+    }
+}
+
+/// Sets an attribute of a finished type, for which CPython has no slot.
+pub(super) fn define(class: &Object, name: &Object, value: &Object) -> PyResult<()> {
+    host::dict_of(class).set_item(name, value)?;
+    py!(PyType_Modified(class.ptr().cast()));
+    Ok(())
+}
+
+pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<(), Failure> {
+    let (key, attributes) = (identifier(name)?, host::dict_of(class.public));
+    if special::stem(name).is_some() {
+        return Err(Mistake::new("a special name comes too late", "register it before Ready")
+            .within("constant", name)
+            .into());
+    }
+    if attributes.entry(&key)?.is_some() {
+        return Err(duplicate("constant", name));
+    }
+    class.registry.note_constant(attributes, value);
+    Ok(define(class.public, &key, value)?)
+}

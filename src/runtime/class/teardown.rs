@@ -1,0 +1,132 @@
+//! The slots that end an instance: traverse, clear and dealloc.
+//!
+//! The order is: weak references die; destructors run, in resolution order; members and the dict are released.
+
+use super::layout::Frame;
+use super::{Instance, Layout, mixin, trash};
+use crate::host::{self, Object, Owned, exit::shield, ffi, guard, guard_unraisable};
+use crate::runtime::keeper::{self, Keeper, Visitor};
+use std::ffi::{c_int, c_void};
+
+/// # Safety
+/// The object is an instance of a typed class.
+#[inline(always)]
+unsafe fn layout_of<'a>(object: *mut ffi::PyObject) -> &'a Layout {
+    // SAFETY: a typed class has its layout before it has an instance.
+    unsafe { Layout::serving(ffi::Py_TYPE(object)).unwrap_unchecked() }
+}
+
+impl Frame {
+    fn dict_slot(&self, object: *mut ffi::PyObject) -> Option<*mut *mut ffi::PyObject> {
+        self.dict.map(|offset| object.wrapping_byte_add(offset).cast())
+    }
+}
+
+/// Whether the base's own slots see to the instance's reference to its type.
+unsafe fn is_heap_type(base: *mut ffi::PyTypeObject) -> bool {
+    // SAFETY: the caller has a live type.
+    unsafe { ffi::PyType_HasFeature(base, ffi::Py_TPFLAGS_HEAPTYPE) != 0 }
+}
+
+pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
+    // SAFETY: CPython calls this on a live instance, while nothing changes it.
+    Visitor::run(visit, argument, |visitor| unsafe {
+        let frame = &layout_of(object).frame;
+        if let Some(instance) = Instance::of(Object::at(object)) {
+            instance.parts().for_each(|part| part.traverse(visitor));
+            frame.block.inspect(|_| visitor.visit(Keeper::object_around(instance.layout)));
+        }
+        frame.dict_slot(object).and_then(|slot| Object::maybe(*slot)).inspect(|dict| visitor.visit(dict));
+        let inherited = frame.foreign.and_then(|base| Some((base, (*base).tp_traverse?)));
+        if inherited.is_none_or(|(base, _)| !is_heap_type(base)) {
+            visitor.visit(Object::at(object).class());
+        }
+        if let (Some((_, inherited)), 0) = (inherited, visitor.outcome.get()) {
+            visitor.outcome.set(inherited(object, visit, argument));
+        }
+    })
+}
+
+/// The destructors run here too, since only they can release what C containers hold.
+pub unsafe extern "C" fn clear(object: *mut ffi::PyObject) -> c_int {
+    // SAFETY: CPython calls this on a live instance that is garbage.
+    guard(|| unsafe {
+        let frame = &layout_of(object).frame;
+        if let Some(instance) = Instance::of(Object::at(object)) {
+            // A view that is garbage too still points into the memory, until it is cleared in its turn.
+            if instance.parts().all(|part| part.state.is_none_or(|state| state.exports.get() == 0)) {
+                instance.parts().for_each(|part| part.destroy());
+            }
+            instance.parts().for_each(|part| part.release_members(Some(host::none())));
+        }
+        frame.dict_slot(object).map(|slot| host::replace(slot, None));
+        Ok(frame.foreign.and_then(|base| (*base).tp_clear).map_or(0, |inherited| shield(|| inherited(object))))
+    })
+}
+
+pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
+    // SAFETY: CPython calls this once, on an instance.
+    guard_unraisable(None, || unsafe {
+        let layout = layout_of(object);
+        let frame = &layout.frame;
+        if frame.foreign.is_some_and(|base| (*base).tp_finalize.is_some()) && finalizer_revives(object) {
+            return Ok(());
+        }
+        if frame.collected {
+            ffi::PyObject_GC_UnTrack(object.cast());
+        }
+        if frame.weak_references != 0 && *object.byte_offset(frame.weak_references).cast::<usize>() != 0 {
+            shield(|| ffi::PyObject_ClearWeakRefs(object));
+        }
+        if let Some(instance) = Instance::of(Object::at(object)) {
+            if instance.layout.has_destructors {
+                instance.parts().for_each(|part| part.destroy());
+            }
+            instance.parts().for_each(|part| part.release_members(None));
+        }
+        frame.dict_slot(object).and_then(|slot| host::replace(slot, None)).map(trash::release);
+        match frame {
+            // A builtin container bounds the recursion only when the deallocator is its own.
+            Frame { foreign: Some(_), .. } => trash::run(dealloc_foreign, object),
+            Frame { block: Some(_), .. } => {
+                mixin::free_contents(object);
+                keeper::free(object);
+            }
+            _ => dealloc_plain(object),
+        }
+        Ok(())
+    });
+}
+
+/// Runs a foreign base's finalizer, unless a Python subclass's deallocator has.
+unsafe fn finalizer_revives(object: *mut ffi::PyObject) -> bool {
+    // SAFETY: the caller is the object's deallocator.
+    unsafe {
+        Layout::on(ffi::Py_TYPE(object)).is_some() && shield(|| ffi::PyObject_CallFinalizerFromDealloc(object)) < 0
+    }
+}
+
+unsafe fn dealloc_foreign(object: *mut ffi::PyObject) {
+    // SAFETY: `dealloc` has done its share, and left the object untracked, which a collected base does not expect.
+    unsafe {
+        let (class, base) = (ffi::Py_TYPE(object), layout_of(object).frame.foreign.unwrap_unchecked());
+        let _class = (!is_heap_type(base)).then(|| Owned::new(class.cast()));
+        if ffi::PyType_IS_GC(base) != 0 {
+            ffi::PyObject_GC_Track(object.cast());
+        }
+        (*base).tp_dealloc.map(|inherited| shield(|| inherited(object)));
+    }
+}
+
+/// For an object that holds nothing.
+#[inline]
+pub unsafe extern "C" fn dealloc_plain(object: *mut ffi::PyObject) {
+    // SAFETY: CPython or `dealloc` calls this once, on an instance.
+    unsafe {
+        let class = ffi::Py_TYPE(object);
+        if Layout::on(class).and_then(|layout| layout.own).is_some_and(|own| own.spares.keep(object)) {
+            return drop(Owned::new(class.cast()));
+        }
+        keeper::free(object);
+    }
+}

@@ -1,0 +1,100 @@
+//! Arguments that come through the buffer protocol.
+
+use super::{Leftover, Reject};
+use crate::host::{Buffer, Object, ffi};
+use crate::model::kind::Scalar;
+use crate::runtime::abi::{TR_MAX_DIMENSIONS, TrBytes, TrValue, TrView};
+use std::ffi::CStr;
+
+/// Asks for the most general view and checks it here, so that each exporter's refusal reads the same.
+fn acquire(object: &Object, writable: bool) -> Result<Buffer, Reject> {
+    let buffer = Buffer::of(object, ffi::PyBUF_RECORDS_RO)?;
+    if writable && buffer.readonly != 0 {
+        return Err(Reject::Unsuitable("be a writable buffer".into()));
+    }
+    // Bytes that are really references could be overwritten, or read as addresses.
+    if format(&buffer).to_bytes() == b"O" {
+        return Err(Reject::Unsuitable("be a buffer of values, not of objects".into()));
+    }
+    Ok(buffer)
+}
+
+fn format(buffer: &Buffer) -> &CStr {
+    // SAFETY: the exporter's format is NULL or a string that lasts as long as the view.
+    if buffer.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(buffer.format) } }
+}
+
+/// The address of contiguous items, and their number.
+pub fn items(
+    object: &Object,
+    item: Option<Scalar>,
+    writable: bool,
+    leftovers: &mut Vec<Leftover>,
+) -> Result<TrValue, Reject> {
+    let buffer = acquire(object, writable)?;
+    let (size, format) = (item.map_or(1, Scalar::size), format(&buffer));
+    if let Some(item) = item.filter(|item| buffer.itemsize as usize != size || !item.has_format(format.to_bytes())) {
+        return Err(Reject::Unsuitable(format!("be a buffer of {}, not of format {format:?}", item.c_name())));
+    }
+    // SAFETY: the view is held.
+    if unsafe { ffi::PyBuffer_IsContiguous(&*buffer, b'C' as _) } == 0 {
+        return Err(Reject::Value("be contiguous, in C order".into()));
+    }
+    // An empty buffer may have any address, but NULL would read as None.
+    let data = if buffer.len == 0 { std::ptr::dangling::<u64>().cast() } else { buffer.buf.cast_const().cast::<u8>() };
+    if !data.addr().is_multiple_of(size) {
+        return Err(Reject::Value(format!("be aligned to {size} bytes")));
+    }
+    let value = TrValue { bytes: TrBytes { data, size: buffer.len as usize / size } };
+    leftovers.push(Leftover::Buffer(buffer));
+    Ok(value)
+}
+
+pub fn view(object: &Object, writable: bool, leftovers: &mut Vec<Leftover>) -> Result<TrValue, Reject> {
+    let buffer = acquire(object, writable)?;
+    let dimensions = buffer.ndim as usize;
+    if dimensions > TR_MAX_DIMENSIONS {
+        return Err(Reject::Value(format!("have at most {TR_MAX_DIMENSIONS} dimensions")));
+    }
+    let mut view = Box::new(TrView {
+        data: buffer.buf,
+        format: format(&buffer).as_ptr(),
+        item_size: buffer.itemsize as usize,
+        dimensions: dimensions as u32,
+        readonly: buffer.readonly != 0,
+        ..TrView::EMPTY
+    });
+    for axis in 0..dimensions {
+        // SAFETY: the flags ask for a shape, and strides are given for every axis or for none.
+        unsafe {
+            view.shape[axis] = *buffer.shape.add(axis) as usize;
+            view.strides[axis] = if buffer.strides.is_null() { 0 } else { *buffer.strides.add(axis) };
+        }
+    }
+    if buffer.strides.is_null() {
+        view.stride_in_c_order();
+    }
+    leftovers.extend([Leftover::Buffer(buffer), Leftover::View(view)]);
+    let Some(Leftover::View(view)) = leftovers.last_mut() else { unreachable!() };
+    Ok(TrValue::of_pointer(&raw mut **view))
+}
+
+impl TrView {
+    pub(crate) const EMPTY: Self = Self {
+        data: std::ptr::null_mut(),
+        format: std::ptr::null(),
+        item_size: 1,
+        dimensions: 1,
+        readonly: false,
+        shape: [0; TR_MAX_DIMENSIONS],
+        strides: [0; TR_MAX_DIMENSIONS],
+    };
+
+    pub(crate) fn stride_in_c_order(&mut self) {
+        let mut stride = self.item_size;
+        for axis in (0..self.dimensions as usize).rev() {
+            self.strides[axis] = stride as isize;
+            stride = stride.wrapping_mul(self.shape[axis]);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The conversions that a module adds: its enums and its converters.
+
+use super::{Leftover, Reject};
+use crate::host::{self, Block, Object, Owned, PyResult, check_raised, exit::parking, raise};
+use crate::model::extent::Extent;
+use crate::runtime::abi::TrConverterDef;
+use crate::runtime::keeper::{Held, Kept};
+
+pub struct Enum {
+    pub name: Kept<str>,
+    pub class: Kept<Held>,
+    /// In order of value.
+    pub members: Vec<(i64, Kept<Held>)>,
+}
+
+impl Enum {
+    pub fn member(&self, value: Owned) -> PyResult<Owned> {
+        let listed = value.small_int().and_then(|value| self.members.binary_search_by_key(&value, |it| it.0).ok());
+        match listed {
+            Some(index) => Ok(self.members[index].1.to_owned()),
+            // The class combines flags, and words the error for an unknown value.
+            None => self.class.call(&[&value]),
+        }
+    }
+}
+
+pub struct Converter {
+    pub annotation: Kept<str>,
+    pub extent: Extent,
+    pub functions: TrConverterDef,
+}
+
+impl Converter {
+    pub fn room(&self) -> PyResult<Block> {
+        Block::new(self.extent.size, self.extent.alignment)
+    }
+
+    /// Gives the address of the C value, which lasts as long as what is pushed on `leftovers`.
+    pub fn read(&'static self, object: &Object, leftovers: &mut Vec<Leftover>) -> Result<*mut u8, Reject> {
+        let from_python = self.functions.from_python.expect("checked at registration");
+        let value = self.room()?;
+        let address = value.ptr();
+        // SAFETY: the author's function, with room for the type that it was registered for.
+        let converted = parking(|| unsafe { from_python(object.ptr(), address.cast(), self.functions.data) });
+        if converted {
+            leftovers.push(Leftover::Converted(Converted(self, value)));
+        }
+        check_raised()?;
+        if converted { Ok(address) } else { Err(Reject::Type) }
+    }
+
+    /// # Safety
+    /// `at` points to a value of this type.
+    pub unsafe fn write(&self, at: *const u8) -> PyResult<Owned> {
+        let to_python = self.functions.to_python.expect("checked at registration");
+        // SAFETY: the caller's promise.
+        let object = Owned::new(parking(|| unsafe { to_python(at.cast(), self.functions.data) }));
+        check_raised()?;
+        object.map_err(|_| {
+            raise!(PyExc_SystemError, "the converter for {} returned NULL without raising", self.annotation)
+        })
+    }
+
+    /// # Safety
+    /// `at` points to a value of this type, which is not used again.
+    pub unsafe fn release(&self, at: *mut u8) {
+        let Some(release) = self.functions.release else { return };
+        // SAFETY: the caller's promise.
+        host::aside_unraisable(None, || parking(|| unsafe { release(at.cast(), self.functions.data) }));
+    }
+}
+
+/// An argument that a converter made.
+pub struct Converted(Kept<Converter>, Block);
+
+impl Drop for Converted {
+    fn drop(&mut self) {
+        // SAFETY: the converter filled it.
+        unsafe { self.0.release(self.1.ptr()) }
+    }
+}

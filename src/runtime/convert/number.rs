@@ -1,0 +1,128 @@
+//! C's numbers: at their own width in memory, and widened in a `TrValue`.
+
+use super::Reject;
+use crate::host::{self, Object, Owned, PyResult, Raised, builtin, check_raised, exception, ffi, py};
+use crate::model::kind::Scalar;
+use crate::runtime::abi::TrValue;
+
+/// # Safety
+/// `at` points to an aligned `scalar`.
+#[inline(always)]
+pub unsafe fn load(scalar: Scalar, at: *const u8) -> TrValue {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match scalar {
+            Scalar::I8 => TrValue { integer: (*at.cast::<i8>()).into() },
+            Scalar::I16 => TrValue { integer: (*at.cast::<i16>()).into() },
+            Scalar::I32 => TrValue { integer: (*at.cast::<i32>()).into() },
+            Scalar::U8 | Scalar::Bool => TrValue { natural: (*at).into() },
+            Scalar::U16 => TrValue { natural: (*at.cast::<u16>()).into() },
+            Scalar::U32 => TrValue { natural: (*at.cast::<u32>()).into() },
+            Scalar::F32 => TrValue { real: (*at.cast::<f32>()).into() },
+            Scalar::I64 | Scalar::U64 | Scalar::F64 => TrValue { natural: *at.cast() },
+        }
+    }
+}
+
+/// # Safety
+/// `at` has aligned room for a `scalar`, and `value` holds one.
+#[inline(always)]
+pub unsafe fn store(scalar: Scalar, at: *mut u8, value: &TrValue) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match scalar {
+            Scalar::I64 | Scalar::U64 | Scalar::F64 => *at.cast() = value.natural,
+            Scalar::I32 | Scalar::U32 => *at.cast() = value.natural as u32,
+            Scalar::F32 => *at.cast() = value.real as f32,
+            Scalar::I16 | Scalar::U16 => *at.cast() = value.natural as u16,
+            Scalar::I8 | Scalar::U8 | Scalar::Bool => *at = value.natural as u8,
+        }
+    }
+}
+
+/// # Safety
+/// As for [`load`].
+#[inline(always)]
+pub unsafe fn to_python(scalar: Scalar, at: *const u8) -> PyResult<Owned> {
+    // SAFETY: the caller's promise; `load` fills the field that each arm reads.
+    unsafe {
+        let value = load(scalar, at);
+        match scalar {
+            Scalar::F32 | Scalar::F64 => host::float(value.real),
+            Scalar::Bool => Ok(host::boolean(value.natural != 0).to_owned()),
+            Scalar::U64 => host::unsigned(value.natural),
+            _ => host::int(value.integer),
+        }
+    }
+}
+
+/// Converts the exact builtin types, which runs no code. `None` leaves the rest, and every refusal, to [`convert`].
+#[inline]
+pub fn direct(scalar: Scalar, object: &Object) -> Option<TrValue> {
+    match scalar {
+        Scalar::Bool => object.class().is(builtin!(PyBool_Type)).then(|| truth(object.is(host::boolean(true)))),
+        Scalar::F32 | Scalar::F64 => real(scalar, object.exact_float().or_else(|| Some(object.small_int()? as f64))?),
+        _ => integer(scalar, object.small_int()?.into()),
+    }
+}
+
+pub fn convert(scalar: Scalar, object: &Object) -> Result<TrValue, Reject> {
+    if !is_convertible(scalar, object) {
+        return Err(Reject::Type);
+    }
+    match scalar {
+        Scalar::Bool => Some(truth(object.is_true()?)),
+        Scalar::F32 | Scalar::F64 => {
+            let value = py!(PyFloat_AsDouble(object.ptr()));
+            if value == -1.0 {
+                check_raised().map_err(|raised| overflow(raised, object))?;
+            }
+            real(scalar, value)
+        }
+        _ => {
+            let index = Owned::new(py!(PyNumber_Index(object.ptr())))?;
+            let mut beyond = 0;
+            let value = py!(PyLong_AsLongLongAndOverflow(index.ptr(), &mut beyond));
+            if beyond > 0 && scalar == Scalar::U64 {
+                let natural = py!(PyLong_AsUnsignedLongLong(index.ptr()));
+                return check_raised().map(|()| TrValue { natural }).map_err(|raised| overflow(raised, &index));
+            }
+            integer(scalar, value.into()).filter(|_| beyond == 0)
+        }
+    }
+    .ok_or(Reject::Range)
+}
+
+/// Whether the object's type has what a conversion needs. A `bool` takes no other number, except NumPy's own.
+pub fn is_convertible(scalar: Scalar, object: &Object) -> bool {
+    // SAFETY: the type is alive, and its number table is NULL or valid.
+    let Some(slots) = (unsafe { (*object.type_ptr()).tp_as_number.as_ref() }) else { return false };
+    match scalar {
+        Scalar::Bool => {
+            object.class().is(builtin!(PyBool_Type)) || matches!(&*object.type_name(), "numpy.bool" | "numpy.bool_")
+        }
+        Scalar::F32 | Scalar::F64 => slots.nb_float.is_some() || slots.nb_index.is_some(),
+        _ => slots.nb_index.is_some(),
+    }
+}
+
+/// An `int` that is too large is out of range. What other objects raise is their own affair.
+fn overflow(raised: Raised, object: &Object) -> Reject {
+    let is_int = object.type_has(ffi::Py_TPFLAGS_LONG_SUBCLASS);
+    if is_int && raised.catch(exception!(PyExc_OverflowError)).is_ok() { Reject::Range } else { Reject::Raised }
+}
+
+fn truth(value: bool) -> TrValue {
+    TrValue { integer: value.into() }
+}
+
+#[inline]
+fn integer(scalar: Scalar, value: i128) -> Option<TrValue> {
+    let (least, greatest) = scalar.range();
+    (least.into()..=greatest.into()).contains(&value).then_some(TrValue { integer: value as i64 })
+}
+
+#[inline]
+fn real(scalar: Scalar, real: f64) -> Option<TrValue> {
+    (scalar == Scalar::F64 || (real as f32).is_finite() || !real.is_finite()).then_some(TrValue { real })
+}

@@ -1,0 +1,51 @@
+//! Derived copies. `copy` would get there through pickling's methods; these are the short way.
+
+use super::init::{Assignment, store_all};
+use super::pickle::is_whole;
+use super::{Method, method};
+use crate::host::{self, Object, Owned, PyResult, ffi, py};
+use crate::runtime::abi::TrValue;
+use crate::runtime::class::{Instance, Value, new_instance};
+use smallvec::SmallVec;
+
+pub(super) static METHODS: [Method; 2] = [
+    method!(c"__copy__", METH_NOARGS, c"__copy__($self, /)\n--\n\nHelper for copy.copy.", |it, _| copy(it, None)),
+    method!(
+        c"__deepcopy__",
+        METH_O,
+        c"__deepcopy__($self, memo, /)\n--\n\nHelper for copy.deepcopy.",
+        |it, memo| copy(it, Some(memo))
+    ),
+];
+
+fn copy(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
+    let object = original.object;
+    if !is_whole(&original) {
+        let registry = original.layout.registry().expect("a class derived this");
+        return registry.interpreter.support("copy_by_reduction")?.call(&[object, memo.unwrap_or(host::none())]);
+    }
+    let made = new_instance(object.class(), None)?;
+    let copy = Instance::expected(&made)?;
+    let (mut assignments, mut objects) = (SmallVec::<[Assignment; 8]>::new(), SmallVec::<[Owned; 8]>::new());
+    for field in &original.layout.fields {
+        let value = match field.read(&original)? {
+            Value::Integer(integer) => TrValue { integer },
+            Value::Real(real) => TrValue { real },
+            Value::Object(mut value) => {
+                if let Some(memo) = memo.filter(|_| !value.is_atom()) {
+                    // The copy is known by now, in case the value leads back to the original.
+                    memo.set_item(&*Owned::new(py!(PyLong_FromVoidPtr(object.ptr().cast())))?, &made)?;
+                    value = host::import("copy")?.call_method("deepcopy", &[&value, memo])?;
+                }
+                let converted = field.member.convert(field.class, &value)?;
+                objects.push(value);
+                converted
+            }
+        };
+        assignments.push((copy.part_with(field), field.member, value));
+    }
+    // SAFETY: each value was read from the same member or converted for it, and `objects` keeps what it points to.
+    unsafe { store_all(&assignments, copy.parts()) }?;
+    drop(assignments);
+    Ok(made)
+}

@@ -1,0 +1,160 @@
+//! The derived `__init__`, `__match_args__` and `__replace__`.
+
+use super::{Method, offer};
+use crate::host::{self, Object, Owned, PyResult, ffi, guard, raise};
+use crate::model::flags::*;
+use crate::model::mistake::Mistake;
+use crate::model::signature::{Parameter, Passing};
+use crate::refuse;
+use crate::runtime::abi::TrValue;
+use crate::runtime::class::{Class, Field, Instance, Intent, Layout, Member, Namespace, Part, claiming};
+use crate::runtime::convert::{Conversion, Param};
+use crate::runtime::failure::Failure;
+use crate::runtime::function::{Arguments, Body, Owner, Purpose, Source};
+use crate::runtime::keeper::Kept;
+use crate::runtime::module::{Attempt, identifier};
+use smallvec::SmallVec;
+
+/// A member of one object, with the value for it.
+pub type Assignment<'a> = (Part<'a>, Kept<Member>, TrValue);
+
+/// The fields that `__init__` takes, in the order in which it takes them.
+fn fields(layout: &Layout) -> impl Iterator<Item = &Field> + Clone {
+    let passed =
+        |passing| layout.fields.iter().filter(move |it| it.is_initialised() && it.member.written.passing == passing);
+    passed(Passing::Either).chain(passed(Passing::KeywordOnly))
+}
+
+pub(super) fn fill(namespace: &mut Namespace, layout: &Layout) -> Result<(), Failure> {
+    if let Some(base) = namespace.class.lineage().find(|class| class.has_constructor()) {
+        let base = base.name;
+        refuse!(
+            "a derived __init__ would skip the constructor of '{base}'",
+            "write an __init__ that calls TrCall_Next"
+        );
+    }
+    let positional = fields(layout).map(|field| field.member.written).filter(|it| it.passing == Passing::Either);
+    if let Some(late) = positional.clone().skip_while(|it| it.default.is_none()).find(|it| it.default.is_none()) {
+        let mistake =
+            Mistake::new("it has no default, but follows a member that has", "give it one, or TR_KEYWORD_ONLY");
+        return Err(mistake.within("member", late.name).into());
+    }
+    let source =
+        Source { name: "__init__", signature: "__init__", flags: Flags::default(), doc: None, definition: None };
+    let function = namespace.function(source, Purpose::Initializer)?;
+    namespace.offer("__init__", || Ok(function.to_owned()))?;
+    namespace.offer("__match_args__", || host::tuple(positional.map(|it| identifier(it.name))))?;
+    Ok(offer(namespace, &METHODS)?)
+}
+
+/// `self` and the members, and for each member its class.
+#[allow(clippy::type_complexity, reason = "two lists side by side")]
+pub fn parameters(class: Kept<Class>, complete: bool) -> Attempt<(Box<[Param]>, Box<[(Kept<Class>, Kept<Member>)]>)> {
+    let Some(layout) = Layout::on(class.native.ptr().cast()) else { refuse!("its module is gone", "import it again") };
+    let receiver = match fields(layout).any(|field| field.member.name() == "self") {
+        true => Parameter::named("__typereg_self__"),
+        false => Parameter::named("self"),
+    };
+    let receiver = Param::new(receiver, Conversion::instance_of(class.registry, class.native), 0, complete);
+    let members = fields(layout)
+        .zip(1..)
+        .map(|(it, place)| Ok(Param { place, ..it.member.resolve(it.class, complete)?.clone() }));
+    let list = [receiver].into_iter().chain(members).collect::<Attempt<_>>()?;
+    Ok((list, fields(layout).map(|field| (field.class, field.member)).collect()))
+}
+
+/// A Python subclass of several mixins has members that no one `__init__` lists. They can be given by keyword.
+pub fn take_stray<'a>(
+    arguments: Arguments<'a>,
+    name: &Object,
+    value: &'a Object,
+    strays: &mut Vec<(Field, &'a Object)>,
+) -> PyResult<bool> {
+    let instance =
+        arguments.all().first().filter(|_| arguments.positional() > 0).and_then(|object| Instance::of(object));
+    for field in instance.iter().filter(|it| it.layout.own.is_none()).flat_map(|it| fields(it.layout)) {
+        if name.equals(&field.member.finished(field.class)?.name)? {
+            strays.push((*field, value));
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// # Safety
+/// `values` has a converted value for each of the members.
+pub unsafe fn assign(
+    body: &Body,
+    object: &Object,
+    members: &[(Kept<Class>, Kept<Member>)],
+    values: *const TrValue,
+    strays: &[(Field, &Object)],
+) -> PyResult<Owned> {
+    let part = |class: Kept<Class>| {
+        class.part_of(object).ok_or_else(|| raise!(PyExc_TypeError, "this object was not made as a {}", class.name))
+    };
+    let mut assignments = SmallVec::<[Assignment; 8]>::new();
+    for (index, &(class, member)) in members.iter().enumerate() {
+        // SAFETY: the caller's promise.
+        assignments.push((part(class)?, member, unsafe { *values.add(index) }));
+    }
+    for (field, value) in strays {
+        assignments.push((part(field.class)?, field.member, field.member.convert(field.class, value)?));
+    }
+    // SAFETY: each value was converted for its member.
+    unsafe { store_all(&assignments, assignments.iter().map(|it| it.0)) }?;
+    if matches!(body.overload.owner, Owner::Class(class) if class.lineage().any(|class| class.defines.post_init)) {
+        object.call_method("__post_init__", &[])?;
+    }
+    Ok(host::none().to_owned())
+}
+
+/// Stores the values in one step. A read-only member takes one only the first time.
+///
+/// # Safety
+/// Each value was converted for its member, and `parts` includes each one's part.
+pub unsafe fn store_all<'a>(
+    assignments: &[Assignment<'a>],
+    parts: impl Iterator<Item = Part<'a>> + Clone,
+) -> PyResult<()> {
+    let replaced = claiming(parts.clone(), Intent::Restore, || {
+        let wanted = assignments.iter().filter(|(part, member, _)| !(member.flags.has(TR_READONLY) && part.is_ready()));
+        // SAFETY: the caller's promise.
+        let replaced: SmallVec<[_; 8]> =
+            wanted.filter_map(|(part, member, value)| unsafe { member.store(part, value) }).collect();
+        // A part that still lacks a required member stays as it is.
+        parts
+            .filter(|part| part.class.members.iter().all(|member| !member.is_unset(part)))
+            .for_each(|part| part.seal());
+        Ok(replaced)
+    });
+    replaced.map(drop)
+}
+
+static METHODS: [Method; 1] = [Method(ffi::PyMethodDef {
+    ml_name: c"__replace__".as_ptr(),
+    ml_meth: ffi::PyMethodDefPointer { PyCFunctionFastWithKeywords: replace },
+    ml_flags: ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
+    ml_doc: c"__replace__($self, /, **changes)\n--\n\nReturn a new instance with some members changed.".as_ptr(),
+})];
+
+unsafe extern "C" fn replace(
+    object: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: isize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: the method's descriptor passes an object and a vectorcall.
+    let (object, arguments) = unsafe { (Object::at(object), Arguments::new(start, count as usize, names)) };
+    guard(|| {
+        if count > 0 {
+            return Err(raise!(PyExc_TypeError, "__replace__() takes no positional arguments"));
+        }
+        let (instance, keywords) = (Instance::expected(object)?, host::dict()?);
+        for field in fields(instance.layout) {
+            keywords.set_item(&field.member.finished(field.class)?.name, &*field.read(&instance)?.into_object()?)?;
+        }
+        arguments.keywords().try_for_each(|(name, value)| keywords.set_item(name, value))?;
+        object.class().call_with(&[], &keywords).map(Owned::into_ptr)
+    })
+}

@@ -1,0 +1,218 @@
+//! Derived pickling.
+//!
+//! An instance is rebuilt by `cls.__new__` and then given its state, so cycles work. The state is the tuple
+//! `(1, "name name ...", extra, value, value, ...)`: the format's version, the members' names, what the instance has
+//! in its `__dict__` and slots, and a value for each name. It holds no layout, and members are matched by name.
+
+use super::init::{Assignment, store_all};
+use super::{Method, copy, method, offer};
+use crate::host::{self, Object, Owned, PyResult, builtin, exception, ffi, raise};
+use crate::model::flags::*;
+use crate::model::mistake::Mistake;
+use crate::refuse;
+use crate::runtime::class::{Class, Instance, Layout, Namespace};
+use crate::runtime::failure::Failure;
+use crate::runtime::interpreter::Interpreter;
+use smallvec::SmallVec;
+
+const FORMAT_VERSION: i64 = 1;
+
+/// How far the members are the whole of a layout's instances.
+pub enum Support {
+    /// An exact instance is its members and no more.
+    Whole,
+    /// It has more, or some say in how it is pickled, that Python's own protocol looks after.
+    WithExtras,
+    Refused(Mistake),
+}
+
+static METHODS: [Method; 3] = [
+    method!(c"__reduce_ex__", METH_O, c"__reduce_ex__($self, protocol, /)\n--\n\nHelper for pickle.", reduce),
+    method!(c"__getstate__", METH_NOARGS, c"__getstate__($self, /)\n--\n\nHelper for pickle.", |it, _| state(it)),
+    method!(c"__setstate__", METH_O, c"__setstate__($self, state, /)\n--\n\nHelper for pickle.", restore),
+];
+
+/// An exception's own way is to call the class with its `args`, which would leave the members out.
+static FOR_EXCEPTIONS: [Method; 1] =
+    [method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nHelper for pickle.", |it, _| {
+        let (object, arguments) = (it.object, it.object.attr("args")?);
+        let arguments = [object.class()].into_iter().chain(arguments.as_tuple().unwrap_or_default().iter().copied());
+        let arguments = host::tuple(arguments.map(|argument| Ok(argument.to_owned())))?;
+        host::tuple_of(&[interpreter(&it)?.new_object()?, &arguments, &*object.call_method("__getstate__", &[])?])
+    })];
+
+/// A builtin base would pickle its own share and drop the struct without a word.
+static REFUSAL: [Method; 1] =
+    [method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nRefuse to be pickled.", |it, _| {
+        Err(raise!(PyExc_TypeError, "cannot pickle '{}' object", it.object.type_name()))
+    })];
+
+pub(super) fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Result<(), Failure> {
+    let class = namespace.class;
+    if !class.derives.has(TR_DERIVE_PICKLE) {
+        let is_at_risk = layout.frame.foreign.is_some() || !class.native.is(class.public);
+        if is_at_risk && class.extent.size > 0 && !class.defines.pickling {
+            offer(namespace, &REFUSAL)?;
+        }
+        return Ok(());
+    }
+    if let (Support::Refused(mistake), true) = (support(layout), own.has(TR_DERIVE_PICKLE) || !class.defines.pickling) {
+        return Err(mistake.clone().into());
+    }
+    if own.has(TR_DERIVE_PICKLE) {
+        let is_exception = host::class_has(class.native, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS);
+        [&METHODS[..], &copy::METHODS, &FOR_EXCEPTIONS[..is_exception.into()]]
+            .into_iter()
+            .try_for_each(|it| offer(namespace, it))?;
+    }
+    Ok(())
+}
+
+pub(super) fn support(layout: &Layout) -> &Support {
+    if let Some(known) = layout.pickling.get() {
+        return known;
+    }
+    let is_whole = layout.frame.foreign.is_none()
+        && layout.places.iter().all(|(class, _)| !class.defines.pickling && !class.flags.has(TR_TYPE_DICT));
+    let checked = layout.places.iter().try_for_each(|(class, _)| check_class(class)).and_then(|()| check_base(layout));
+    layout.pickling.get_or_init(|| {
+        checked.map_or_else(Support::Refused, |()| if is_whole { Support::Whole } else { Support::WithExtras })
+    })
+}
+
+fn check_class(class: &Class) -> Result<(), Mistake> {
+    let (name, remedy) = (class.name, "drop TR_DERIVE_PICKLE and write a __reduce__");
+    if class.defines.destructor || class.flags.has(TR_TYPE_NO_NEW) {
+        refuse!("'{name}' has a destructor or cannot be created, so its members cannot simply be copied", "{remedy}");
+    }
+    if let Some(member) = class.members.iter().find(|member| !member.is_storable()).map(|member| member.name()) {
+        refuse!("member '{member}' of '{name}' points to C memory, which cannot be pickled", "{remedy}");
+    }
+    match class.extent.gap(class.members.iter().map(|member| member.span)) {
+        Some(offset) => refuse!(
+            "no member of '{name}' covers the bytes at offset {offset}, so a pickle or a copy would lose them",
+            "register that field, as TR_PRIVATE if need be, or {remedy}"
+        ),
+        None => Ok(()),
+    }
+}
+
+/// The builtin bases whose contents Python's protocol carries.
+fn check_base(layout: &Layout) -> Result<(), Mistake> {
+    let Some(pointer) = layout.frame.foreign else { return Ok(()) };
+    // SAFETY: both are live types.
+    let (base, is_plain_exception) = unsafe {
+        let (base, root) =
+            (Object::at(pointer.cast()), exception!(PyExc_BaseException).ptr().cast::<ffi::PyTypeObject>());
+        (
+            base,
+            host::class_has(base, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) && (*pointer).tp_basicsize == (*root).tp_basicsize,
+        )
+    };
+    let carried = [builtin!(PyList_Type), builtin!(PyDict_Type), builtin!(PyFloat_Type), builtin!(PyUnicode_Type)];
+    if is_plain_exception || carried.iter().any(|known| known.is(base)) {
+        return Ok(());
+    }
+    let base = host::class_name(base);
+    refuse!("the contents of its base '{base}' would not be pickled", "drop TR_DERIVE_PICKLE and write a __reduce__")
+}
+
+/// Whether the members are all there is to this instance.
+#[inline]
+pub(super) fn is_whole(instance: &Instance) -> bool {
+    let is_exact =
+        instance.layout.own.is_some_and(|own| own.public.is(own.native) && own.native.is(instance.object.class()));
+    is_exact && matches!(support(instance.layout), Support::Whole)
+}
+
+fn check_supported(instance: &Instance) -> PyResult<()> {
+    match support(instance.layout) {
+        Support::Refused(mistake) => {
+            Err(raise!(PyExc_TypeError, "cannot pickle '{}' object: {mistake}", instance.object.type_name()))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn interpreter(instance: &Instance) -> PyResult<&'static Interpreter> {
+    let registry = instance.layout.registry().ok_or_else(|| raise!(PyExc_TypeError, "this object has no C data"))?;
+    Ok(&registry.interpreter)
+}
+
+fn reduce(instance: Instance, protocol: &Object) -> PyResult<Owned> {
+    let object = instance.object;
+    if is_whole(&instance) {
+        return host::tuple_of(&[
+            interpreter(&instance)?.new_object()?,
+            &*host::tuple_of(&[object.class()])?,
+            &*state(instance)?,
+        ]);
+    }
+    // What protocol 2 gives can be written in the older ones too, while their own way refuses C data.
+    let protocol = host::int(protocol.small_int().unwrap_or_default().max(2))?;
+    builtin!(PyBaseObject_Type).call_method("__reduce_ex__", &[object, &protocol])
+}
+
+fn names<'a>(layout: &'a Layout) -> PyResult<&'a Object> {
+    layout
+        .field_names
+        .get_or_make(|| host::string(&layout.fields.iter().map(|it| it.key()).collect::<Vec<_>>().join(" ")))
+}
+
+fn state(instance: Instance) -> PyResult<Owned> {
+    check_supported(&instance)?;
+    let extra = match is_whole(&instance) {
+        true => Ok(host::none().to_owned()),
+        false => interpreter(&instance)?.support("extra_state")?.call(&[instance.object]),
+    }?;
+    let values = instance.layout.fields.iter().map(|field| field.read(&instance)?.into_object());
+    host::tuple(
+        [host::int(FORMAT_VERSION), Ok(names(instance.layout)?.to_owned()), Ok(extra)].into_iter().chain(values),
+    )
+}
+
+fn restore(instance: Instance, state: &Object) -> PyResult<Owned> {
+    check_supported(&instance)?;
+    let (layout, object) = (instance.layout, instance.object);
+    let damaged =
+        |problem: &str| raise!(PyExc_ValueError, "cannot unpickle '{}' object: {problem}", object.type_name());
+    let [version, stored, extra, values @ ..] = state.as_tuple().unwrap_or_default() else {
+        return Err(damaged("its state is not one that typereg wrote"));
+    };
+    if version.small_int() != Some(FORMAT_VERSION) {
+        return Err(damaged("its state is damaged, or from a newer typereg"));
+    }
+    let mut assignments = SmallVec::<[Assignment; 8]>::new();
+    let mut assign = |field: &crate::runtime::class::Field, value: &Object| {
+        field
+            .member
+            .convert(field.class, value)
+            .map(|value| assignments.push((instance.part_with(field), field.member, value)))
+    };
+    if stored.text()? == names(layout)?.text()? && values.len() == layout.fields.len() {
+        layout.fields.iter().zip(values).try_for_each(|(field, value)| assign(field, value))?;
+    } else {
+        let stored = stored.text()?.split_terminator(' ');
+        let mut by_name: rustc_hash::FxHashMap<_, _> =
+            stored.clone().zip(values).take(layout.fields.len() + 1).collect();
+        if stored.count() != values.len() || by_name.len() < values.len().min(layout.fields.len() + 1) {
+            return Err(damaged("its names and values do not match"));
+        }
+        for field in &layout.fields {
+            match by_name.remove(&*field.key()) {
+                Some(value) => assign(field, value)?,
+                None if field.member.written.default.is_some() => {}
+                None => return Err(damaged(&format!("it has no value for '{}', which has no default", field.key()))),
+            }
+        }
+        if let Some(unknown) = by_name.keys().min() {
+            return Err(damaged(&format!("it has a value for '{unknown}', which is not a member")));
+        }
+    }
+    // SAFETY: each value was converted for its member, and the state keeps what it points to.
+    unsafe { store_all(&assignments, instance.parts()) }?;
+    if !extra.is_none() {
+        interpreter(&instance)?.support("restore_extra_state")?.call(&[object, extra])?;
+    }
+    Ok(host::none().to_owned())
+}

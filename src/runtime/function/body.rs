@@ -1,0 +1,167 @@
+//! A function once its signature is known to fit its C declaration: all that a call needs.
+
+use super::overload::Thunk;
+use super::result::Results;
+use super::{Definition, Overload, Owner, Parameters, Purpose};
+use crate::model::declaration::Declaration;
+use crate::model::flags::*;
+use crate::model::form::Form;
+use crate::model::mistake::Mistake;
+use crate::model::plan::{Input, Plan, Receiver, plan};
+use crate::model::signature::{Parameter, Passing, Signature};
+use crate::refuse;
+use crate::runtime::class::{Class, Guard, Member};
+use crate::runtime::convert::{Conversion, Param};
+use crate::runtime::derive;
+use crate::runtime::keeper::Kept;
+use crate::runtime::module::{Attempt, Live};
+
+pub enum Action {
+    Thunk(Thunk),
+    /// Stores each argument after `self` in its member.
+    Initialize(Box<[(Kept<Class>, Kept<Member>)]>),
+}
+
+pub struct Body {
+    pub parameters: Parameters,
+    pub action: Action,
+    pub results: Results,
+    pub takes_call: bool,
+    /// The number of C parameters.
+    pub width: usize,
+    pub overload: Kept<Overload>,
+}
+
+impl Body {
+    pub(super) fn new(overload: Kept<Overload>, complete: bool) -> Attempt<Self> {
+        match (overload.source.definition, overload.owner) {
+            (Some(definition), _) => Self::of_c(overload, definition, complete),
+            (None, Owner::Class(class)) => {
+                let (list, members) = derive::init::parameters(class, complete)?;
+                let (width, results) = (list.len(), Results::nothing(overload.registry));
+                let action = Action::Initialize(members);
+                Ok(Self { parameters: Parameters::new(list)?, action, results, takes_call: false, width, overload })
+            }
+            _ => unreachable!("only a class derives a function"),
+        }
+    }
+
+    fn of_c(overload: Kept<Overload>, definition: Definition<'static>, complete: bool) -> Attempt<Self> {
+        let (registry, flags) = (overload.registry, overload.source.flags);
+        let signature = Signature::parse(overload.source.signature)?;
+        let declaration = Declaration::parse(definition.declaration, definition.result, definition.kinds)?;
+        let class_with_struct = |name: &str| overload.owner.classes().find(|class| class.struct_name == name);
+        let receiver = match overload.owner {
+            Owner::Module => Receiver::None,
+            _ if flags.has(TR_STATIC_METHOD) => Receiver::None,
+            _ if flags.has(TR_CLASS_METHOD) => Receiver::Class,
+            Owner::Class(_) => Receiver::Instance(&class_with_struct),
+            Owner::Foreign(..) => Receiver::Foreign,
+        };
+        let plan = plan(registry.scope(complete), &signature, &declaration, receiver, flags)?;
+        check_purpose(overload, &plan)?;
+        let list = plan.inputs.iter().enumerate().map(|(index, input)| {
+            let within = |failure: crate::runtime::failure::Failure| failure.within("parameter", input.parameter.name);
+            param(overload, index, input, complete).map_err(|unfit| unfit.map(within))
+        });
+        Ok(Self {
+            parameters: Parameters::new(list.collect::<Attempt<_>>()?)?,
+            action: Action::Thunk(definition.thunk),
+            results: Results::new(overload, &plan, &signature, &declaration.result, definition.result_size, complete)?,
+            takes_call: plan.takes_call,
+            width: definition.kinds.len(),
+            overload,
+        })
+    }
+
+    #[inline(always)]
+    pub fn flags(&self) -> Flags {
+        self.overload.source.flags
+    }
+
+    /// Whether the first parameter is `self` or `cls`.
+    pub fn has_receiver(&self) -> bool {
+        !matches!(self.overload.owner, Owner::Module) && !self.flags().has(TR_STATIC_METHOD)
+    }
+
+    /// The signature as one line of text.
+    pub fn describe(&self) -> String {
+        let (list, mut words) = (&self.parameters.list, Vec::new());
+        for (index, Param { written, conversion, .. }) in list.iter().enumerate() {
+            let before = index.checked_sub(1).map(|before| list[before].written.passing);
+            if written.passing == Passing::KeywordOnly && before < Some(Passing::ExtraPositional) {
+                words.push("*".into());
+            }
+            let stars = match written.passing {
+                Passing::ExtraPositional => "*",
+                Passing::ExtraKeywords => "**",
+                _ => "",
+            };
+            let is_receiver = index == 0 && self.has_receiver();
+            let annotation = if is_receiver { String::new() } else { format!(": {}", conversion.expected()) };
+            let default = written.default.map_or(String::new(), |default| format!(" = {default}"));
+            words.push(format!("{stars}{}{annotation}{default}", written.name));
+            if index + 1 == self.parameters.positional_only {
+                words.push("/".into());
+            }
+        }
+        format!("{}({}) -> {}", self.overload.source.name, words.join(", "), self.results.expected())
+    }
+}
+
+impl Owner {
+    /// The class and its registered ancestors, in resolution order.
+    pub fn classes(self) -> impl Iterator<Item = Kept<Class>> {
+        if let Self::Class(class) = self { Some(class.lineage()) } else { None }.into_iter().flatten()
+    }
+}
+
+fn param(overload: Kept<Overload>, index: usize, input: &Input<'static, Live>, complete: bool) -> Attempt<Param> {
+    let registry = overload.registry;
+    let conversion = match (input.is_owner, overload.owner) {
+        (true, Owner::Class(class)) => Conversion::instance_of(registry, class.public),
+        (true, Owner::Foreign(class, _)) => Conversion::instance_of(registry, class),
+        _ => Conversion::new(registry, input.shape, complete)?,
+    };
+    if let (Form::Instance(class), true) = (input.shape.form, overload.source.flags.has(TR_RELEASE_GIL))
+        && class.guard != Guard::Locked
+        && overload.purpose != Purpose::Destructor
+    {
+        let name = class.name;
+        refuse!("it releases the GIL, but '{name}' has no lock", "give that type the flag TR_TYPE_LOCK");
+    }
+    let mut written = input.parameter;
+    if written.name.is_empty() {
+        let is_self =
+            index == 0 && !matches!(overload.owner, Owner::Module) && !overload.source.flags.has(TR_STATIC_METHOD);
+        written = Parameter { name: if is_self { "self" } else { registry.copy(&format!("arg{index}")) }, ..written };
+    }
+    Param::new(written, conversion, input.place, complete)
+}
+
+/// The functions that typereg itself calls have fixed shapes.
+fn check_purpose(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> {
+    let form = |index: usize| plan.inputs.get(index).map(|input| input.shape.form);
+    let takes_own =
+        matches!((form(0), overload.owner), (Some(Form::Instance(first)), Owner::Class(own)) if first.is(own));
+    let is_void = matches!(plan.result.form, Form::Nothing) && plan.outputs.is_empty();
+    let (count, name) = (plan.inputs.len(), overload.owner.classes().next().map_or("", |class| class.struct_name));
+    let holds_gil = !overload.source.flags.has(TR_RELEASE_GIL);
+    let shape = match overload.purpose {
+        Purpose::Constructor if !(takes_own && is_void) => format!("`void ({name} *self, ...)`"),
+        Purpose::Destructor if !(takes_own && is_void && count == 1) => format!("`void ({name} *self)`"),
+        Purpose::Traverser if !(takes_own && is_void && count == 1 && plan.takes_call && holds_gil) => {
+            format!("`void (TrCall *call, const {name} *self)`, with no flag")
+        }
+        Purpose::Exporter
+            if !(takes_own && is_void && count == 2 && matches!(form(1), Some(Form::View { writable: true }))) =>
+        {
+            format!("`void ({name} *self, TrView *view)`")
+        }
+        Purpose::Getter if count != 1 || is_void => "a getter that takes `self` alone and returns the value".into(),
+        Purpose::Setter if count != 2 || !is_void => "a setter that takes `self` and the value and returns void".into(),
+        _ => return Ok(()),
+    };
+    let declaration = overload.source.definition.map_or("", |definition| definition.declaration);
+    refuse!("`{declaration}` has the wrong shape for it", "write it as {shape}")
+}

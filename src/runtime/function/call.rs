@@ -1,0 +1,205 @@
+//! One call in progress: what it holds until it is over, and what `TrCall *` gives the C function.
+
+use super::{Action, Body, Owner, Purpose};
+use crate::host::{self, Block, Object, Owned, PyResult, builtin, check_raised, exit::parking, raise};
+use crate::model::flags::*;
+use crate::model::form::Form;
+use crate::runtime::abi::TrValue;
+use crate::runtime::class::{Claims, Class, Guard, Instance, Intent, Part};
+use crate::runtime::convert::Leftover;
+use crate::runtime::keeper::{Kept, Visitor};
+use crate::runtime::module::Registry;
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+
+pub struct Call<'a> {
+    body: Kept<Body>,
+    /// `self` or `cls`.
+    pub(super) receiver: Option<&'a Object>,
+    /// Before `leftovers`, which keep some of the claimed objects alive.
+    pub(super) claims: Claims<'a>,
+    pub(super) leftovers: RefCell<Vec<Leftover>>,
+    /// What `TrCall_Return` gave.
+    pub(super) instead: Cell<Option<Owned>>,
+    visitor: Option<&'a Visitor>,
+}
+
+impl<'a> Call<'a> {
+    #[inline(always)]
+    pub(super) fn new(body: Kept<Body>) -> Self {
+        let (claims, leftovers) = (Claims::default(), RefCell::default());
+        Self { body, receiver: None, claims, leftovers, instead: Cell::new(None), visitor: None }
+    }
+
+    /// # Safety
+    /// `values` has an argument for each C parameter, and `result` has room for the C result.
+    #[inline(always)]
+    pub(super) unsafe fn run(&self, values: *mut TrValue, result: *mut u8) {
+        let Action::Thunk(thunk) = self.body.action else { unreachable!("only C functions are run") };
+        // SAFETY: the caller's promise, and registration matched the values to the thunk's declaration.
+        let run = || unsafe {
+            let call = if self.body.takes_call { std::ptr::from_ref(self) } else { std::ptr::null() };
+            if self.body.takes_call {
+                values.write(TrValue::of_pointer(call));
+            }
+            parking(|| thunk(call.cast_mut().cast(), values, result.cast()));
+        };
+        if self.body.flags().has(TR_RELEASE_GIL) { host::thread::detached(run) } else { run() }
+    }
+
+    /// Runs a destructor, a traverser or an exporter on a part that the caller has the right to.
+    pub fn hook(body: Kept<Body>, part: Part<'a>, visitor: Option<&'a Visitor>, extra: TrValue) {
+        let mut call = Self::new(body);
+        (call.receiver, call.visitor) = (Some(part.object), visitor);
+        call.claims.add_entered(part);
+        let mut values = [TrValue::ZERO, TrValue::of_pointer(part.data), extra];
+        // SAFETY: registration checked the shape: an optional call, the struct, and for an exporter its view.
+        unsafe { call.run(values[usize::from(!body.takes_call)..].as_mut_ptr(), std::ptr::null_mut()) };
+    }
+
+    pub fn registry(&self) -> Kept<Registry> {
+        self.body.overload.registry
+    }
+
+    pub fn user_data(&self) -> *mut c_void {
+        self.body.overload.source.definition.map_or(std::ptr::null_mut(), |definition| definition.data)
+    }
+
+    pub fn visitor(&self) -> Option<&Visitor> {
+        self.visitor
+    }
+
+    pub fn return_instead(&self, object: Owned) {
+        self.instead.set(Some(object));
+    }
+
+    /// Memory that lasts until the result is converted. This needs no interpreter.
+    pub fn allocate(&self, size: usize) -> Option<*mut u8> {
+        let block = Block::try_new(size, align_of::<u128>().max(16))?;
+        let address = block.ptr();
+        self.leftovers.borrow_mut().push(Leftover::Memory(block));
+        Some(address)
+    }
+
+    fn any_receiver(&self) -> PyResult<&'a Object> {
+        self.receiver.ok_or_else(|| raise!(PyExc_SystemError, "{}() has no self", self.body.overload.qualified_name()))
+    }
+
+    /// An object that is being freed must gain no reference, so its destructor never sees it.
+    pub fn receiver(&self) -> PyResult<&'a Object> {
+        if matches!(self.body.overload.purpose, Purpose::Destructor | Purpose::Traverser) {
+            return Err(raise!(PyExc_SystemError, "{}() cannot have its object", self.body.overload.qualified_name()));
+        }
+        self.any_receiver()
+    }
+
+    /// The object around a struct that this call was given, or made.
+    pub fn object_around(&self, class: Option<Kept<Class>>, data: *const u8) -> PyResult<&'a Object> {
+        let part =
+            self.claims.find(|part| part.data.cast_const() == data && class.is_none_or(|class| class.is(part.class)));
+        match part {
+            Some(part) if self.receiver.is_some_and(|receiver| receiver.is(part.object)) => self.receiver(),
+            Some(part) => Ok(part.object),
+            None => Err(raise!(
+                PyExc_SystemError,
+                "{}() used a pointer that is not one of its arguments or from TR_NEW or TR_AS",
+                self.body.overload.qualified_name()
+            )),
+        }
+    }
+
+    /// Whether a struct's name and size, as the C function knows them, mean this class.
+    fn means(&self, name: &str, size: usize, class: Kept<Class>) -> bool {
+        let is_it = |other: Kept<Class>| other.is(class);
+        class.struct_name == name
+            && class.extent.size == size
+            && (self.body.overload.owner.classes().any(is_it) || self.registry().classes_of_struct(name).any(is_it))
+    }
+
+    /// The struct of one class in an object, or by default in `self`. It is good until the call ends.
+    pub fn struct_in(&self, object: Option<&Object>, name: &str, size: usize) -> PyResult<*mut u8> {
+        let receiver = object.is_none().then(|| self.any_receiver()).transpose()?;
+        let object = receiver.or(object).expect("one of the two");
+        // SAFETY: the receiver outlives the call, and any other object is kept below.
+        let object: &'a Object = unsafe { Object::at(object.ptr()) };
+        let part = Instance::of(object).and_then(|it| it.parts().find(|part| self.means(name, size, part.class)));
+        let part =
+            part.ok_or_else(|| raise!(PyExc_TypeError, "'{}' object has no {name} struct", object.type_name()))?;
+        if self.claims.find(|known| known.data == part.data && known.class.is(part.class)).is_some() {
+            return Ok(part.data);
+        }
+        if self.body.flags().has(TR_RELEASE_GIL) && part.class.guard != Guard::Locked {
+            return Err(raise!(
+                PyExc_RuntimeError,
+                "'{}' needs TR_TYPE_LOCK to be used without the GIL",
+                part.class.name
+            ));
+        }
+        if receiver.is_none() {
+            self.leftovers.borrow_mut().push(Leftover::Object(object.to_owned()));
+        }
+        self.claims.add(part, Intent::Use);
+        self.enter().map(|()| part.data)
+    }
+
+    /// Makes an instance for the C function to fill, and gives its struct.
+    pub fn new_struct(&self, name: &str, size: usize) -> PyResult<*mut u8> {
+        let own = self.body.overload.owner.classes().take(1);
+        let class = own.chain(self.registry().classes_of_struct(name)).find(|&class| self.means(name, size, class));
+        let class = class.ok_or_else(|| raise!(PyExc_TypeError, "the module has no type with the struct {name}"))?;
+        let made = class.instantiate()?;
+        // SAFETY: the call keeps it.
+        let part = class.part_of(unsafe { Object::at(made.ptr()) }).expect("it is of that class");
+        self.leftovers.borrow_mut().push(Leftover::Object(made));
+        part.hand_to_c();
+        self.claims.add(part, Intent::Use);
+        self.enter().map(|()| part.data)
+    }
+
+    pub fn module_state(&self, name: &str, size: usize) -> PyResult<*mut u8> {
+        let registry = self.registry();
+        let state = registry.state.get().filter(|state| state.name == name && state.memory.size() == size);
+        let state = state.ok_or_else(|| raise!(PyExc_SystemError, "module '{}' has no state {name}", registry.name))?;
+        self.claims.lock_too(registry.object());
+        self.enter().map(|()| state.memory.ptr())
+    }
+
+    fn enter(&self) -> PyResult<()> {
+        // The collector has stopped every other thread, and nothing may wait or run under it.
+        if self.visitor.is_some() {
+            return Ok(());
+        }
+        // SAFETY: a call stays in place, and the C function has closed any section that it began.
+        unsafe { self.claims.enter() }
+    }
+
+    /// Calls the method of the same name that comes next in the receiver's resolution order.
+    pub fn next_method(&self) -> PyResult<Owned> {
+        let class = match self.body.overload.owner {
+            Owner::Class(class) => class.public,
+            Owner::Foreign(class, _) => class,
+            Owner::Module => return self.any_receiver().map(Object::to_owned),
+        };
+        check_raised()?;
+        let name = crate::runtime::module::identifier(self.body.overload.source.name)?;
+        builtin!(PySuper_Type).call(&[class, self.receiver()?])?.get(&name)
+    }
+
+    /// What to return in place of the C result at `result`, if anything.
+    ///
+    /// # Safety
+    /// The thunk has written its result there.
+    #[inline(always)]
+    pub(super) unsafe fn replacement(&self, result: *mut u8) -> Option<Owned> {
+        let shape = &self.body.results.main.shape;
+        self.instead.take().or_else(|| match shape.form {
+            Form::Nothing if self.body.overload.purpose == Purpose::InPlace => self.receiver.map(Object::to_owned),
+            Form::Instance(class) if shape.by_reference => {
+                // SAFETY: the caller's promise.
+                let data = Some(unsafe { *result.cast::<*const u8>() }).filter(|data| !data.is_null())?;
+                check_raised().and_then(|()| self.object_around(Some(class), data)).ok().map(Object::to_owned)
+            }
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,282 @@
+//! The call path that handles everything: any argument, overloads, and every error.
+
+use super::binding::Bound;
+use super::{Action, Arguments, Body, Call, Function, Overload, Purpose};
+use crate::host::{self, Object, Owned, PyResult, Raised, ffi, guard, py, raise};
+use crate::model::flags::TR_RESIZES;
+use crate::model::form::{Form, Framing};
+use crate::model::signature::Passing;
+use crate::runtime::abi::TrValue;
+use crate::runtime::class::{Instance, Intent};
+use crate::runtime::convert::{Param, Reject, number};
+use crate::runtime::derive;
+use crate::runtime::keeper::Kept;
+use smallvec::SmallVec;
+
+/// Why a body did not take the arguments.
+enum Miss {
+    Unbound,
+    Rejected { index: usize, reject: Reject, object: Owned },
+    Raised,
+}
+
+impl From<Raised> for Miss {
+    fn from(_: Raised) -> Self {
+        Self::Raised
+    }
+}
+
+#[inline(never)]
+pub unsafe extern "C" fn entry(
+    function: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: a vectorcall of a function.
+    let (function, arguments) = unsafe { (Function::at(function), Arguments::new(start, count, names)) };
+    guard(|| {
+        if function.is_overloaded() {
+            return choose(function, arguments).map(Owned::into_ptr);
+        }
+        let body = function.first.finished()?;
+        attempt(body, arguments).or_else(|miss| explain(function, body, miss, arguments)).map(Owned::into_ptr)
+    })
+}
+
+fn attempt(body: Kept<Body>, arguments: Arguments) -> Result<Owned, Miss> {
+    let (mut bound, mut strays) = (Bound::default(), Vec::new());
+    let stray = |name, value| match body.action {
+        Action::Initialize(_) => derive::init::take_stray(arguments, name, value, &mut strays),
+        Action::Thunk(_) => Ok(false),
+    };
+    if !body.parameters.bind(arguments, &mut bound, stray)? {
+        return Err(Miss::Unbound);
+    }
+    // The second half is the cells that pointers to single values point to.
+    let mut room = SmallVec::<[TrValue; 16]>::from_elem(TrValue::NULL, 2 * body.width);
+    let (values, cells) = room.split_at_mut(body.width);
+    let (values, cells) = (values.as_mut_ptr(), cells.as_mut_ptr());
+    let mut call = Call::new(body);
+    for (index, (param, &object)) in body.parameters.list.iter().zip(bound.objects.iter().flatten()).enumerate() {
+        let is_receiver = index == 0 && body.has_receiver();
+        if is_receiver {
+            call.receiver = Some(object);
+        }
+        let constructs = is_receiver && body.overload.purpose == Purpose::Constructor;
+        // SAFETY: each parameter's places are below the width.
+        let outcome =
+            unsafe { supply(&mut call, param, object, constructs, values.add(param.place), cells.add(param.place)) };
+        outcome.map_err(|(reject, object)| Miss::Rejected { index, reject, object })?;
+    }
+    if let (Action::Initialize(members), Some(object)) = (&body.action, call.receiver) {
+        // SAFETY: the values after `self` were converted for these members.
+        return Ok(unsafe { derive::init::assign(body, object, members, values.add(1), &strays) }?);
+    }
+    for &(place, _) in &body.results.outputs {
+        // SAFETY: as above.
+        unsafe { *values.add(place) = TrValue::of_pointer(cells.add(place)) };
+    }
+    // SAFETY: every C parameter has its value now, and the call stays in place.
+    Ok(unsafe { perform(body, &call, values, cells) }?)
+}
+
+/// Converts one argument. An instance is only noted: converting a later argument could still close it.
+///
+/// # Safety
+/// `value` and `cell` are this parameter's, and a length has its place after `value`.
+#[inline(always)]
+unsafe fn supply<'a>(
+    call: &mut Call<'a>,
+    param: &Param,
+    object: &'a Object,
+    constructs: bool,
+    value: *mut TrValue,
+    cell: *mut TrValue,
+) -> Result<(), (Reject, Owned)> {
+    let (conversion, rejected) = (&param.conversion, |reject| (reject, object.to_owned()));
+    let shape = &conversion.shape;
+    if param.written.passing.is_extra() {
+        check_each(param, object)?;
+    } else if param.is_omitted(object) || object.is_none() && shape.nullable && !matches!(shape.form, Form::Object) {
+        return Ok(());
+    }
+    let converted = match shape.form {
+        _ if param.written.passing.is_extra() => TrValue::of_pointer(object),
+        Form::Instance(class) => {
+            let part = class.part_of(object).ok_or_else(|| rejected(Reject::Type))?;
+            call.claims.add(part, if constructs { Intent::Construct } else { Intent::Use });
+            TrValue::of_pointer(part.data)
+        }
+        _ => conversion.convert(object, call.leftovers.get_mut()).map_err(rejected)?,
+    };
+    // SAFETY: the caller's promise, and a counted form converts to a pointer and a size.
+    unsafe {
+        *value = converted;
+        match shape.form {
+            Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) if shape.by_reference => {
+                number::store(scalar, cell.cast(), &converted);
+                *value = TrValue::of_pointer(cell);
+            }
+            Form::Text(Framing::Counted(length)) | Form::Buffer { framing: Framing::Counted(length), .. } => {
+                let natural = converted.bytes.size as u64;
+                if natural > length.range().1 {
+                    return Err(rejected(Reject::Range));
+                }
+                *value.add(1) = TrValue { natural };
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The annotation of `*args` or `**kwargs` is that of each item.
+fn check_each(param: &Param, extras: &Object) -> Result<(), (Reject, Owned)> {
+    if param.conversion.shape.annotation.is_none() {
+        return Ok(());
+    }
+    let items = match param.written.passing {
+        Passing::ExtraKeywords => {
+            extras.call_method("values", &[]).and_then(|it| host::builtin!(PyTuple_Type).call(&[&it]))
+        }
+        _ => Ok(extras.to_owned()),
+    };
+    let items = items.map_err(|raised| (raised.into(), extras.to_owned()))?;
+    items.as_tuple().unwrap_or_default().iter().try_for_each(|&item| {
+        param.conversion.convert(item, &mut Vec::new()).map(drop).map_err(|reject| (reject, item.to_owned()))
+    })
+}
+
+/// # Safety
+/// As for [`Call::run`], with the outputs' `cells` zeroed. The call does not move until it is dropped.
+#[inline(always)]
+unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *mut TrValue) -> PyResult<Owned> {
+    let overload = body.overload;
+    // SAFETY: the caller's promise.
+    unsafe { call.claims.enter() }?;
+    if let (true, Some(instance)) = (body.flags().has(TR_RESIZES), call.receiver.and_then(Instance::of)) {
+        instance.parts().try_for_each(|part| part.check_not_exported())?;
+    }
+    let constructed = (overload.purpose == Purpose::Constructor).then(|| call.claims.find(|_| true)).flatten();
+    constructed.map(|part| part.begin_construction()).transpose()?;
+    let mut replaced = false;
+    // SAFETY: the caller's promise, and `produce` gives room for the result.
+    let mut result = body.results.produce(overload, |result| unsafe {
+        call.run(values, result);
+        let instead = call.replacement(result);
+        replaced = instead.is_some() && !body.results.main.shape.by_reference;
+        instead
+    });
+    if !body.results.outputs.is_empty() {
+        // SAFETY: the caller's promise.
+        result = unsafe { body.results.gather(overload, result, cells, replaced) };
+    }
+    constructed.inspect(|part| part.end_construction(result.is_ok()));
+    result
+}
+
+impl Miss {
+    /// Whether an operator should leave this operand to its own type.
+    fn is_foreign_operand(&self, overload: &Overload) -> bool {
+        matches!(overload.purpose, Purpose::Operator | Purpose::InPlace)
+            && matches!(self, Self::Rejected { index: 1.., reject: Reject::Type | Reject::Unsuitable(_), .. })
+    }
+}
+
+#[cold]
+fn explain(function: &Function, body: &Body, miss: Miss, arguments: Arguments) -> PyResult<Owned> {
+    match miss {
+        _ if miss.is_foreign_operand(body.overload) => Ok(host::not_implemented().to_owned()),
+        Miss::Raised => Err(Raised),
+        Miss::Unbound => {
+            let twin = function.twin()?;
+            Owned::new(py!(PyObject_Vectorcall(
+                twin.ptr(),
+                arguments.start(),
+                arguments.positional(),
+                arguments.names_ptr()
+            )))
+        }
+        Miss::Rejected { index, reject, object } => {
+            let (param, name) = (&body.parameters.list[index], body.overload.qualified_name());
+            let subject = match body.overload.purpose {
+                Purpose::Setter if index == 1 => name,
+                _ => format!("{name}() argument '{}'", param.written.name),
+            };
+            Err(param.conversion.refuse(reject, subject, &object))
+        }
+    }
+}
+
+/// The sum of the arguments' distances from the parameters' types, if they bind and might convert.
+fn distance(body: &Body, arguments: Arguments) -> PyResult<Option<u32>> {
+    const COLLECTED: u32 = 4;
+    let mut bound = Bound::default();
+    if !body.parameters.bind(arguments, &mut bound, |_, _| Ok(false))? {
+        return Ok(None);
+    }
+    let is_given = |object: &Object| arguments.all().iter().any(|given| given.is(object));
+    let each = body.parameters.list.iter().zip(bound.objects.iter().flatten()).enumerate();
+    Ok(each
+        .skip(body.has_receiver().into())
+        .map(|(_, (param, object))| match param.written.passing.is_extra() {
+            true => Some(COLLECTED),
+            false if param.is_omitted(object) || !is_given(object) => Some(0),
+            false => param.conversion.distance(object),
+        })
+        .sum())
+}
+
+/// Tries the overloads from the nearest to the furthest, and among equals in the order of registration.
+fn choose(function: &Function, arguments: Arguments) -> PyResult<Owned> {
+    let mut candidates = SmallVec::<[(u32, Kept<Body>); 4]>::new();
+    let mut closest = None;
+    // A value of the right type that is out of range says more than a list of signatures does.
+    let mut run = |body| match attempt(body, arguments) {
+        Ok(result) => Some(Ok(result)),
+        Err(Miss::Raised | Miss::Rejected { reject: Reject::Raised, .. }) => Some(Err(Raised)),
+        Err(miss @ Miss::Rejected { reject: Reject::Range | Reject::Value(_), .. }) => {
+            closest.get_or_insert((body, miss));
+            None
+        }
+        Err(_) => None,
+    };
+    for overload in function.overloads() {
+        let body = overload.finished()?;
+        match distance(body, arguments)? {
+            Some(0) => {
+                if let Some(outcome) = run(body) {
+                    return outcome;
+                }
+            }
+            distance => candidates.extend(distance.map(|distance| (distance, body))),
+        }
+    }
+    candidates.sort_by_key(|&(distance, _)| distance);
+    if let Some(outcome) = candidates.into_iter().find_map(|(_, body)| run(body)) {
+        return outcome;
+    }
+    match closest {
+        Some((body, miss)) => explain(function, body, miss, arguments),
+        None => no_overload(function, arguments),
+    }
+}
+
+#[cold]
+fn no_overload(function: &Function, arguments: Arguments) -> PyResult<Owned> {
+    let first = function.first;
+    if matches!(first.purpose, Purpose::Operator | Purpose::InPlace) && arguments.positional() == 2 {
+        return Ok(host::not_implemented().to_owned());
+    }
+    let mut given: Vec<_> = arguments.all()[..arguments.positional()].iter().map(|it| it.type_name()).collect();
+    for (name, value) in arguments.keywords() {
+        given.push(format!("{}={}", name.repr()?.text()?.trim_matches('\''), value.type_name()));
+    }
+    let mut message =
+        format!("no overload of {}() takes ({}); the candidates are:", first.qualified_name(), given.join(", "));
+    for overload in function.overloads() {
+        message = format!("{message}\n    {}", overload.finished()?.describe());
+    }
+    Err(raise!(PyExc_TypeError, "{message}"))
+}

@@ -1,0 +1,189 @@
+//! The one function type: a vectorcall object that binds like a Python function.
+
+mod binding;
+mod body;
+mod call;
+mod general;
+mod introspect;
+mod overload;
+mod quick;
+mod result;
+
+pub use binding::{Arguments, Parameters};
+pub use body::{Action, Body};
+pub use call::Call;
+pub use overload::{Definition, Overload, Owner, Purpose, Source};
+pub(crate) use quick::specialised;
+
+use super::failure::Failure;
+use super::keeper::{self, Held, INTERNAL_TYPE, Keeper, Kept, Visitor};
+use super::module::Registry;
+use crate::host::{self, Object, Owned, PyResult, ffi, guard, guard_unraisable, slot};
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::mem::offset_of;
+use std::ptr::null_mut;
+
+#[repr(C)]
+pub struct Function {
+    head: Object,
+    entry: Cell<ffi::vectorcallfunc>,
+    /// What a quick entry runs.
+    quick: Cell<Option<Kept<Body>>>,
+    first: Kept<Overload>,
+    /// Whether it stands for `first` alone, as the items of `__overloads__` do.
+    alone: bool,
+    registry: Keeper<Registry>,
+    dict: Cell<Option<Owned>>,
+    weak_references: Cell<*mut ffi::PyObject>,
+    /// The attributes that have been made or assigned so far, in a dict.
+    attributes: Cell<Option<Owned>>,
+}
+
+static mut OFFSETS: [ffi::PyMemberDef; 4] = [
+    host::offset_member(c"__vectorcalloffset__", offset_of!(Function, entry)),
+    host::offset_member(c"__dictoffset__", offset_of!(Function, dict)),
+    host::offset_member(c"__weaklistoffset__", offset_of!(Function, weak_references)),
+    host::END_OF_MEMBERS,
+];
+
+impl Function {
+    pub fn new_type() -> PyResult<Owned> {
+        let slots = [
+            slot!(Py_tp_dealloc, dealloc),
+            slot!(Py_tp_traverse, traverse),
+            slot!(Py_tp_clear, clear),
+            slot!(Py_tp_call, ffi::PyVectorcall_Call),
+            slot!(Py_tp_descr_get, bind),
+            slot!(Py_tp_members, &raw const OFFSETS),
+        ];
+        let flags = INTERNAL_TYPE | ffi::Py_TPFLAGS_HAVE_VECTORCALL | ffi::Py_TPFLAGS_METHOD_DESCRIPTOR;
+        let slots = host::Slots::from_iter(slots.into_iter().chain(introspect::slots()));
+        host::new_class(c"typereg.function", size_of::<Self>(), flags, &slots, None)
+    }
+
+    /// Makes a function that its registry holds, and will [`Self::finish`].
+    pub fn register(first: Kept<Overload>) -> PyResult<Kept<Held>> {
+        let function = Self::make(first, false)?;
+        host::share_between_threads(&function);
+        Ok(first.registry.hold(function))
+    }
+
+    fn make(first: Kept<Overload>, alone: bool) -> PyResult<Owned> {
+        let class = &first.registry.interpreter.function_type;
+        let object = host::allocate(class)?;
+        let function = object.ptr().cast::<Self>();
+        // SAFETY: the object is new and has this layout, and the collector does not see it until it is filled.
+        unsafe {
+            (&raw mut (*function).entry).write(Cell::new(general::entry));
+            (&raw mut (*function).quick).write(Cell::new(None));
+            (&raw mut (*function).first).write(first);
+            (&raw mut (*function).alone).write(alone);
+            (&raw mut (*function).registry).write(Keeper::around(first.registry));
+            (&raw mut (*function).dict).write(Cell::new(None));
+            (&raw mut (*function).weak_references).write(Cell::new(null_mut()));
+            (&raw mut (*function).attributes).write(Cell::new(None));
+            ffi::PyObject_GC_Track(function.cast());
+        }
+        Ok(object)
+    }
+
+    pub fn of(object: &Object) -> Option<&Self> {
+        // SAFETY: only the function type has this getter table.
+        unsafe { ((*object.type_ptr()).tp_getset == introspect::getters()).then(|| Self::at(object.ptr())) }
+    }
+
+    /// # Safety
+    /// `object` is a live function.
+    #[inline(always)]
+    pub unsafe fn at<'a>(object: *mut ffi::PyObject) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*object.cast() }
+    }
+
+    pub fn overloads(&self) -> impl Iterator<Item = Kept<Overload>> + Clone + use<> {
+        let alone = self.alone;
+        std::iter::successors(Some(self.first), move |overload| overload.next.get().copied().filter(|_| !alone))
+    }
+
+    fn is_overloaded(&self) -> bool {
+        self.overloads().nth(1).is_some()
+    }
+
+    pub fn add_overload(&self, overload: Kept<Overload>) -> Result<(), Failure> {
+        overload.check_fits_after(self.overloads())?;
+        self.overloads().last().map(|last| last.next.set(overload));
+        Ok(())
+    }
+
+    /// Resolves what is left, and picks the code that calls will run.
+    pub fn finish(&self) -> Result<(), Failure> {
+        let body = self.first.finished()?;
+        if self.is_overloaded() {
+            return Overload::check_distinct(self.overloads());
+        }
+        if let Some(entry) = quick::entry_for(body) {
+            self.quick.set(Some(body));
+            self.entry.set(entry);
+        }
+        Ok(())
+    }
+
+    /// Returns to the general entry, which relies on nothing that the collector clears.
+    pub fn retire(&self) {
+        self.entry.set(general::entry);
+    }
+
+    /// Calls it as CPython would: the result is a new reference, or NULL.
+    #[inline(always)]
+    pub fn call(&self, arguments: Arguments) -> *mut ffi::PyObject {
+        // SAFETY: `arguments` is a valid vectorcall.
+        unsafe { self.entry.get()(self.head.ptr(), arguments.start(), arguments.positional(), arguments.names_ptr()) }
+    }
+}
+
+unsafe extern "C" fn bind(
+    function: *mut ffi::PyObject,
+    instance: *mut ffi::PyObject,
+    _: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: CPython passes the function, and an instance or NULL.
+    let (function, instance) = unsafe { (Object::at(function), Object::maybe(instance)) };
+    guard(|| match instance.filter(|instance| !instance.is_none()) {
+        Some(instance) => host::bound_method(function, instance).map(Owned::into_ptr),
+        None => Ok(function.to_owned().into_ptr()),
+    })
+}
+
+unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
+    // SAFETY: CPython calls this on a live function, while nothing changes it.
+    Visitor::run(visit, argument, |visitor| unsafe {
+        let function = Function::at(object);
+        visitor.visit(function.head.class());
+        visitor.visit(function.registry.object());
+        [&function.dict, &function.attributes]
+            .into_iter()
+            .flat_map(|it| &*it.as_ptr())
+            .for_each(|it| visitor.visit(it));
+    })
+}
+
+unsafe extern "C" fn clear(object: *mut ffi::PyObject) -> c_int {
+    // SAFETY: CPython calls this on a live function.
+    let function = unsafe { Function::at(object) };
+    drop((function.dict.take(), function.attributes.take()));
+    0
+}
+
+unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
+    // SAFETY: CPython calls this once, on a function.
+    guard_unraisable(None, || unsafe {
+        ffi::PyObject_GC_UnTrack(object.cast());
+        if !Function::at(object).weak_references.get().is_null() {
+            host::exit::shield(|| ffi::PyObject_ClearWeakRefs(object));
+        }
+        object.cast::<Function>().drop_in_place();
+        keeper::free(object);
+        Ok(())
+    });
+}

@@ -1,0 +1,258 @@
+//! One registration of a function: what the author gave, kept until it can be resolved to a [`Body`].
+
+use super::{Body, Function};
+use crate::host::{self, Caught, Object, Owned, PyResult, Raised, exception, ffi, py};
+use crate::model::flags::*;
+use crate::model::mistake::Mistake;
+use crate::model::names::Unfit;
+use crate::model::signature::{Passing, Signature};
+use crate::refuse;
+use crate::runtime::abi::{TR_MAX_PARAMETERS, TrCall, TrFunctionDef, TrValue};
+use crate::runtime::class::Class;
+use crate::runtime::failure::Failure;
+use crate::runtime::interpreter::Lazy;
+use crate::runtime::keeper::{Held, Kept};
+use crate::runtime::module::{Attempt, Registry};
+use std::ffi::{CString, c_void};
+use std::sync::OnceLock;
+
+pub(crate) const MAX_OVERLOADS: usize = 256;
+
+pub type Thunk = unsafe extern "C-unwind" fn(*mut TrCall, *const TrValue, *mut c_void);
+
+/// A `TrFunctionDef`, checked, with its texts read.
+#[derive(Clone, Copy)]
+pub struct Definition<'a> {
+    pub declaration: &'a str,
+    pub file: &'a str,
+    pub line: u32,
+    pub kinds: &'a [u8],
+    pub result: u8,
+    pub result_size: u32,
+    pub thunk: Thunk,
+    pub data: *mut c_void,
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(raw: &'a TrFunctionDef, declaration: &'a str, file: &'a str) -> Result<Self, Mistake> {
+        let &TrFunctionDef { count, result, result_size, line, data, .. } = raw;
+        let Some(kinds) = raw.kinds.get(..count.into()) else {
+            refuse!("it has {count} C parameters, and the limit is {TR_MAX_PARAMETERS}", "pass some in an object");
+        };
+        let Some(thunk) = raw.thunk else { refuse!("the descriptor's thunk is NULL", "use TR_FUNCTION and TR_DEF") };
+        Ok(Self { declaration, file, line, kinds, result, result_size, thunk, data })
+    }
+}
+
+/// What one Register call gave, copied.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub name: Kept<str>,
+    pub signature: Kept<str>,
+    pub flags: Flags,
+    pub doc: Option<Kept<str>>,
+    /// `None` where typereg supplies the behaviour.
+    pub definition: Option<Definition<'static>>,
+}
+
+impl Source {
+    pub fn new(
+        registry: Kept<Registry>,
+        signature: &str,
+        definition: Option<Definition>,
+        flags: Flags,
+        doc: Option<&str>,
+    ) -> Result<Self, Mistake> {
+        let signature = registry.copy(signature);
+        let definition = definition.map(|definition| Definition {
+            declaration: registry.copy(definition.declaration),
+            file: registry.copy_file_name(definition.file),
+            kinds: registry.copy_slice(definition.kinds),
+            ..definition
+        });
+        Ok(Self {
+            name: Signature::name_in(signature)?,
+            signature,
+            flags,
+            doc: doc.map(|it| registry.copy(it)),
+            definition,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Owner {
+    Module,
+    Class(Kept<Class>),
+    /// A slot-level type, with its name.
+    Foreign(Kept<Held>, Kept<str>),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Plain,
+    /// Answers `NotImplemented` to an operand of another type.
+    Operator,
+    /// An operator that, returning `void`, returns `self`.
+    InPlace,
+    Constructor,
+    /// The derived `__init__`.
+    Initializer,
+    Destructor,
+    Traverser,
+    Exporter,
+    Getter,
+    Setter,
+}
+
+pub struct Overload {
+    pub registry: Kept<Registry>,
+    pub owner: Owner,
+    pub purpose: Purpose,
+    pub source: Source,
+    pub next: OnceLock<Kept<Overload>>,
+    body: OnceLock<Body>,
+    traceback_code: Lazy,
+}
+
+impl Overload {
+    pub fn new(registry: Kept<Registry>, owner: Owner, purpose: Purpose, source: Source) -> Kept<Self> {
+        let (next, body) = (OnceLock::new(), OnceLock::new());
+        registry.keep(Self { registry, owner, purpose, source, next, body, traceback_code: Lazy::default() })
+    }
+
+    fn owner_name(&self) -> Option<&str> {
+        match self.owner {
+            Owner::Module => None,
+            Owner::Class(class) => Some(class.name),
+            Owner::Foreign(_, name) => Some(name),
+        }
+    }
+
+    pub fn qualified_name(&self) -> String {
+        self.owner_name().map_or(self.source.name.to_owned(), |owner| format!("{owner}.{}", self.source.name))
+    }
+
+    fn place(&self, failure: Failure) -> Failure {
+        let (name, module) = (self.source.name, &self.registry.name);
+        let noun = if matches!(self.purpose, Purpose::Getter | Purpose::Setter) { "property" } else { "method" };
+        match self.owner_name() {
+            Some(owner) => failure.within(noun, name).within("type", &format!("{module}.{owner}")),
+            None => failure.within("function", &format!("{module}.{name}")),
+        }
+    }
+
+    /// Checks the signature against the C function. Unless `complete`, an unknown name only puts that off.
+    pub fn resolve(&'static self, complete: bool) -> Attempt<Kept<Body>> {
+        if let Some(body) = self.body.get() {
+            return Ok(body);
+        }
+        let body = Body::new(self, complete).map_err(|unfit| unfit.map(|failure| self.place(failure)))?;
+        Ok(self.body.get_or_init(|| body))
+    }
+
+    pub fn resolved(&self) -> Option<&Body> {
+        self.body.get()
+    }
+
+    /// A new function, as it stands in its class or module.
+    pub fn attribute(&'static self) -> PyResult<Owned> {
+        let function = Function::register(self)?;
+        match (self.source.flags.has(TR_CLASS_METHOD), self.source.flags.has(TR_STATIC_METHOD)) {
+            (true, _) => Owned::new(py!(PyClassMethod_New(function.ptr()))),
+            (_, true) => Owned::new(py!(PyStaticMethod_New(function.ptr()))),
+            _ => Ok(function.to_owned()),
+        }
+    }
+
+    /// Becomes an overload of the attribute that already has its name, unless that is not a function like it.
+    pub fn join(&'static self, attribute: &Object) -> Result<bool, Failure> {
+        let inner = attribute.optional_attr("__func__")?;
+        let is_kin = |function: &&Function| {
+            std::ptr::eq(function.first.registry, self.registry)
+                && function.first.qualified_name() == self.qualified_name()
+        };
+        let function = Function::of(inner.as_deref().unwrap_or(attribute)).filter(is_kin);
+        function.map(|function| function.add_overload(self)).transpose().map(|joined| joined.is_some())
+    }
+
+    #[inline]
+    pub fn finished(&'static self) -> Result<Kept<Body>, Failure> {
+        self.body.get().map_or_else(|| self.resolve(true).map_err(Unfit::into_final), Ok)
+    }
+
+    pub(super) fn check_fits_after(
+        &self,
+        mut earlier: impl Iterator<Item = Kept<Self>> + Clone,
+    ) -> Result<(), Failure> {
+        let sort = |overload: &Self| overload.source.flags.0 & (TR_CLASS_METHOD | TR_STATIC_METHOD);
+        let mistake = if earlier.clone().count() == MAX_OVERLOADS {
+            Mistake::new(format!("it has more than {MAX_OVERLOADS} overloads"), "give some another name")
+        } else if earlier.any(|other| sort(other) != sort(self) || other.source.definition.is_none()) {
+            Mistake::new("it is already registered as another sort of method", "give one of them another name")
+        } else {
+            return Ok(());
+        };
+        Err(self.place(mistake.into()))
+    }
+
+    pub(super) fn check_distinct(overloads: impl Iterator<Item = Kept<Self>>) -> Result<(), Failure> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        for overload in overloads {
+            let key = overload.finished()?.parameters.list.iter().map(|param| {
+                let name = if param.written.passing == Passing::PositionalOnly { "" } else { param.written.name };
+                (
+                    name,
+                    param.written.passing as u8,
+                    param.conversion.expected(),
+                    param.conversion.scalar().map(|it| it as u8),
+                )
+            });
+            if !seen.insert(key.collect::<Vec<_>>()) {
+                let mistake = Mistake::new("it is registered twice with the same parameters", "remove or rename one");
+                return Err(overload.place(mistake.into()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the C function's file and line to the traceback of what it raised.
+    #[cold]
+    #[inline(never)]
+    pub fn trace(&self, raised: Raised) -> Raised {
+        let Some(definition) = self.source.definition.filter(|definition| !definition.file.is_empty()) else {
+            return raised;
+        };
+        if self.source.name == "__next__" && raised.is(exception!(PyExc_StopIteration))
+            || self.registry.globals.is_none()
+        {
+            return raised;
+        }
+        let caught = Caught::take();
+        let frame = self.traceback_code.get_or_make(|| self.empty_code(definition)).and_then(|code| {
+            let (state, globals) = (host::thread::state(), self.registry.globals.ptr());
+            Owned::new(py!(PyFrame_New(state, code.ptr().cast(), globals, std::ptr::null_mut())).cast())
+        });
+        // Better the exception without this line than another exception.
+        let frame = frame.map_err(Raised::clear);
+        caught.map(Caught::restore);
+        frame.map(|frame| py!(PyTraceBack_Here(frame.ptr().cast::<ffi::PyFrameObject>()))).ok();
+        raised
+    }
+
+    fn empty_code(&self, definition: Definition) -> PyResult<Owned> {
+        let located = self.registry.locate(definition.file);
+        let [file, name] = [&*located, self.source.name].map(|text| CString::new(text).unwrap_or_default());
+        Owned::new(py!(PyCode_NewEmpty(file.as_ptr(), name.as_ptr(), definition.line as i32)).cast())
+    }
+}
+
+impl Unfit<Failure> {
+    /// For an attempt that was told that nothing more is coming.
+    pub fn into_final(self) -> Failure {
+        match self {
+            Self::Wrong(failure) => failure,
+            Self::Later => unreachable!("a complete scope puts nothing off"),
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! What a function gives back: its C result, and the outputs that it fills through pointers.
+
+use super::{Overload, Purpose};
+use crate::host::{self, Block, FloatSource, Owned, PyResult, check_raised, py};
+use crate::model::declaration::Declared;
+use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
+use crate::model::flags::TR_RESULT_OWNED;
+use crate::model::form::{Form, Framing, Shape};
+use crate::model::kind::Scalar;
+use crate::model::plan::Plan;
+use crate::model::signature::Signature;
+use crate::refuse;
+use crate::runtime::abi::{TrBytes, TrValue};
+use crate::runtime::class::Class;
+use crate::runtime::convert::Conversion;
+use crate::runtime::keeper::Kept;
+use crate::runtime::module::{Attempt, Live, Registry};
+use std::fmt;
+use std::mem::MaybeUninit;
+
+/// The commonest results, which need no more than the look at this.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+enum Common {
+    Double,
+    Integer,
+    Nothing,
+    /// A struct with nothing to release, which the thunk writes straight into a new object.
+    Plain(Kept<Class>),
+    Other,
+}
+
+pub struct Results {
+    common: Common,
+    floats: FloatSource,
+    pub main: Conversion,
+    /// By their place among the C parameters.
+    pub outputs: Box<[(usize, Conversion)]>,
+}
+
+/// Names a function's result in an error.
+struct Subject<'a>(&'a Overload);
+
+impl fmt::Display for Subject<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "the result of {}()", self.0.qualified_name())
+    }
+}
+
+impl Results {
+    pub fn nothing(registry: Kept<Registry>) -> Self {
+        let main = Conversion::unchecked(registry, Form::Nothing, None);
+        Self { common: Common::Nothing, floats: FloatSource::default(), main, outputs: Box::default() }
+    }
+
+    pub(super) fn new(
+        overload: &Overload,
+        plan: &Plan<'static, Live>,
+        signature: &Signature,
+        c: &Declared,
+        size: u32,
+        complete: bool,
+    ) -> Attempt<Self> {
+        let (text, shape) = (c.text, plan.result);
+        let (expected, common) = match shape.form {
+            _ if shape.by_reference => (size_of::<usize>(), Common::Other),
+            Form::Nothing => (0, Common::Nothing),
+            Form::Number(Scalar::F64) => (8, Common::Double),
+            Form::Number(Scalar::I64) => (8, Common::Integer),
+            Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) => (scalar.size(), Common::Other),
+            Form::Text(Framing::Sized) | Form::Bytes(Framing::Sized) => (size_of::<TrBytes>(), Common::Other),
+            Form::Instance(class) if class.is_plain() => (class.extent.size, Common::Plain(class)),
+            Form::Instance(class) => (class.extent.size, Common::Other),
+            Form::Converted(converter, _) if converter.functions.to_python.is_none() => {
+                refuse!("the converter for the result `{text}` has no to_python", "give it one")
+            }
+            Form::Converted(converter, _) => (converter.extent.size, Common::Other),
+            _ => (size_of::<usize>(), Common::Other),
+        };
+        if size as usize != expected {
+            refuse!("the result `{text}` has {size} bytes where {expected} are expected", "return the registered type");
+        }
+        if overload.purpose == Purpose::InPlace && matches!(shape.form, Form::Nothing) && signature.returns.is_some() {
+            refuse!("an in-place operator that returns void gives back `self`", "drop the result's annotation");
+        }
+        let conversion = |shape: Shape<'static, Live>| Conversion::new(overload.registry, shape, complete);
+        let outputs = plan.outputs.iter().map(|&(place, shape)| match shape.form {
+            Form::Instance(_) | Form::Converted(..) => refuse!("an output cannot be a registered type", "return it"),
+            _ => Ok((place, conversion(shape)?)),
+        });
+        Ok(Self {
+            common,
+            floats: FloatSource::default(),
+            main: conversion(shape)?,
+            outputs: outputs.collect::<Attempt<_>>()?,
+        })
+    }
+
+    /// Gives `run` room for the C result, and converts that. `run` may give an object to return in its place.
+    #[inline(always)]
+    pub fn produce(&self, overload: &Overload, run: impl FnOnce(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
+        let mut room = MaybeUninit::<u64>::uninit();
+        let (made, at) = match self.common {
+            Common::Other => return self.produce_other(overload, run),
+            Common::Plain(class) => class.allocate_plain().map(|(made, at)| (Some(made), at))?,
+            _ => (None, room.as_mut_ptr().cast()),
+        };
+        let instead = run(at);
+        check_raised().map_err(|raised| overload.trace(raised))?;
+        // SAFETY: the thunk wrote a result of this sort.
+        unsafe {
+            match (instead.or(made), self.common) {
+                (Some(object), _) => Ok(object),
+                (None, Common::Double) => self.floats.make(*at.cast()),
+                (None, Common::Integer) => host::int(*at.cast()),
+                (None, _) => Ok(host::none().to_owned()),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn produce_other(&self, overload: &Overload, run: impl FnOnce(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
+        let (main, subject) = (&self.main, Subject(overload));
+        let (extent, made) = match main.shape.form {
+            // Made first, so that what the struct owns has somewhere to go whatever happens next.
+            Form::Instance(class) if !main.shape.by_reference => (class.extent, Some((class, class.instantiate()?))),
+            Form::Converted(converter, _) => (converter.extent, None),
+            _ => (Extent { size: size_of::<TrValue>(), alignment: align_of::<TrValue>() }, None),
+        };
+        with_room(extent, |at| {
+            let instead = run(at);
+            let outcome = check_raised().map_err(|raised| overload.trace(raised));
+            // SAFETY: the thunk wrote a result of this form.
+            unsafe {
+                if let Some((class, made)) = made {
+                    class.move_into(&made, at);
+                    return outcome.map(|()| instead.unwrap_or(made));
+                }
+                let result = outcome.and_then(|()| match instead {
+                    Some(instead) => Ok(instead),
+                    None if main.shape.by_reference => main.null(&subject),
+                    None => main.check_returned(main.to_python(at, &subject)?, &subject),
+                });
+                main.discard(at, overload.source.flags.has(TR_RESULT_OWNED));
+                result
+            }
+        })
+    }
+
+    /// Joins the outputs to the main result, and frees what they own.
+    ///
+    /// # Safety
+    /// `cells` has each output at its place, zeroed or filled by the function.
+    pub unsafe fn gather(
+        &self,
+        overload: &Overload,
+        main: PyResult<Owned>,
+        cells: *mut TrValue,
+        replaced: bool,
+    ) -> PyResult<Owned> {
+        let subject = Subject(overload);
+        // SAFETY: the caller's promise.
+        let outputs = self.outputs.iter().map(|(place, output)| unsafe {
+            output.check_returned(output.to_python(cells.add(*place).cast(), &subject)?, &subject)
+        });
+        let whole = main.and_then(|main| match (self.main.shape.form, outputs.len()) {
+            _ if replaced => Ok(main),
+            (Form::Nothing, 1) => outputs.last().expect("there is one"),
+            (Form::Nothing, _) => host::tuple(outputs),
+            _ => host::tuple([Ok(main)].into_iter().chain(outputs)),
+        });
+        // SAFETY: the caller's promise.
+        self.outputs.iter().for_each(|(place, output)| unsafe { output.discard(cells.add(*place).cast(), false) });
+        whole
+    }
+
+    fn parts(&self) -> Vec<&Conversion> {
+        let has_main = self.outputs.is_empty() || !matches!(self.main.shape.form, Form::Nothing);
+        has_main.then_some(&self.main).into_iter().chain(self.outputs.iter().map(|(_, output)| output)).collect()
+    }
+
+    pub fn expected(&self) -> String {
+        match self.parts().iter().map(|part| part.expected()).collect::<Vec<_>>().as_slice() {
+            [only] => only.clone(),
+            several => format!("tuple[{}]", several.join(", ")),
+        }
+    }
+
+    pub fn annotation(&self) -> PyResult<Owned> {
+        if let [only] = self.parts()[..] {
+            return only.annotation(true);
+        }
+        let parts = host::tuple(self.parts().iter().map(|part| part.annotation(true)))?;
+        let tuple = host::builtin!(PyTuple_Type);
+        Owned::new(py!(Py_GenericAlias(tuple.ptr(), parts.ptr())))
+    }
+}
+
+/// Runs `work` with room for a value, on the stack if that will do.
+#[inline(always)]
+fn with_room<T>(extent: Extent, work: impl FnOnce(*mut u8) -> PyResult<T>) -> PyResult<T> {
+    #[repr(align(16))]
+    struct Room(MaybeUninit<[u8; 128]>);
+    let mut room = Room(MaybeUninit::uninit());
+    let is_small = extent.size <= size_of::<Room>() && extent.alignment <= OBJECT_ALIGNMENT;
+    let block = (!is_small).then(|| Block::new(extent.size, extent.alignment)).transpose()?;
+    work(block.as_ref().map_or(room.0.as_mut_ptr().cast(), Block::ptr))
+}

@@ -1,0 +1,91 @@
+//! The `PyModuleDef` behind `TR_MODULE`. A module's own state is one reference to its registry.
+
+use super::Registry;
+use crate::host::{self, Object, Owned, PyResult, exit::parking, ffi, guard, py};
+use crate::model::flags::{Flags, TR_MODULE_THREAD_SAFE};
+use crate::runtime::abi::TrModule;
+use crate::runtime::keeper::Visitor;
+use std::ffi::{CStr, CString, c_int, c_void};
+use std::ptr::null_mut;
+use std::sync::{Mutex, PoisonError};
+
+pub type SetupFunction = unsafe extern "C-unwind" fn(*mut TrModule) -> i32;
+
+#[repr(C)]
+struct Definition {
+    raw: ffi::PyModuleDef,
+    setup: SetupFunction,
+    flags: Flags,
+    name: CString,
+    slots: Vec<ffi::PyModuleDef_Slot>,
+}
+
+struct Leaked(*mut Definition);
+
+// SAFETY: a definition is never freed, and only CPython writes to it, as it would to a static one.
+unsafe impl Send for Leaked {}
+
+/// One for each extension, for the life of the process, however often it is imported.
+static DEFINITIONS: Mutex<Vec<Leaked>> = Mutex::new(Vec::new());
+
+/// What a module's init function returns.
+pub fn definition(name: &CStr, setup: SetupFunction, flags: Flags) -> *mut ffi::PyObject {
+    let mut definitions = DEFINITIONS.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: these fields never change.
+    let is_it = |&&Leaked(it): &&Leaked| unsafe {
+        std::ptr::fn_addr_eq((*it).setup, setup) && *(*it).name == *name && (*it).flags == flags
+    };
+    let definition = definitions.iter().find(is_it).map(|it| it.0).unwrap_or_else(|| {
+        let (name, mut slots) = (name.to_owned(), host::module_slots(execute, flags.has(TR_MODULE_THREAD_SAFE)));
+        let raw = ffi::PyModuleDef {
+            m_base: ffi::PyModuleDef_HEAD_INIT,
+            m_name: name.as_ptr(),
+            m_doc: std::ptr::null(),
+            m_size: size_of::<usize>() as isize,
+            m_methods: null_mut(),
+            m_slots: slots.as_mut_ptr(),
+            m_traverse: Some(traverse),
+            m_clear: Some(clear),
+            m_free: Some(free),
+        };
+        let made = Box::into_raw(Box::new(Definition { raw, setup, flags, name, slots }));
+        definitions.push(Leaked(made));
+        made
+    });
+    drop(definitions);
+    py!(PyModuleDef_Init(definition.cast()))
+}
+
+fn registry_slot(module: *mut ffi::PyObject) -> *mut *mut ffi::PyObject {
+    py!(PyModule_GetState(module)).cast()
+}
+
+unsafe extern "C" fn execute(module: *mut ffi::PyObject) -> c_int {
+    // SAFETY: CPython passes a module made from one of our definitions, with its state zeroed.
+    guard(|| unsafe {
+        let setup = (*ffi::PyModule_GetDef(module).cast::<Definition>()).setup;
+        let name = Owned::new(ffi::PyModule_GetNameObject(module))?;
+        let registry = Registry::new(name.text()?, Object::at(ffi::PyModule_GetDict(module)))?;
+        host::replace(registry_slot(module), Some(registry.object().to_owned()));
+        let registry = registry.kept();
+        registry.set_up(|| parking(|| setup(std::ptr::from_ref(registry).cast_mut().cast())))?;
+        PyResult::Ok(0)
+    })
+}
+
+unsafe extern "C" fn traverse(module: *mut ffi::PyObject, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
+    // SAFETY: CPython calls this only once the module has its state.
+    let registry = unsafe { Object::maybe(*registry_slot(module)) };
+    Visitor::run(visit, argument, |visitor| registry.into_iter().for_each(|registry| visitor.visit(registry)))
+}
+
+unsafe extern "C" fn clear(module: *mut ffi::PyObject) -> c_int {
+    // SAFETY: as for `traverse`.
+    drop(unsafe { host::replace(registry_slot(module), None) });
+    0
+}
+
+unsafe extern "C" fn free(module: *mut c_void) {
+    // SAFETY: as for `traverse`.
+    unsafe { clear(module.cast()) };
+}

@@ -1,0 +1,148 @@
+//! What the names in annotations and defaults mean.
+//!
+//! In order: what the module registered, its other attributes, builtins, the usual typing names, and for a dotted
+//! name an import.
+
+use super::Registry;
+use crate::host::{self, Caught, Object, Owned, PyResult, Raised, builtin, exception, py, raise};
+use crate::model::expression::{is_keyword, names};
+use crate::model::mistake::Mistake;
+use crate::model::names::Unfit;
+use crate::runtime::failure::Failure;
+
+/// A step that may have to wait for the module's other registrations.
+pub type Attempt<T> = Result<T, Unfit<Failure>>;
+
+impl From<Raised> for Unfit<Failure> {
+    fn from(raised: Raised) -> Self {
+        Self::Wrong(raised.into())
+    }
+}
+
+/// Interns a Python name in the form that the compiler gives it.
+pub fn identifier(name: &str) -> PyResult<Owned> {
+    if name.is_ascii() {
+        return host::intern(name);
+    }
+    let arguments = [host::string("NFKC")?, host::string(name)?];
+    host::intern(host::import("unicodedata")?.call_method("normalize", &[&arguments[0], &arguments[1]])?.text()?)
+}
+
+/// Turns an exception from the author's own text into a mistake that says where. Running out of memory, or being
+/// interrupted, is no mistake of theirs.
+pub fn blame(raised: Raised, text: &str, remedy: &str) -> Failure {
+    if raised.is(exception!(PyExc_MemoryError)) || !raised.is(exception!(PyExc_Exception)) {
+        return raised.into();
+    }
+    let Some(caught) = Caught::take() else { return raised.into() };
+    let described = caught.value().str().and_then(|message| {
+        Ok(Mistake::new(format!("`{text}` raises {}: {}", caught.value().type_name(), message.text()?), remedy))
+    });
+    described.map_or_else(Failure::from, Failure::from)
+}
+
+impl Registry {
+    /// The meaning of a name that no later registration can change.
+    pub fn settled(&self, name: &str) -> Option<&Object> {
+        Some(match (self.registered(name), name) {
+            (Some(registered), _) => registered,
+            (_, "object") => builtin!(PyBaseObject_Type),
+            (_, "int") => builtin!(PyLong_Type),
+            (_, "float") => builtin!(PyFloat_Type),
+            (_, "bool") => builtin!(PyBool_Type),
+            (_, "str") => builtin!(PyUnicode_Type),
+            (_, "bytes") => builtin!(PyBytes_Type),
+            (_, "list") => builtin!(PyList_Type),
+            (_, "tuple") => builtin!(PyTuple_Type),
+            (_, "dict") => builtin!(PyDict_Type),
+            _ => return None,
+        })
+    }
+
+    pub fn resolve(&self, name: &str) -> PyResult<Owned> {
+        if let Some(settled) = self.settled(name) {
+            return Ok(settled.to_owned());
+        }
+        let Some((outer, inner)) = name.rsplit_once('.') else {
+            return self.resolve_word(name)?.ok_or_else(|| raise!(PyExc_NameError, "name '{name}' is not defined"));
+        };
+        if name == "collections.abc.Buffer" {
+            return self.interpreter.support("Buffer");
+        }
+        let container = if outer.contains('.') { self.resolve(outer)? } else { self.resolve_module(outer)? };
+        match container.get(&*identifier(inner)?) {
+            Err(raised) if container.has_type(builtin!(PyModule_Type)) => {
+                raised.catch(exception!(PyExc_AttributeError)).and_then(|()| host::import(name))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// What comes before a dot: a class of this module's, or else a module, even if a function has its name.
+    fn resolve_module(&self, name: &str) -> PyResult<Owned> {
+        match self.resolve_word(name)? {
+            Some(found) if found.has_type(builtin!(PyType_Type)) || found.has_type(builtin!(PyModule_Type)) => {
+                Ok(found)
+            }
+            _ => host::import(name),
+        }
+    }
+
+    fn resolve_word(&self, name: &str) -> PyResult<Option<Owned>> {
+        if let Some(settled) = self.settled(name) {
+            return Ok(Some(settled.to_owned()));
+        }
+        if let Some(own) = self.globals.entry(&*identifier(name)?)? {
+            return Ok(Some(own));
+        }
+        let homes = match name {
+            "Buffer" => return self.interpreter.support("Buffer").map(Some),
+            "Path" => &["pathlib"][..],
+            "PathLike" => &["os"],
+            _ if name.starts_with(char::is_uppercase) => &["builtins", "collections.abc", "typing"],
+            _ => &["builtins"],
+        };
+        homes.iter().find_map(|home| host::import(home).and_then(|it| it.optional_attr(name)).transpose()).transpose()
+    }
+
+    pub fn evaluate(&self, expression: &str) -> PyResult<Owned> {
+        if let Some(value) = literal(expression) {
+            return value;
+        }
+        let scope = host::record(&[("__builtins__", &*host::import("builtins")?)])?;
+        for name in names(expression).into_iter().filter(|name| !is_keyword(name)) {
+            let (head, found) = match name.split_once('.') {
+                Some((head, _)) => (head, Some(self.resolve(name).and_then(|_| self.resolve_module(head))?)),
+                // It may be a keyword argument or a lambda's parameter. If not, evaluating will say so.
+                None => (name, self.resolve_word(name)?),
+            };
+            found.map(|found| scope.set_item(&*identifier(head)?, &found)).transpose()?;
+        }
+        let source = format!("({expression}\n)\0");
+        let code = Owned::new(py!(Py_CompileString(
+            source.as_ptr().cast(),
+            c"<signature>".as_ptr(),
+            host::ffi::Py_eval_input
+        )))?;
+        Owned::new(py!(PyEval_EvalCode(code.ptr(), scope.ptr(), scope.ptr())))
+    }
+}
+
+/// The value of the commonest defaults, without starting the compiler.
+pub fn literal(text: &str) -> Option<PyResult<Owned>> {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    let is_plain = |inner: &str| !inner.contains(['\'', '"', '\\', '\n', '\r']);
+    Some(match text {
+        "None" => Ok(host::none().to_owned()),
+        "True" | "False" => Ok(host::boolean(text == "True").to_owned()),
+        "..." => Ok(host::ellipsis().to_owned()),
+        _ if digits.starts_with(|first: char| first.is_ascii_digit()) && digits.contains(['.', 'e']) => {
+            host::float(text.parse().ok()?)
+        }
+        _ if digits == "0" || digits.starts_with(|first| ('1'..='9').contains(&first)) => host::int(text.parse().ok()?),
+        _ => {
+            let quote = text.chars().next().filter(|quote| matches!(quote, '\'' | '"'))?;
+            host::string(text[1..].strip_suffix(quote).filter(|inner| is_plain(inner))?)
+        }
+    })
+}

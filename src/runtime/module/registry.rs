@@ -1,0 +1,235 @@
+//! The owner of everything that one module registered.
+//!
+//! Types and functions keep their registry alive, so the Rust values in it outlive every instance. The references
+//! that lead back to them are [`Held`], and those are all that the collector clears.
+
+use crate::host::{self, Block, Object, Owned, PyResult, Raised, exit::parking, ffi};
+use crate::model::form::Scope;
+use crate::model::mistake::Mistake;
+use crate::model::names::{Handles, Named, Names};
+use crate::runtime::class::{Class, Layout};
+use crate::runtime::convert::{Converter, Enum};
+use crate::runtime::failure::Failure;
+use crate::runtime::function::Function;
+use crate::runtime::interpreter::Interpreter;
+use crate::runtime::keeper::Held;
+use crate::runtime::keeper::{Contents, Keeper, Kept, Visitor, mark};
+use rustc_hash::FxHashMap;
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_void};
+use std::path::Path;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy)]
+pub enum Live {}
+
+impl Handles for Live {
+    type Class = Kept<Class>;
+    type Enum = Kept<Enum>;
+    type Converter = Kept<Converter>;
+}
+
+/// The author's own per-module struct.
+pub struct State {
+    pub name: Kept<str>,
+    pub memory: Block,
+}
+
+pub struct Registry {
+    pub name: Box<str>,
+    /// The module's dict.
+    pub globals: Held,
+    pub state: OnceLock<State>,
+    pub cleanups: boxcar::Vec<(unsafe extern "C-unwind" fn(*mut c_void), *mut c_void)>,
+    /// The object references inside the state.
+    pub state_objects: boxcar::Vec<Kept<Held>>,
+    pub classes: boxcar::Vec<Kept<Class>>,
+    pub(super) setup: RefCell<Option<super::Setup>>,
+    constant_homes: boxcar::Vec<Kept<Held>>,
+    held: boxcar::Vec<Held>,
+    values: boxcar::Vec<Box<dyn Any>>,
+    /// These three change only during setup, when no other thread can reach them.
+    texts: bumpalo::Bump,
+    tables: RefCell<Tables>,
+    last_file: Cell<Kept<str>>,
+    imported: boxcar::Vec<Keeper<Registry>>,
+    pub interpreter: Keeper<Interpreter>,
+}
+
+#[derive(Default)]
+struct Tables {
+    types: Names<'static, Live>,
+    objects: FxHashMap<Kept<str>, Kept<Held>>,
+}
+
+impl Registry {
+    pub fn new(name: &str, globals: &Object) -> PyResult<Keeper<Self>> {
+        let interpreter = Interpreter::current()?;
+        let class = interpreter.registry_type.clone();
+        let registry = Self {
+            name: name.into(),
+            globals: Held::new(globals.to_owned()),
+            state: OnceLock::new(),
+            cleanups: boxcar::Vec::new(),
+            state_objects: boxcar::Vec::new(),
+            classes: boxcar::Vec::new(),
+            setup: RefCell::default(),
+            constant_homes: boxcar::Vec::new(),
+            held: boxcar::Vec::new(),
+            values: boxcar::Vec::new(),
+            texts: bumpalo::Bump::new(),
+            tables: RefCell::default(),
+            last_file: Cell::new(""),
+            imported: boxcar::Vec::new(),
+            interpreter,
+        };
+        Keeper::new(&class, registry)
+    }
+
+    pub fn object(&self) -> &Object {
+        Keeper::object_around(self)
+    }
+
+    pub fn hold(&'static self, object: Owned) -> Kept<Held> {
+        &self.held[self.held.push(Held::new(object))]
+    }
+
+    pub fn keep<T: Any>(&'static self, value: T) -> Kept<T> {
+        let kept = &self.values[self.values.push(Box::new(value))];
+        // SAFETY: it is the `T` that was just pushed.
+        unsafe { &*std::ptr::from_ref::<dyn Any>(&**kept).cast() }
+    }
+
+    pub fn copy(&'static self, text: &str) -> Kept<str> {
+        self.texts.alloc_str(text)
+    }
+
+    pub fn copy_slice<T: Copy>(&'static self, items: &[T]) -> Kept<[T]> {
+        self.texts.alloc_slice_copy(items)
+    }
+
+    /// `text` came from C, so it has no NUL of its own.
+    pub fn copy_for_c(&'static self, text: &str) -> Kept<CStr> {
+        let copy = self.texts.alloc_slice_fill_copy(text.len() + 1, 0);
+        copy[..text.len()].copy_from_slice(text.as_bytes());
+        CStr::from_bytes_until_nul(copy).unwrap_or_default()
+    }
+
+    /// Copies a file name once for a whole run of functions.
+    pub fn copy_file_name(&'static self, file: &str) -> Kept<str> {
+        if self.last_file.get() != file {
+            self.last_file.set(self.copy(file));
+        }
+        self.last_file.get()
+    }
+
+    /// Keeps another module's registry for as long as this one.
+    pub fn depend_on(&self, other: &Self) {
+        if !std::ptr::eq(self, other) {
+            self.imported.push(Keeper::around(other));
+        }
+    }
+
+    fn tables(&self) -> &Tables {
+        // SAFETY: a guard would write to the cell, which threads share. Only the two functions below change the
+        // tables, and no borrow of them lasts across a call to the author's setup code.
+        unsafe { &*self.tables.as_ptr() }
+    }
+
+    pub fn add_type(&self, named: Named<Live>, name: Kept<str>, c_name: Kept<str>, size: usize) -> Result<(), Mistake> {
+        self.tables.borrow_mut().types.add(named, name, c_name, size)
+    }
+
+    pub fn add_object(&self, name: Kept<str>, object: Kept<Held>) {
+        self.tables.borrow_mut().objects.insert(name, object);
+    }
+
+    /// A type, enum or exception by the name that it was registered under, whatever has become of the module's dict.
+    pub fn registered(&self, name: &str) -> Option<Kept<Held>> {
+        self.tables().objects.get(name).copied()
+    }
+
+    pub fn scope(&self, complete: bool) -> Scope<'_, 'static, Live> {
+        Scope { names: &self.tables().types, complete }
+    }
+
+    /// The registered and imported classes that have this struct.
+    pub fn classes_of_struct(&self, name: &str) -> impl Iterator<Item = Kept<Class>> {
+        let named = self.tables().types.with_c_name(name).map(|entry| entry.named);
+        named.filter_map(|named| if let Named::Class(class) = named { Some(class) } else { None })
+    }
+
+    /// Anchors the path that the compiler was given, by looking in the folders around the extension.
+    pub fn locate(&self, file: &str) -> String {
+        let own_file = || Ok::<_, Raised>(self.globals.item(&*host::string("__file__")?)?.text()?.to_owned());
+        let own_file = own_file().map_err(Raised::clear).unwrap_or_default();
+        let mut candidates = Path::new(&own_file).ancestors().skip(1).map(|folder| folder.join(file));
+        candidates.find(|path| path.is_file()).map_or(file.into(), |path| path.to_string_lossy().into())
+    }
+
+    /// Resolves every signature, and picks the code that each call will run.
+    pub fn finish(&'static self) -> Result<(), Failure> {
+        // Resolving holds more objects, so the count is read afresh each time.
+        (0..)
+            .map_while(|index| self.held.get(index))
+            .filter_map(|held| Function::of(held))
+            .try_for_each(Function::finish)?;
+        self.classes.iter().try_for_each(|(_, class)| class.finish())
+    }
+
+    /// Notes a dict that is given an instance which the collector cannot see into.
+    pub fn note_constant(&'static self, home: &Object, value: &Object) {
+        if is_opaque(value) && !self.constant_homes.iter().any(|(_, known)| known.is(home)) {
+            self.constant_homes.push(self.hold(home.to_owned()));
+        }
+    }
+
+    fn references(&self) -> impl Iterator<Item = &Held> {
+        let state = self.state_objects.iter().map(|(_, held)| *held);
+        self.held.iter().map(|(_, held)| held).chain(state).chain([&self.globals])
+    }
+}
+
+/// Whether the object has a reference to a typed class that the collector does not know of.
+fn is_opaque(object: &Object) -> bool {
+    !object.type_has(ffi::Py_TPFLAGS_HAVE_GC) && Layout::on(object.type_ptr()).is_some()
+}
+
+impl Contents for Registry {
+    const NAME: &CStr = c"typereg.registry";
+    mark!();
+
+    fn traverse(&self, visitor: &Visitor) {
+        self.references().for_each(|held| visitor.visit(held));
+        // A default or a constant of a plain type would otherwise keep that type, and so its module, for ever. Where
+        // nothing else holds one, its reference is reported here.
+        let speak_for = |object: &Object| {
+            if object.count() == 1 && is_opaque(object) {
+                visitor.visit(object.class());
+            }
+        };
+        self.references().for_each(|held| speak_for(held));
+        self.constant_homes.iter().for_each(|(_, home)| home.for_each_value(speak_for));
+        self.imported.iter().for_each(|(_, other)| visitor.visit(other.object()));
+        visitor.visit(self.interpreter.object());
+    }
+
+    fn clear(&self) {
+        // The quick paths keep plain addresses, so they end before anything is freed.
+        self.held.iter().filter_map(|(_, held)| Function::of(held)).for_each(Function::retire);
+        self.classes.iter().for_each(|(_, class)| class.retire());
+        self.references().for_each(Held::clear);
+    }
+}
+
+impl Drop for Registry {
+    fn drop(&mut self) {
+        for &(cleanup, data) in (0..self.cleanups.count()).rev().map(|index| &self.cleanups[index]) {
+            // SAFETY: the author registered the two together.
+            host::aside_unraisable(None, || parking(|| unsafe { cleanup(data) }));
+        }
+        // SAFETY: each is a reference in the state, which is not read again.
+        self.state_objects.iter().for_each(|(_, &held)| drop(unsafe { std::ptr::read(held) }));
+    }
+}

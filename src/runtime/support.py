@@ -1,0 +1,97 @@
+"""The cold parts of introspection and pickling. The library embeds this file, and runs it on first need."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from types import CodeType, FunctionType, MemberDescriptorType
+
+POSITIONAL_ONLY, EITHER, EXTRA_POSITIONAL, KEYWORD_ONLY, EXTRA_KEYWORDS = range(5)
+
+
+def code(name: str, qualname: str, parameters: tuple[tuple[str, int], ...], file: str, line: int) -> CodeType:
+    """Make code that has a C function's parameters and position. Running it can only raise."""
+    groups: list[list[str]] = [[], [], [], [], []]
+    for parameter, kind in parameters:
+        groups[kind].append(parameter)
+    words = [
+        *groups[POSITIONAL_ONLY],
+        *["/"] * bool(groups[POSITIONAL_ONLY]),
+        *groups[EITHER],
+        *["*" + "".join(groups[EXTRA_POSITIONAL])] * bool(groups[EXTRA_POSITIONAL] or groups[KEYWORD_ONLY]),
+        *groups[KEYWORD_ONLY],
+        *["**" + parameter for parameter in groups[EXTRA_KEYWORDS]],
+    ]
+    message = f"{qualname}() is written in C, so its __code__ cannot be run; call the function itself"
+    source = f"def f({', '.join(words)}): raise TypeError({message!r})"
+    made = next(each for each in compile(source, "", "exec").co_consts if isinstance(each, CodeType))
+    made = made.replace(co_name=name, co_filename=file, co_firstlineno=line)
+    if sys.version_info >= (3, 11):
+        made = made.replace(co_qualname=qualname)
+    return made
+
+
+def twin(
+    code: CodeType, qualname: str, defaults: tuple[object, ...] | None, kwdefaults: dict[str, object] | None
+) -> FunctionType:
+    """Make a Python function that binds as the C function does, so that CPython words each refusal itself."""
+    made = FunctionType(code, {}, None, defaults)
+    made.__qualname__, made.__kwdefaults__ = qualname, kwdefaults
+    return made
+
+
+def annotate(function: FunctionType) -> Callable[[int], dict[str, object]]:
+    """Make the `__annotate__` through which 3.14 copies annotations."""
+
+    def __annotate__(format: int, /) -> dict[str, object]:  # noqa: N807
+        annotations = dict(function.__annotations__)
+        if format == 4:  # annotationlib.Format.STRING
+            annotations = __import__("annotationlib").annotations_to_string(annotations)
+        return annotations
+
+    return __annotate__
+
+
+if sys.version_info >= (3, 12):
+    from collections.abc import Buffer as Buffer
+else:
+
+    class _Exporters(type):
+        def __instancecheck__(cls, instance: object) -> bool:
+            try:
+                memoryview(instance).release()  # type: ignore[arg-type]
+            except TypeError:
+                return False
+            return True
+
+    class Buffer(metaclass=_Exporters):
+        """Anything that has the buffer protocol. From 3.12 this is `collections.abc.Buffer`."""
+
+
+def extra_state(instance: object) -> object:
+    """Return what an instance holds outside its structs: None, or its dict and its slots."""
+    slots = {}
+    for cls in type(instance).__mro__:
+        for name, slot in vars(cls).items() if "__slots__" in vars(cls) else ():
+            if isinstance(slot, MemberDescriptorType):
+                with suppress(AttributeError):
+                    slots[name] = slot.__get__(instance)
+    attributes = dict(getattr(instance, "__dict__", ()))
+    return (attributes, slots) if attributes or slots else None
+
+
+def restore_extra_state(instance: object, extra: tuple[dict[str, object], dict[str, object]]) -> None:
+    attributes, slots = extra
+    if attributes:
+        vars(instance).update(attributes)
+    for name, value in dict(slots).items():
+        object.__setattr__(instance, name, value)
+
+
+def copy_by_reduction(instance: object, memo: dict[int, object] | None) -> object:
+    """Copy as `copy` does when a class has no `__copy__`, so that a subclass's own pickling methods count."""
+    import copy
+    import copyreg
+
+    reducer = copyreg.dispatch_table.get(type(instance))
+    reduced = reducer(instance) if reducer else instance.__reduce_ex__(4)
+    return instance if isinstance(reduced, str) else copy._reconstruct(instance, memo, *reduced)  # type: ignore[attr-defined]
