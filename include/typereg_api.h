@@ -14,6 +14,21 @@ typedef struct _object TrObject;
 typedef struct _typeobject TrTypeObject;
 
 /**
+ * Slot: the docstring.
+ */
+#define TR_TP_DOC 10001
+
+/**
+ * Slot: any of the `TR_TYPE_*` flags.
+ */
+#define TR_TP_FLAGS 10002
+
+/**
+ * Slot: any of the `TR_DERIVE_*` flags.
+ */
+#define TR_TP_DERIVE 10003
+
+/**
  * C3, the order of Python since 2.3 and of every live type. It alone refuses some hierarchies.
  */
 #define TR_ORDER_C3 0
@@ -78,6 +93,133 @@ typedef struct _typeobject TrTypeObject;
  * to its own.
  */
 #define TR_ABI_VERSION 1
+
+/**
+ * Member flag: Python code cannot assign it, and a second `__init__` leaves it alone.
+ */
+#define TR_READONLY 1
+
+/**
+ * Member flag: no attribute, and no part in `__init__`, `repr`, comparison or hash. It is still collected, copied
+ * and pickled.
+ */
+#define TR_PRIVATE 2
+
+/**
+ * Member flag: the derived `__init__` takes it by keyword only.
+ */
+#define TR_KEYWORD_ONLY 4
+
+/**
+ * Function flag: a class method. Its first parameter is `TrObject *cls`.
+ */
+#define TR_CLASS_METHOD 16
+
+/**
+ * Function flag: a static method.
+ */
+#define TR_STATIC_METHOD 32
+
+/**
+ * Function flag: the GIL is released while the C function runs. The objects whose structs it gets stay locked.
+ */
+#define TR_RELEASE_GIL 64
+
+/**
+ * Function flag: the text or bytes that it returns came from `malloc`, and typereg frees them.
+ */
+#define TR_RESULT_OWNED 128
+
+/**
+ * Function flag: the `char *` that it returns is not typereg's to free.
+ */
+#define TR_RESULT_BORROWED 256
+
+/**
+ * Method flag: it may move memory that `__buffer__` exports, so it raises `BufferError` while a view exists.
+ */
+#define TR_RESIZES 512
+
+/**
+ * Type flag: instances have a `__dict__`.
+ */
+#define TR_TYPE_DICT 4096
+
+/**
+ * Type flag: instances can be weakly referenced.
+ */
+#define TR_TYPE_WEAKREF 8192
+
+/**
+ * Type flag: it cannot be subclassed.
+ */
+#define TR_TYPE_FINAL 16384
+
+/**
+ * Type flag: it and its descendants can be combined with other such types, though each carries data.
+ */
+#define TR_TYPE_MIXIN 32768
+
+/**
+ * Type flag: only C can create instances.
+ */
+#define TR_TYPE_NO_NEW 65536
+
+/**
+ * Type flag: calls on one instance take turns. A type with a `TR_RELEASE_GIL` method has it without asking.
+ */
+#define TR_TYPE_LOCK 131072
+
+/**
+ * Derives `__init__` and `__match_args__`.
+ */
+#define TR_DERIVE_INIT 1048576
+
+/**
+ * Derives `__repr__`.
+ */
+#define TR_DERIVE_REPR 2097152
+
+/**
+ * Derives `==` and `!=`. The type is unhashable unless it has a hash too.
+ */
+#define TR_DERIVE_EQ 4194304
+
+/**
+ * Derives `<`, `<=`, `>` and `>=`, and implies `TR_DERIVE_EQ`.
+ */
+#define TR_DERIVE_ORDER 8388608
+
+/**
+ * Derives `__hash__`, and implies `TR_DERIVE_EQ`.
+ */
+#define TR_DERIVE_HASH 16777216
+
+/**
+ * Derives `__copy__`, `__deepcopy__` and `__replace__`.
+ */
+#define TR_DERIVE_COPY 33554432
+
+/**
+ * Derives pickling, and implies `TR_DERIVE_COPY`.
+ */
+#define TR_DERIVE_PICKLE 67108864
+
+/**
+ * Derives `close()`, `closed`, `__enter__` and `__exit__`, for a type with a destructor.
+ */
+#define TR_DERIVE_CLOSE 134217728
+
+/**
+ * Module flag: the author's promise that the C code has no unguarded globals. The module then runs without the GIL
+ * on free-threaded builds, and in subinterpreters that have their own.
+ */
+#define TR_MODULE_THREAD_SAFE 268435456
+
+/**
+ * Enum flag: its members are bits that combine, as in `enum.IntFlag`.
+ */
+#define TR_ENUM_BITS 1073741824
 
 /**
  * A type that the compiler could not classify, such as a struct or a pointer to one. Its name is read from the
@@ -636,9 +778,144 @@ typedef struct _typeobject TrTypeObject;
 #define PY_BF_RELEASEBUFFER 1089
 
 /**
+ * The most parameters that a C function can have.
+ */
+#define TR_MAX_PARAMETERS 28
+
+/**
+ * The most dimensions that a `TrView` can have.
+ */
+#define TR_MAX_DIMENSIONS 8
+
+/**
+ * One call of a C function. It is valid until that function returns, on the thread that called it.
+ */
+typedef struct TrCall TrCall;
+
+/**
  * An inheritance graph, whose classes are numbered from 0 in the order in which they were added.
  */
 typedef struct TrGraph TrGraph;
+
+/**
+ * A module while it is being set up.
+ */
+typedef struct TrModule TrModule;
+
+/**
+ * A typed class: a builder until `TrType_Ready`, and the finished type after it. Its module owns it.
+ */
+typedef struct TrType TrType;
+
+/**
+ * UTF-8 text that may contain NULs. As an argument, a NUL follows it.
+ */
+typedef struct TrText {
+    /**
+     * The first byte, or NULL for `None`.
+     */
+    const char *data;
+    /**
+     * The number of bytes.
+     */
+    size_t size;
+} TrText;
+
+/**
+ * Read-only bytes.
+ */
+typedef struct TrBytes {
+    /**
+     * The first byte, or NULL for `None`.
+     */
+    const uint8_t *data;
+    /**
+     * The number of bytes.
+     */
+    size_t size;
+} TrBytes;
+
+/**
+ * One argument, as a thunk receives it.
+ */
+typedef union TrValue {
+    /**
+     * A signed integer of any width, `char` or `bool`.
+     */
+    int64_t integer;
+    /**
+     * An unsigned integer of any width.
+     */
+    uint64_t natural;
+    /**
+     * A `float` or `double`.
+     */
+    double real;
+    /**
+     * Any pointer.
+     */
+    void *pointer;
+    /**
+     * A `TrText`.
+     */
+    struct TrText text;
+    /**
+     * A `TrBytes`.
+     */
+    struct TrBytes bytes;
+} TrValue;
+
+/**
+ * The one prototype through which typereg calls a function. `args` has an entry for each C parameter, and `result`
+ * has room for exactly the C result. `call` is NULL unless the first parameter is `TrCall *`.
+ */
+typedef void (*TrThunk)(struct TrCall *call, const union TrValue *args, void *result);
+
+/**
+ * Describes a C function. `TR_FUNCTION` and `TR_BIND` make one, and another language fills it in by hand.
+ */
+typedef struct TrFunctionDef {
+    /**
+     * `sizeof(TrFunctionDef)`.
+     */
+    uint16_t size;
+    /**
+     * The number of C parameters.
+     */
+    uint8_t count;
+    /**
+     * The `TR_KIND_*` of the result.
+     */
+    uint8_t result;
+    /**
+     * The `TR_KIND_*` of each parameter.
+     */
+    uint8_t kinds[TR_MAX_PARAMETERS];
+    /**
+     * The size of the result, or 0 for `void`.
+     */
+    uint32_t result_size;
+    /**
+     * The line of the definition, or 0.
+     */
+    uint32_t line;
+    /**
+     * The file of the definition, or NULL.
+     */
+    const char *file;
+    /**
+     * The declaration in C, such as `double dot(const Vec *self, const Vec *other)`.
+     */
+    const char *declaration;
+    /**
+     * Calls the function.
+     */
+    TrThunk thunk;
+    /**
+     * Anything, for `TrCall_Data`.
+     */
+    void *data;
+} TrFunctionDef;
 
 /**
  * A demand that one class be searched before another.
@@ -682,6 +959,57 @@ typedef struct TrGraphError {
 } TrGraphError;
 
 /**
+ * Registers a module's contents, and returns 0, or -1 after a failure.
+ */
+typedef int32_t (*TrSetup)(struct TrModule *module);
+
+/**
+ * One member of an enum.
+ */
+typedef struct TrEnumItem {
+    /**
+     * Its name in Python.
+     */
+    const char *name;
+    /**
+     * Its value.
+     */
+    int64_t value;
+} TrEnumItem;
+
+/**
+ * Teaches a module to convert a C type of the author's.
+ */
+typedef struct TrConverterDef {
+    /**
+     * `sizeof(TrConverterDef)`.
+     */
+    size_t size;
+    /**
+     * Fills `value`, which starts zeroed, and returns true. Or returns false: with an exception raised, or with none
+     * if the object is of another type. NULL if the type is never an argument.
+     */
+    bool (*from_python)(TrObject *object, void *value, void *data);
+    /**
+     * Returns a new reference, or NULL with an exception raised. NULL if the type is never a result.
+     */
+    TrObject *(*to_python)(const void *value, void *data);
+    /**
+     * Frees what an argument or a result holds, once the call is over. May be NULL.
+     */
+    void (*release)(void *value, void *data);
+    /**
+     * Anything, for those three.
+     */
+    void *data;
+} TrConverterDef;
+
+/**
+ * Frees something when its module goes.
+ */
+typedef void (*TrCleanup)(void *data);
+
+/**
  * A function of any prototype. Cast to it and from it.
  */
 typedef void (*TrSlotFunction)(void);
@@ -689,6 +1017,290 @@ typedef void (*TrSlotFunction)(void);
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * Returns `self`, or `cls` in a class method.
+ *
+ * Ownership: borrowed for the call.
+ *
+ * Errors: NULL, with an exception raised, in a plain function, a static method, a destructor or a traverser.
+ *
+ * Threads: like every `TrCall_*`, only on the call's own thread, with or without the GIL.
+ */
+TrObject *TrCall_Self(struct TrCall *call);
+
+/**
+ * Returns the object around a struct that the call received, or got from `TR_AS` or `TR_NEW`.
+ *
+ * Ownership: borrowed for the call.
+ *
+ * Errors: NULL, with an exception raised, for any other pointer.
+ */
+TrObject *TrCall_Object(struct TrCall *call, const void *data);
+
+/**
+ * Returns one class's struct in `self`; `TR_SELF_AS` supplies its name and size. It is checked and locked as an
+ * argument would be.
+ *
+ * Ownership: borrowed for the call.
+ *
+ * Errors: NULL, with an exception raised, if `self` has no such struct, or it is not initialised or is closed.
+ */
+void *TrCall_SelfStruct(struct TrCall *call, const char *struct_name, size_t size);
+
+/**
+ * As `TrCall_SelfStruct`, for any object, which the call then keeps alive. `TR_AS` supplies the name and size.
+ */
+void *TrCall_Struct(struct TrCall *call, TrObject *object, const char *struct_name, size_t size);
+
+/**
+ * Makes an instance without its constructor, and returns its struct to be filled in place; `TR_NEW` supplies the name
+ * and size. The struct is zeroed, apart from the members' defaults. Returning the pointer returns the object.
+ *
+ * Ownership: the call owns the object, so it is freed unless it is returned or stored.
+ *
+ * Errors: NULL, with an exception raised.
+ */
+void *TrCall_New(struct TrCall *call, const char *struct_name, size_t size);
+
+/**
+ * Returns the module's state; `TR_STATE` supplies its name and size.
+ *
+ * Errors: NULL, with an exception raised, only if the module registered no such state.
+ *
+ * Threads: it is protected as the GIL would protect it, so not while the function runs with `TR_RELEASE_GIL`.
+ */
+void *TrCall_State(struct TrCall *call, const char *struct_name, size_t size);
+
+/**
+ * Returns a class, enum or exception that the module registered or imported, by its Python name.
+ *
+ * Ownership: borrowed from the module.
+ *
+ * Errors: NULL, with an exception raised.
+ */
+TrObject *TrCall_Lookup(struct TrCall *call, const char *name);
+
+/**
+ * Returns the `data` of the function's `TrFunctionDef`.
+ *
+ * NULL: gives NULL.
+ */
+void *TrCall_Data(struct TrCall *call);
+
+/**
+ * Returns zeroed memory that lasts until the result has been converted: the easy place for text or bytes to return.
+ *
+ * Ownership: the call frees it.
+ *
+ * Errors: NULL, with `MemoryError` raised.
+ */
+void *TrCall_Alloc(struct TrCall *call, size_t size);
+
+/**
+ * Makes the call return this object, whatever the C function then returns: `TR_NONE` from a function that returns a
+ * number, say, or `TR_NOT_IMPLEMENTED`.
+ *
+ * Ownership: `object` is borrowed.
+ *
+ * Errors: -1, with an exception raised, for NULL.
+ */
+int32_t TrCall_Return(struct TrCall *call, TrObject *object);
+
+/**
+ * Calls the method of the same name that comes next in the resolution order of `self`, as `super()` does. The
+ * arguments are as for `TrObject_Call`, without `self`.
+ *
+ * Ownership: a new reference.
+ *
+ * Errors: NULL, with an exception raised: `AttributeError` if no class is left that has the method.
+ */
+TrObject *TrCall_Next(struct TrCall *call, TrObject *const *args, size_t count, TrObject *keywords);
+
+/**
+ * In `__traverse__`, reports one reference that the struct owns outside its registered members. A traverser may do
+ * nothing else with Python.
+ *
+ * NULL: either may be. Outside `__traverse__` this does nothing.
+ */
+void TrCall_Visit(struct TrCall *call, TrObject *object);
+
+/**
+ * Starts a class whose instances each hold the struct that `TR_STRUCT` describes, or with `TR_NO_STRUCT` nothing.
+ *
+ * Ownership: the module owns the builder. The names are copied.
+ *
+ * Errors: a mistake is kept for `TrType_Ready`. NULL, with an exception raised, if there is no module being set up.
+ *
+ * Threads: like every registration, only during setup and on its thread.
+ */
+struct TrType *TrType_Setup(struct TrModule *module,
+                            const char *name,
+                            const char *struct_name,
+                            size_t size,
+                            size_t alignment);
+
+/**
+ * Sets `TR_TP_DOC`, `TR_TP_FLAGS` or `TR_TP_DERIVE`, each at most once. A macro of the same name casts the value.
+ *
+ * NULL: like every `TrType_Register*`, it accepts a NULL `type`.
+ *
+ * Errors: like every `TrType_Register*`, it returns -1 and raises nothing: the first failure is kept for
+ * `TrType_Ready`.
+ */
+int32_t TrType_Register(struct TrType *type, int32_t slot, size_t value);
+
+/**
+ * Adds a base that is a typed class: one that is ready, or from `TrModule_ImportType`. Bases count in the order given.
+ */
+int32_t TrType_RegisterBase(struct TrType *type, struct TrType *base);
+
+/**
+ * Adds any other base by its name: `"list"`, `"Exception"`, `"collections.abc.Sized"`, or an attribute of this module.
+ */
+int32_t TrType_RegisterPythonBase(struct TrType *type, const char *name);
+
+/**
+ * Adds the field that `TR_FIELD` describes as an attribute. `declaration` is `name`, `name: annotation`, and either
+ * may end in `= default`. `flags` is any of `TR_READONLY`, `TR_PRIVATE` and `TR_KEYWORD_ONLY`.
+ *
+ * Ownership: an instance owns the object in a `TrObject *` member. C never finds NULL there.
+ *
+ * NULL: `doc` may be.
+ */
+int32_t TrType_RegisterMember(struct TrType *type,
+                              const char *declaration,
+                              const char *struct_name,
+                              size_t offset,
+                              size_t size,
+                              uint8_t kind,
+                              uint32_t flags,
+                              const char *doc);
+
+/**
+ * Adds a method, as `TrModule_RegisterFunction` adds a function, with `TR_CLASS_METHOD`, `TR_STATIC_METHOD` and
+ * `TR_RESIZES` besides. Special methods go by their own names. `__init__` is the constructor. `__del__` is the
+ * destructor, `__traverse__` reports references and `__buffer__` exports memory; Python cannot call those three.
+ *
+ * NULL: `doc` may be.
+ */
+int32_t TrType_RegisterMethod(struct TrType *type,
+                              const char *signature,
+                              const struct TrFunctionDef *function,
+                              uint32_t flags,
+                              const char *doc);
+
+/**
+ * Adds a `property`. `declaration` is `name` or `name: annotation`.
+ *
+ * NULL: `setter` may be, for one that is read-only; and `doc`.
+ */
+int32_t TrType_RegisterProperty(struct TrType *type,
+                                const char *declaration,
+                                const struct TrFunctionDef *getter,
+                                const struct TrFunctionDef *setter,
+                                const char *doc);
+
+/**
+ * Adds a class attribute. This alone may also follow `TrType_Ready`, so that the value can be an instance.
+ *
+ * Ownership: takes over `value`, also when it fails.
+ *
+ * NULL: a NULL `value` stands for the failure of the call that made it.
+ */
+int32_t TrType_RegisterConstant(struct TrType *type, const char *name, TrObject *value);
+
+/**
+ * Finishes the class, adds it to its module, and returns 0. Signatures that name a type which is registered later are
+ * checked when setup returns.
+ *
+ * Ownership: `*type` is then the finished type, which the module owns, or NULL.
+ *
+ * Errors: -1, with a `TypeError` for the first mistake that names the type, the item and the remedy. The import fails
+ * even if this is ignored.
+ */
+int32_t TrType_Ready(struct TrType **type);
+
+/**
+ * Returns the class object of a type that is ready.
+ *
+ * Ownership: borrowed from the module.
+ *
+ * Errors: NULL, with an exception raised.
+ */
+TrObject *TrType_Object(struct TrType *type);
+
+/**
+ * Returns a dict of what a typed class was registered with, for tools, or `None` for any other object. Its keys are
+ * `struct`, `size`, `flags`, `derives`, `native` (the class that holds the struct) and `members`, a tuple of dicts
+ * with `name`, `c_type`, `offset`, `flags` and `doc`, and `default` if there is one.
+ *
+ * Ownership: a new reference.
+ *
+ * Errors: NULL, with an exception raised.
+ */
+TrObject *TrType_Describe(TrObject *class_object);
+
+/**
+ * Returns a builtin exception class by its name, such as `"ValueError"`. The `TR_EXC_*` macros call it.
+ *
+ * Ownership: borrowed, for good.
+ *
+ * Errors: NULL, with an exception raised, if there is none of that name.
+ */
+TrObject *TrErr_Builtin(const char *name);
+
+/**
+ * Raises an exception of the class, with a message in UTF-8. The C function may then return anything. An exception
+ * that is already raised becomes the new one's context.
+ *
+ * NULL: `message` may be. A NULL class stands for the failure of the call that gave it.
+ *
+ * Threads: like every `TrErr_*` and `TrObject_*`, it takes the GIL if the thread does not hold it.
+ */
+void TrErr_Set(TrObject *exception_class, const char *message);
+
+/**
+ * As `TrErr_Set`, with any one object as the argument, such as the key of a `KeyError`.
+ *
+ * Ownership: both are borrowed.
+ */
+void TrErr_SetObject(TrObject *exception_class, TrObject *argument);
+
+/**
+ * Raises the `OSError`, or the subclass of it, that an `errno` value stands for.
+ *
+ * NULL: `filename` may be.
+ */
+void TrErr_SetErrno(int32_t error, const char *filename);
+
+/**
+ * Returns whether an exception is raised.
+ */
+bool TrErr_Occurred(void);
+
+/**
+ * If an exception of this class is raised, clears it and returns true.
+ *
+ * NULL: gives false.
+ */
+bool TrErr_Catch(TrObject *exception_class);
+
+/**
+ * Takes the raised exception away, so that other calls can run. `TrErr_Restore` raises it again.
+ *
+ * Ownership: a new reference, or NULL if none is raised.
+ */
+TrObject *TrErr_Take(void);
+
+/**
+ * Raises an exception object.
+ *
+ * Ownership: takes over `exception`.
+ *
+ * NULL: does nothing.
+ */
+void TrErr_Restore(TrObject *exception);
 
 /**
  * Makes an empty graph.
@@ -749,6 +1361,242 @@ int32_t TrGraph_CheckMonotonic(struct TrGraph *graph, int32_t node, uint32_t ord
  * NULL: gives an error that says so, which covers a failed `TrGraph_New`.
  */
 const struct TrGraphError *TrGraph_Error(const struct TrGraph *graph);
+
+/**
+ * Returns what a module's `PyInit_NAME` must return; `TR_MODULE` writes that function. `setup` then runs once for
+ * each import, in each interpreter. `flags` is 0 or `TR_MODULE_THREAD_SAFE`, and `abi_version` is `TR_ABI_VERSION`.
+ *
+ * Errors: NULL, with `ImportError` if the library is older than the extension's header.
+ */
+TrObject *TrModule_Init(const char *name, TrSetup setup, uint32_t flags, uint32_t abi_version);
+
+/**
+ * Gives the module its docstring.
+ *
+ * Errors: like every `TrModule_Register*`, it returns -1 or NULL and raises nothing yet: the first failure is kept,
+ * and fails the import when setup returns.
+ *
+ * Threads: like every registration, only during setup and on its thread.
+ */
+int32_t TrModule_RegisterDoc(struct TrModule *module, const char *doc);
+
+/**
+ * Adds a function. `signature` is a bare name, or what follows `def`. Registering a name again adds an overload.
+ * `flags` is any of `TR_RELEASE_GIL`, `TR_RESULT_OWNED` and `TR_RESULT_BORROWED`.
+ *
+ * Ownership: everything is copied.
+ *
+ * NULL: `doc` may be.
+ *
+ * Errors: see `TrModule_RegisterDoc`. The signature is checked against the C function when setup returns.
+ */
+int32_t TrModule_RegisterFunction(struct TrModule *module,
+                                  const char *signature,
+                                  const struct TrFunctionDef *function,
+                                  uint32_t flags,
+                                  const char *doc);
+
+/**
+ * Adds any object as an attribute.
+ *
+ * Ownership: takes over `value`, also when it fails, so a new object can be passed as it is made.
+ *
+ * NULL: a NULL `value` stands for the failure of the call that made it.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+int32_t TrModule_RegisterConstant(struct TrModule *module, const char *name, TrObject *value);
+
+/**
+ * Adds an exception class, and returns it. `base` is the name of a class, such as `"ValueError"`.
+ *
+ * Ownership: the result is borrowed from the module. In a call, `TrCall_Lookup` finds it again.
+ *
+ * NULL: `base` may be, for `Exception`; and `doc`.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+TrObject *TrModule_RegisterException(struct TrModule *module, const char *name, const char *base, const char *doc);
+
+/**
+ * Adds an `enum.IntEnum`, or with `TR_ENUM_BITS` an `enum.IntFlag`. It converts wherever a declaration has the C type
+ * `c_name`, and wherever an integer is annotated with `name`.
+ *
+ * Ownership: everything is copied.
+ *
+ * NULL: `c_name` and `doc` may be.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+int32_t TrModule_RegisterEnum(struct TrModule *module,
+                              const char *name,
+                              const char *c_name,
+                              const struct TrEnumItem *items,
+                              size_t count,
+                              uint32_t flags,
+                              const char *doc);
+
+/**
+ * Teaches the module to convert the C type that `TR_STRUCT` describes. Functions take it by pointer, or by value if
+ * it is a number, and return it by value. `annotation` is what Python sees, such as `"tuple[int, int]"`.
+ *
+ * Ownership: everything is copied. `TrModule_RegisterCleanup` can free the converter's `data`.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+int32_t TrModule_RegisterConverter(struct TrModule *module,
+                                   const char *annotation,
+                                   const char *c_name,
+                                   size_t size,
+                                   size_t alignment,
+                                   const struct TrConverterDef *converter);
+
+/**
+ * Imports another extension's typed class, named `"module.Type"`, for use in signatures and as a base. The struct,
+ * from `TR_STRUCT`, must be the one that it was registered with; `TR_NO_STRUCT` will do for a base.
+ *
+ * Ownership: the module owns the result.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+struct TrType *TrModule_ImportType(struct TrModule *module,
+                                   const char *name,
+                                   const char *struct_name,
+                                   size_t size,
+                                   size_t alignment);
+
+/**
+ * Gives the module a zeroed struct, from `TR_STRUCT`, and returns it. In a call, `TR_STATE` finds it again.
+ *
+ * Ownership: the module owns it. It outlives all of the module's functions and instances.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+void *TrModule_RegisterState(struct TrModule *module, const char *struct_name, size_t size, size_t alignment);
+
+/**
+ * Declares a `TrObject *` field of the module's state. It starts as `None`, is never NULL, and is seen by the garbage
+ * collector. Change it with `TrObject_Store`.
+ *
+ * Ownership: the module owns what is in the field.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+int32_t TrModule_RegisterStateObject(struct TrModule *module, TrObject **field);
+
+/**
+ * Has `cleanup(data)` called once, when the module and all its functions and instances are gone, or when its import
+ * has failed and it is collected. Cleanups run latest first, while the state still exists. If this call fails, it
+ * runs at once.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+int32_t TrModule_RegisterCleanup(struct TrModule *module, TrCleanup cleanup, void *data);
+
+/**
+ * Takes a reference to the object, and returns it.
+ *
+ * NULL: gives NULL.
+ */
+TrObject *TrObject_Retain(TrObject *object);
+
+/**
+ * Gives up a reference. If it is the last, any Python code may run.
+ *
+ * NULL: does nothing.
+ */
+void TrObject_Release(TrObject *object);
+
+/**
+ * Puts `value` in a field that owns its object, such as a member, and then releases what was there. Returns 0.
+ *
+ * Ownership: `value` is borrowed.
+ *
+ * Errors: -1, with an exception raised and the field unchanged, if either is NULL.
+ */
+int32_t TrObject_Store(TrObject **field, TrObject *value);
+
+/**
+ * Calls an object with `count` positional arguments, and a dict of keyword arguments.
+ *
+ * Ownership: like the rest of `TrObject_*` unless they say otherwise, it borrows its arguments and returns a new
+ * reference.
+ *
+ * NULL: `keywords` may be, and `args` if `count` is 0. Any other stands for the failure of the call that made it.
+ *
+ * Errors: NULL, with an exception raised.
+ */
+TrObject *TrObject_Call(TrObject *callable, TrObject *const *args, size_t count, TrObject *keywords);
+
+/**
+ * Imports a module by its dotted name, and returns it.
+ */
+TrObject *TrObject_Import(const char *name);
+
+/**
+ * Returns `getattr(object, name)`.
+ */
+TrObject *TrObject_GetAttr(TrObject *object, const char *name);
+
+/**
+ * Does `setattr(object, name, value)`, and returns 0, or -1 with an exception raised.
+ */
+int32_t TrObject_SetAttr(TrObject *object, const char *name, TrObject *value);
+
+/**
+ * Returns `object[key]`.
+ */
+TrObject *TrObject_GetItem(TrObject *object, TrObject *key);
+
+/**
+ * Does `object[key] = value`, and returns 0, or -1 with an exception raised.
+ */
+int32_t TrObject_SetItem(TrObject *object, TrObject *key, TrObject *value);
+
+/**
+ * Returns `len(object)`, or -1 with an exception raised.
+ */
+int64_t TrObject_Length(TrObject *object);
+
+/**
+ * Returns `hash(object)`, or -1 with an exception raised.
+ */
+int64_t TrObject_Hash(TrObject *object);
+
+/**
+ * Returns 1 if the two are the same object or are equal, 0 if not, or -1 with an exception raised.
+ */
+int32_t TrObject_Equal(TrObject *left, TrObject *right);
+
+/**
+ * Returns `bool(object)` as 1 or 0, or -1 with an exception raised.
+ */
+int32_t TrObject_IsTrue(TrObject *object);
+
+/**
+ * Returns `repr(object)`.
+ */
+TrObject *TrObject_Repr(TrObject *object);
+
+/**
+ * Returns `iter(object)`.
+ */
+TrObject *TrObject_Iter(TrObject *object);
+
+/**
+ * Returns an iterator's next item.
+ *
+ * Errors: NULL at the end, with no exception; and NULL with one.
+ */
+TrObject *TrObject_Next(TrObject *iterator);
+
+/**
+ * Closes an instance of a typed class, and returns 0. Its destructors run now, or when the calls that are using it have
+ * returned, and any later use raises `ValueError`. Closing again does nothing. This works with an exception raised.
+ *
+ * Errors: -1, with `BufferError` raised while views of its memory exist.
+ */
+int32_t TrObject_Close(TrObject *object);
 
 /**
  * Returns a function of the slot's prototype for any type, whoever made it, in constant time. `slot` is the `PY_*`
@@ -871,6 +1719,117 @@ int32_t TrSlotType_Ready(TrTypeObject **variable);
  * Errors: returns -1, with the exception that `TrSlotType_Ready` would leave.
  */
 int32_t TrSlotType_ReadyInPlace(TrTypeObject *type_object);
+
+/**
+ * Returns `None`; `TR_NONE` is short for this.
+ *
+ * Ownership: borrowed, for good. To return it as a `TrObject *`, retain it.
+ */
+TrObject *TrObject_None(void);
+
+/**
+ * Returns `NotImplemented`; `TR_NOT_IMPLEMENTED` is short for this.
+ *
+ * Ownership: borrowed, for good.
+ */
+TrObject *TrObject_NotImplemented(void);
+
+/**
+ * Makes an `int`.
+ *
+ * Ownership: like every `TrObject_From*` and `TrObject_New*`, it returns a new reference.
+ *
+ * Errors: NULL, with an exception raised. Like every `TrObject_*` that can fail, it does nothing and fails if an
+ * exception is already raised, so a run of calls needs only one check.
+ */
+TrObject *TrObject_FromInt(int64_t value);
+
+/**
+ * Makes an `int` from an unsigned value.
+ */
+TrObject *TrObject_FromUnsigned(uint64_t value);
+
+/**
+ * Makes a `float`.
+ */
+TrObject *TrObject_FromFloat(double value);
+
+/**
+ * Gives `True` or `False`.
+ */
+TrObject *TrObject_FromBool(bool value);
+
+/**
+ * Makes a `str` from `size` bytes of UTF-8. `TrObject_FromString` takes them up to a NUL.
+ *
+ * NULL: `data` may be if `size` is 0.
+ */
+TrObject *TrObject_FromText(const char *data, size_t size);
+
+/**
+ * Makes a `bytes`.
+ *
+ * NULL: `data` may be if `size` is 0.
+ */
+TrObject *TrObject_FromBytes(const void *data, size_t size);
+
+/**
+ * Makes a tuple.
+ *
+ * Ownership: takes over every item, also when it fails, so new objects can be passed as they are made.
+ *
+ * NULL: a NULL item stands for the failure of the call that made it.
+ */
+TrObject *TrObject_NewTuple(TrObject *const *items, size_t count);
+
+/**
+ * Makes an empty list.
+ */
+TrObject *TrObject_NewList(void);
+
+/**
+ * Makes an empty dict.
+ */
+TrObject *TrObject_NewDict(void);
+
+/**
+ * Adds an item to the end of a list, and returns 0.
+ *
+ * Ownership: takes over `item`, also when it fails.
+ *
+ * Errors: -1, with an exception raised.
+ */
+int32_t TrObject_Append(TrObject *list, TrObject *item);
+
+/**
+ * Reads an integer into `*value`, and returns true.
+ *
+ * Errors: false, with an exception raised.
+ */
+bool TrObject_AsInt(TrObject *object, int64_t *value);
+
+/**
+ * Reads a real number into `*value`, and returns true.
+ *
+ * Errors: false, with an exception raised.
+ */
+bool TrObject_AsFloat(TrObject *object, double *value);
+
+/**
+ * Points `*text` at the UTF-8 of a `str`, which a NUL follows, and returns true.
+ *
+ * Ownership: the text lasts as long as the object.
+ *
+ * Errors: false, with an exception raised.
+ */
+bool TrObject_AsText(TrObject *object, struct TrText *text);
+
+/**
+ * Applies a `slice` to a sequence of `length` items. Sets `*start` and `*step`, and returns how many items it selects.
+ *
+ * Errors: -1, with an exception raised.
+ */
+int64_t TrObject_AsSlice(TrObject *object, int64_t length, int64_t *start, int64_t *step);
 
 /**
  * Returns the ABI level of the running library.
