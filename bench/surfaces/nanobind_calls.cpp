@@ -1,0 +1,3 @@
+#include "nanobind_calls.hpp"
+
+NB_MODULE(nanobind_calls, m) { bind_calls(m); }
