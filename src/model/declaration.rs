@@ -1,6 +1,6 @@
 //! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
 
-use super::kind::{Base, Kind};
+use super::kind::{Base, Kind, Scalar};
 use super::mistake::Mistake;
 use super::signature::MAX_TEXT;
 use crate::refuse;
@@ -53,8 +53,9 @@ impl<'a> Declaration<'a> {
                 "write each parameter out, with no macro for several"
             );
         }
-        let parameters = texts.iter().zip(kinds).map(|(text, &kind)| Declared::parse(text, kind));
-        Ok(Self { result: Declared::parse(head, result)?, parameters: parameters.collect::<Result<_, _>>()? })
+        let declared = |text, kind| Declared::parse(text, kind)?.check_kind();
+        let parameters = texts.iter().zip(kinds).map(|(text, &kind)| declared(text, kind));
+        Ok(Self { result: declared(head, result)?, parameters: parameters.collect::<Result<_, _>>()? })
     }
 }
 
@@ -101,24 +102,47 @@ impl<'a> Declared<'a> {
         self.kind.base == Base::Other && self.stars == 1 && self.type_name == type_name
     }
 
-    /// Whether the type is spelled with C's own words, so that no registered name can stand behind it.
-    pub fn is_standard(&self) -> bool {
-        let width = self.type_name.trim_start_matches('u').strip_prefix("int");
-        is_fundamental(self.type_name)
-            || matches!(self.type_name, "size_t" | "ssize_t" | "ptrdiff_t")
-            || matches!(width, Some("8_t" | "16_t" | "32_t" | "64_t" | "ptr_t"))
+    /// A pointer to bytes is nearly always an array, which one value's room would not hold.
+    pub fn points_to_one_number(&self) -> bool {
+        self.stars == 1 && self.kind.scalar().is_some_and(|scalar| scalar.size() > 1 || scalar == Scalar::Bool)
     }
 
-    /// Whether it is an integer that is named like a length, and can so belong to the pointer before it.
-    /// Text needs no length, so there the name has to be unmistakable.
-    pub fn is_length(&self, of_text: bool) -> bool {
-        let last_word = self.name.rfind(|letter: char| letter == '_' || letter.is_ascii_uppercase());
-        let last_word = self.name[last_word.unwrap_or(0)..].trim_start_matches('_');
-        let words = &["len", "length", "size", "count", "n"][..if of_text { 3 } else { 5 }];
-        self.kind.is_value()
-            && self.kind.scalar().is_some_and(|scalar| scalar.is_integer())
-            && (words.iter().any(|word| word.eq_ignore_ascii_case(last_word)) || self.name.is_empty() && !of_text)
+    /// Whether it is an integer that is named like the length of `pointer`: `size`, `data_size` or `n_items`, but not
+    /// `block_size`. Text needs no length, so there a count is taken to be of something else.
+    pub fn is_length_of(&self, pointer: &Self, is_text: bool) -> bool {
+        if !self.kind.is_value() || !self.kind.scalar().is_some_and(Scalar::is_integer) {
+            return false;
+        }
+        if self.name.is_empty() {
+            return !is_text && self.type_name == "size_t";
+        }
+        let letters = |name: &str| name.replace('_', "").to_ascii_lowercase();
+        let (name, own) = (letters(self.name), letters(pointer.name));
+        let spellings = [Some(&*name), name.strip_prefix(&own), name.strip_suffix(&own)];
+        spellings.into_iter().flatten().any(|word| match word {
+            "size" | "len" | "length" => true,
+            "count" | "n" | "num" => !is_text,
+            _ => false,
+        })
     }
+
+    /// A descriptor that was filled by hand could call a pointer a number, which its thunk would then misread.
+    fn check_kind(self) -> Result<Self, Mistake> {
+        let text = self.text;
+        if self.stars > 0 && self.kind.is_value() && !matches!(self.kind.base, Base::Other | Base::Object) {
+            refuse!("`{text}` is a pointer but its kind is not", "add TR_KIND_POINTER or TR_KIND_CONST_POINTER");
+        }
+        Ok(self)
+    }
+}
+
+/// Whether a type's name is C's own or typereg's, so that no enum or converter can stand behind it.
+pub fn is_standard(type_name: &str) -> bool {
+    let width = type_name.trim_start_matches('u').strip_prefix("int");
+    is_fundamental(type_name)
+        || matches!(type_name, "void" | "size_t" | "ssize_t" | "ptrdiff_t")
+        || matches!(type_name, "TrObject" | "TrText" | "TrBytes" | "TrView" | "TrCall")
+        || matches!(width, Some("8_t" | "16_t" | "32_t" | "64_t" | "ptr_t"))
 }
 
 /// The name of a type, as `TR_STRUCT` spells it, in the form that declarations are matched against.

@@ -1,6 +1,6 @@
 //! Pairing one C type with one annotation: how the value converts, or why it cannot.
 
-use super::declaration::Declared;
+use super::declaration::{Declared, is_standard};
 use super::expression::{Alternative, Alternatives, alternatives};
 use super::kind::{Base, Indirection, Scalar};
 use super::mistake::Mistake;
@@ -154,62 +154,93 @@ impl<'a> Annotation<'a> {
                 alternatives.iter().flat_map(|each| [each.name, "[", each.subscript, "]"]).flat_map(str::chars);
             letters.filter(|letter| !letter.is_whitespace()).collect::<String>()
         };
-        match entry.named {
-            Named::Converter(_) => Annotation::parse(Some(entry.python_name))
-                .is_ok_and(|own| spelling(&own.alternatives) == spelling(&self.alternatives)),
-            _ => self.name().is_some_and(|name| entry.python_name == name || entry.short_name() == name),
+        match converter_annotation(entry) {
+            Some(own) => spelling(&own.alternatives) == spelling(&self.alternatives),
+            None => self.name().is_some_and(|name| entry.python_name == name || entry.short_name() == name),
         }
     }
+
+    /// False if it names a buffer that is never of the items that C takes, or never writable.
+    fn can_supply<H: Handles>(&self, form: Form<H>) -> bool {
+        let has = |names: &[&str]| self.alternatives.iter().any(|alternative| names.contains(&alternative.name));
+        match form {
+            Form::Buffer { item: Some(_), .. } => !has(&["bytes", "bytearray", "mmap.mmap"]),
+            Form::Buffer { writable: true, .. } | Form::View { writable: true } => !has(&["bytes"]),
+            _ => true,
+        }
+    }
+}
+
+fn converter_annotation<'a, H: Handles>(entry: &Entry<'a, H>) -> Option<Annotation<'a>> {
+    matches!(entry.named, Named::Converter(_)).then(|| Annotation::parse(Some(entry.python_name)).ok())?
 }
 
 impl<H: Handles> Scope<'_, '_, H> {
     /// Pairs a C type with its annotation.
     pub fn pair<'a>(&self, c: &Declared, annotation: &Annotation<'a>, role: Role) -> Result<Shape<'a, H>, Unfit> {
-        let Some((form, by_reference)) = self.form(c, annotation, role)? else {
+        let entry = self.entry(c, annotation)?;
+        let found = match entry {
+            Some(entry) => registered(entry, c, role),
+            None => self.builtin(c, annotation, role)?,
+        };
+        let Some((form, by_reference)) = found.filter(|&(form, _)| annotation.can_supply(form)) else {
             return Err(disagreement(c, annotation, self.remedy(c, role)).into());
         };
-        let shape = Shape { form, nullable: annotation.nullable, by_reference, annotation: annotation.text };
-        if shape.nullable && role != Role::Result && !shape.has_null() {
+        // A converter whose own annotation admits None is given it, and C never sees NULL.
+        let converts_none = entry.and_then(converter_annotation).is_some_and(|own| own.nullable);
+        let nullable = annotation.nullable && !converts_none;
+        let shape = Shape { form, nullable, by_reference, annotation: annotation.text };
+        if nullable && role != Role::Result && !shape.has_null() {
             return Err(disagreement(c, annotation, "drop `None`, or take a const pointer, which gets NULL").into());
         }
         Ok(shape)
     }
 
-    fn form(&self, c: &Declared, annotation: &Annotation, role: Role) -> Result<Option<(Form<H>, bool)>, Unfit> {
-        let is_view = c.points_to("TrView");
-        if c.kind.base == Base::Other && !is_view || c.kind.scalar().is_some() && !c.is_standard() {
-            let entry = match annotation.text {
-                None => self.names.assume(c.type_name)?,
-                Some(_) => self.names.with_c_name(c.type_name).find(|entry| annotation.names(entry)),
-            };
-            if let Some(entry) = entry {
-                return Ok(registered(entry, c, role));
-            }
-            let is_builtin = !matches!(annotation.wanted(), Wanted::Anything | Wanted::Other);
-            if !self.complete && !is_builtin && self.names.with_c_name(c.type_name).next().is_none() {
-                return Err(Unfit::Later);
-            }
+    /// The registered type that the C type and the annotation agree on, if there is one.
+    fn entry(&self, c: &Declared, annotation: &Annotation) -> Result<Option<&Entry<'_, H>>, Unfit> {
+        let is_typedef = c.kind.scalar().is_some() && !is_standard(c.type_name);
+        if !is_typedef && (c.kind.base != Base::Other || c.points_to("TrView")) {
+            return Ok(None);
         }
-        let named = annotation.name().and_then(|name| self.names.with_python_name(name));
+        let entry = match annotation.text {
+            None => self.names.assume(c.type_name)?,
+            Some(_) => self.names.with_c_name(c.type_name).find(|entry| annotation.names(entry)),
+        };
+        let is_new_to_c = self.names.with_c_name(c.type_name).next().is_none() && !is_standard(c.type_name);
+        let is_new_to_python = annotation.wanted() == Wanted::Other && self.named(annotation).is_none();
+        if entry.is_none() && !self.complete && (is_new_to_c || is_new_to_python) {
+            return Err(Unfit::Later);
+        }
+        Ok(entry)
+    }
+
+    fn named(&self, annotation: &Annotation) -> Option<&Entry<'_, H>> {
+        self.names.with_python_name(annotation.name()?)
+    }
+
+    /// The form of a C type that converts by its kind, and whether C has a pointer to it.
+    fn builtin(&self, c: &Declared, annotation: &Annotation, role: Role) -> Result<Option<(Form<H>, bool)>, Unfit> {
+        let named = self.named(annotation);
         let wanted = if named.is_some() { Wanted::Other } else { annotation.wanted() };
         if c.kind.base == Base::Object && c.kind.is_value() {
             return Ok(Some((Form::Object, false)));
         }
-        if let (Some(form), true) = (memory(c, wanted, role), c.stars <= 1) {
+        if let Some(form) = memory(c, wanted, role).filter(|_| c.stars <= 1) {
             return Ok(Some((form, false)));
         }
         let by_reference = c.kind.indirection == Indirection::ConstPointer;
-        let is_one = c.stars == 1 && c.kind.base != Base::Char && wanted != Wanted::Anything;
-        let readable = c.kind.is_value() || by_reference && is_one && role == Role::Argument(None);
-        let Some(scalar) = c.kind.scalar().filter(|_| readable) else { return Ok(None) };
-        let form = match (wanted, scalar, named.map(|entry| entry.named)) {
+        let is_one = c.points_to_one_number() && wanted != Wanted::Anything && role == Role::Argument(None);
+        let Some(scalar) = c.kind.scalar().filter(|_| c.kind.is_value() || by_reference && is_one) else {
+            return Ok(None);
+        };
+        let form = match (wanted, scalar, named) {
             (Wanted::Anything, ..)
             | (Wanted::Float, Scalar::F32 | Scalar::F64, _)
             | (Wanted::Bool, Scalar::Bool, _) => Form::Number(scalar),
             _ if !scalar.is_integer() => return Ok(None),
             (Wanted::Int, ..) => Form::Number(scalar),
             (Wanted::Bool, ..) => Form::Flag(scalar),
-            (.., Some(Named::Enum(class))) if self.names.with_c_name(c.type_name).next().is_none() => {
+            (.., Some(entry @ &Entry { named: Named::Enum(class), .. })) if self.may_stand_for(entry, c) => {
                 Form::Enum(class, scalar)
             }
             (Wanted::Other, _, None) if !self.complete && annotation.name().is_some() => return Err(Unfit::Later),
@@ -218,11 +249,20 @@ impl<H: Handles> Scope<'_, '_, H> {
         Ok(Some((form, by_reference)))
     }
 
+    /// Whether an enum may annotate an integer of another name, which must not be some other enum.
+    fn may_stand_for(&self, entry: &Entry<H>, c: &Declared) -> bool {
+        is_standard(c.type_name) || entry.c_name.is_empty() && self.names.with_c_name(c.type_name).next().is_none()
+    }
+
     fn remedy(&self, c: &Declared, role: Role) -> String {
         let registered = self.names.with_c_name(c.type_name).next();
         let remedy = match (c.kind.base, c.kind.is_value(), role) {
             (Base::Other, _, Role::Member(_)) => "a member is a number, a bool, text or a `TrObject *`",
             (Base::Other, ..) if c.stars > 1 => "take a single pointer",
+            _ if c.points_to("TrCall") => "make it the first parameter, and leave it out of the signature",
+            _ if c.points_to("TrView") => "take it as an argument annotated `Buffer`",
+            _ if c.points_to("TrObject") => "drop `const`",
+            (Base::Other, ..) if is_standard(c.type_name) => "wrap the function in one that uses another type",
             _ if registered.is_some() => {
                 let name = registered.map_or("", |entry| entry.python_name);
                 return format!("annotate it `{name}`; a struct is taken by pointer and returned by value");
@@ -238,8 +278,8 @@ impl<H: Handles> Scope<'_, '_, H> {
             (Base::Char, _, Role::Argument(None)) if c.kind.indirection == Indirection::Pointer => {
                 "make it `const char *`, or follow it with a length named `size`"
             }
-            (Base::Char, ..) => "annotate it `str`, `bytes` or `os.PathLike`",
             (.., Role::Argument(Some(_))) => "annotate it `Buffer`",
+            (Base::Char, ..) => "annotate it `str`, `bytes` or `os.PathLike`",
             (.., Role::Argument(None)) => {
                 "for a buffer, follow it with a length named `size` or `count`; for one value, annotate it with that \
                  value's type; for an output, leave it out of a written signature and annotate the result"
@@ -272,10 +312,11 @@ fn disagreement(c: &Declared, annotation: &Annotation, remedy: impl Into<Box<str
 /// The form of a C type whose name the module has registered.
 fn registered<H: Handles>(entry: &Entry<H>, c: &Declared, role: Role) -> Option<(Form<H>, bool)> {
     let scalar = c.kind.scalar();
+    let integer = scalar.filter(|scalar| scalar.is_integer());
     let by_value = c.stars == 0 && c.kind.is_value();
     Some(match (entry.named, role, c.stars) {
-        (Named::Enum(class), ..) if by_value => (Form::Enum(class, scalar.filter(|it| it.is_integer())?), false),
-        (Named::Enum(class), Role::Argument(None), 1) if c.constant => (Form::Enum(class, scalar?), true),
+        (Named::Enum(class), ..) if by_value => (Form::Enum(class, integer?), false),
+        (Named::Enum(class), Role::Argument(None), 1) if c.constant => (Form::Enum(class, integer?), true),
         (Named::Class(class), Role::Argument(None), 1) => (Form::Instance(class), false),
         (Named::Class(class), Role::Result, stars @ (0 | 1)) => (Form::Instance(class), stars == 1),
         (Named::Converter(converter), Role::Argument(None), 1) => (Form::Converted(converter, None), false),
@@ -291,7 +332,7 @@ fn registered<H: Handles>(entry: &Entry<H>, c: &Declared, role: Role) -> Option<
 fn memory<H: Handles>(c: &Declared, wanted: Wanted, role: Role) -> Option<Form<H>> {
     use {Indirection::*, Wanted::*};
     let writable = c.kind.indirection == Pointer;
-    let is_buffer = matches!(wanted, Anything | Buffer) || wanted == Bytes && !writable;
+    let is_buffer = matches!(wanted, Anything | Buffer | Bytes);
     Some(match (c.kind.base, c.kind.indirection, role, wanted) {
         (Base::Void, Value, Role::Result, Anything | Nothing) => Form::Nothing,
         (Base::Other, _, Role::Argument(None), _) if is_buffer && c.points_to("TrView") => {

@@ -1,5 +1,6 @@
 //! The types that a module has registered, by their C names and their Python names.
 
+use super::declaration::is_standard;
 use super::mistake::Mistake;
 use crate::refuse;
 use rustc_hash::FxHashMap;
@@ -74,6 +75,9 @@ impl<H: Handles> Default for Names<'_, H> {
 
 impl<'a, H: Handles> Names<'a, H> {
     pub fn add(&mut self, named: Named<H>, python_name: &'a str, c_name: &'a str, size: usize) -> Result<(), Mistake> {
+        if is_standard(c_name) && !matches!(named, Named::Class(_)) {
+            refuse!("`{c_name}` already has a conversion", "give the type a name of its own with a typedef");
+        }
         for twin in self.with_c_name(c_name) {
             let other = twin.python_name;
             if twin.size != size && size != 0 && twin.size != 0 {

@@ -82,7 +82,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         };
         let annotation = Annotation::parse(parameter.and_then(|parameter| parameter.annotation))?;
         let is_receiver = self.inputs.is_empty() && !matches!(self.receiver, Receiver::None);
-        if !is_receiver && self.is_output(c, parameter, &annotation) {
+        if !is_receiver && !self.is_array(place) && self.is_output(c, parameter, &annotation) {
             self.outputs.push(place);
             return Ok(1);
         }
@@ -97,11 +97,15 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         Ok(1 + usize::from(length.is_some()))
     }
 
+    /// Whether a length follows the pointer, which then cannot stand for one value.
+    fn is_array(&self, place: usize) -> bool {
+        matches!(&self.declaration.parameters[place..], [c, next, ..] if next.is_length_of(c, false))
+    }
+
     /// An output is a pointer to one value that a written signature leaves out.
     fn is_output(&self, c: &Declared, parameter: Option<Parameter>, annotation: &Annotation) -> bool {
         let holds_one = match c.kind.base {
-            // A pointer to bytes is nearly always an array, which one value's room would not hold.
-            Base::Scalar(scalar) => c.stars == 1 && (scalar.size() > 1 || scalar == Scalar::Bool),
+            Base::Scalar(_) => c.points_to_one_number(),
             Base::Object | Base::Text | Base::Bytes => true,
             _ => false,
         };
@@ -123,7 +127,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         let has_items = !c.kind.is_value() && (c.kind.scalar().is_some() || c.kind.base == Base::Void);
         let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == next.name));
         let fits = matches!(wanted, Wanted::Anything | Wanted::Str | Wanted::Bytes | Wanted::Buffer)
-            && next.is_length(of_text && wanted != Wanted::Buffer)
+            && next.is_length_of(c, of_text && matches!(wanted, Wanted::Anything | Wanted::Str))
             && self.scope.names.with_c_name(c.type_name).next().is_none();
         next.kind.scalar().filter(|_| has_items && fits && !is_listed)
     }
@@ -167,6 +171,12 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             return Ok(input);
         }
         input.shape = self.scope.pair(c, annotation, Role::Argument(length))?;
+        if input.shape.by_reference && self.is_array(input.place) {
+            refuse!(
+                "`{text}` is followed by a length, so it is not one value",
+                "annotate it `Buffer` and leave the length out, or rename the length"
+            );
+        }
         let is_object = matches!(input.shape.form, Form::Object);
         input.shape.nullable |= default == Some("None") && annotation.text.is_none() && input.shape.has_null();
         if passing.is_extra() && !is_object {
@@ -212,7 +222,9 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         let count = self.outputs.len() + usize::from(!is_void);
         let parts = match annotation.alternatives[..] {
             _ if count == 1 => returns.into_iter().collect(),
-            [only] if only.short_name().eq_ignore_ascii_case("tuple") => only.arguments().unwrap_or_default(),
+            [only] if only.short_name().eq_ignore_ascii_case("tuple") && !annotation.nullable => {
+                only.arguments().unwrap_or_default()
+            }
             _ => SmallVec::new(),
         };
         if parts.len() != count {
@@ -231,7 +243,12 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         let outputs = self.outputs.iter().map(|&place| {
             let pointer = self.declaration.parameters[place];
             let kind = Kind { indirection: Indirection::Value, ..pointer.kind };
-            Ok((place, pair(&Declared { kind, stars: 0, ..pointer }, true)?))
+            let shape = pair(&Declared { kind, stars: 0, ..pointer }, true)?;
+            if shape.nullable && !shape.has_null() {
+                let (text, whole) = (pointer.text, returns.unwrap_or_default());
+                refuse!("the annotation `{whole}` admits None, which `{text}` cannot hold", "drop `None`");
+            }
+            Ok((place, shape))
         });
         Ok((result, outputs.collect::<Result<_, Unfit>>()?))
     }
@@ -254,7 +271,7 @@ fn check_result<H: Handles>(c: &Declared, shape: &Shape<H>, takes_call: bool, fl
     {
         refuse!("`{text}` does not say who frees its result", "pass TR_RESULT_OWNED or TR_RESULT_BORROWED");
     }
-    if let (Some(annotation), true) = (shape.annotation, shape.nullable && !is_pointer && !takes_call) {
+    if let Some(annotation) = shape.annotation.filter(|_| shape.nullable && !is_pointer && !takes_call) {
         refuse!(
             "the annotation `{annotation}` admits None, which `{text}` cannot return",
             "drop `None`, or take a `TrCall *` and use TrCall_Return"

@@ -12,8 +12,8 @@ fn acquire(object: &Object, writable: bool) -> Result<Buffer, Reject> {
     if writable && buffer.readonly != 0 {
         return Err(Reject::Unsuitable("be a writable buffer".into()));
     }
-    // Bytes that are really references could be overwritten, or read as addresses.
-    if format(&buffer).to_bytes() == b"O" {
+    // Bytes that are really references could be overwritten, or read as addresses. Field names are between colons.
+    if format(&buffer).to_bytes().split(|&byte| byte == b':').step_by(2).any(|codes| codes.contains(&b'O')) {
         return Err(Reject::Unsuitable("be a buffer of values, not of objects".into()));
     }
     Ok(buffer)
@@ -34,7 +34,11 @@ pub fn items(
     let buffer = acquire(object, writable)?;
     let (size, format) = (item.map_or(1, Scalar::size), format(&buffer));
     if let Some(item) = item.filter(|item| buffer.itemsize as usize != size || !item.has_format(format.to_bytes())) {
-        return Err(Reject::Unsuitable(format!("be a buffer of {}, not of format {format:?}", item.c_name())));
+        return Err(Reject::Unsuitable(format!(
+            "be a buffer of {}, not of format '{}'",
+            item.c_name(),
+            format.to_string_lossy()
+        )));
     }
     // SAFETY: the view is held.
     if unsafe { ffi::PyBuffer_IsContiguous(&*buffer, b'C' as _) } == 0 {

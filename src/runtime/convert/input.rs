@@ -3,7 +3,7 @@
 use super::accept::has_buffer;
 use super::custom::Converted;
 use super::{Accept, Conversion, buffer, number};
-use crate::host::{Block, Buffer, Object, Owned, PyResult, Raised, builtin, ffi, py, raise};
+use crate::host::{Block, Buffer, Object, Owned, PyResult, Raised, ffi, py, raise};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::{TrValue, TrView};
@@ -104,37 +104,6 @@ impl Conversion {
     pub(super) fn admits(&self, object: &Object) -> PyResult<bool> {
         let known = self.accepts.is_empty() || self.shape.nullable && object.is_none();
         self.accepts.iter().try_fold(known, |found, accept| Ok(found || accept.admits(object)?))
-    }
-
-    /// How far the object's type is from the one asked for, to order overloads by. `None` if it cannot convert.
-    pub fn distance(&self, object: &Object) -> Option<u32> {
-        const CONVERTED: u32 = 2;
-        const ANYTHING: u32 = 3;
-        let to = |class: &Object| if object.class().is(class) { Some(0) } else { object.has_type(class).then_some(1) };
-        let number = |scalar, class| to(class).or_else(|| number::is_convertible(scalar, object).then_some(CONVERTED));
-        if self.shape.nullable && object.is_none() {
-            return Some(0);
-        }
-        match self.shape.form {
-            Form::Flag(_) | Form::Number(Scalar::Bool) => number(Scalar::Bool, builtin!(PyBool_Type)),
-            Form::Number(scalar) if scalar.is_integer() => number(scalar, builtin!(PyLong_Type)),
-            Form::Number(scalar) => number(scalar, builtin!(PyFloat_Type)),
-            Form::Enum(known, _) => to(known.class),
-            Form::Text(_) => to(builtin!(PyUnicode_Type)),
-            Form::Bytes(_) => to(builtin!(PyBytes_Type)),
-            Form::Instance(class) => to(class.public),
-            Form::Object if self.accepts.is_empty() => Some(ANYTHING),
-            Form::Buffer { .. } | Form::View { .. } if self.accepts.is_empty() => has_buffer(object).then_some(1),
-            Form::Object | Form::Buffer { .. } | Form::View { .. } => (self.accepts.iter())
-                .filter_map(|&accept| match accept {
-                    Accept::Type(class) => to(class),
-                    Accept::Abstract(class) => to(class).or(Some(CONVERTED)),
-                    Accept::Among(_) => Some(0),
-                    _ => accept.plainly_admits(object).then_some(1),
-                })
-                .min(),
-            Form::Path | Form::Converted(..) | Form::Nothing => Some(CONVERTED),
-        }
     }
 
     /// Raises the error for a rejected object. `subject` names the argument or the member.

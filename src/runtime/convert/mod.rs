@@ -4,6 +4,7 @@ mod accept;
 mod annotation;
 mod buffer;
 mod custom;
+mod distance;
 mod input;
 pub mod number;
 mod output;
