@@ -3,11 +3,16 @@
 use super::slots::{Place, Suite};
 use super::type_object::{TypeObject, field};
 use super::{Object, Owned, PyResult, ffi, no_memory, py};
+use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 
 /// It has the room of a heap type object, for the sake of the suites. Until it is ready, it owns its `tp_bases` and
 /// `tp_dict`, and nobody else may be using it.
-pub struct BlankType(NonNull<ffi::PyHeapTypeObject>);
+pub struct BlankType {
+    object: NonNull<ffi::PyHeapTypeObject>,
+    /// Unlike the flag, this is out of the author's reach.
+    is_ready: Cell<bool>,
+}
 
 /// Writes a field of a [`BlankType`]: `fill!(blank.tp_basicsize = 16)`.
 macro_rules! fill {
@@ -25,7 +30,7 @@ impl std::ops::Deref for BlankType {
 
     fn deref(&self) -> &TypeObject {
         // SAFETY: we own it, and a heap type object starts with a type object.
-        unsafe { self.0.cast().as_ref() }
+        unsafe { self.object.cast().as_ref() }
     }
 }
 
@@ -34,7 +39,8 @@ impl BlankType {
         // pyo3-ffi may not know of the last fields, but `type` knows its own size.
         let metatype = TypeObject::of(TypeObject::object());
         let size = field!(metatype.tp_basicsize) as usize;
-        let blank = Self(NonNull::new(py!(PyMem_RawCalloc(1, size)).cast()).ok_or_else(no_memory)?);
+        let object = NonNull::new(py!(PyMem_RawCalloc(1, size)).cast()).ok_or_else(no_memory)?;
+        let blank = Self { object, is_ready: Cell::new(false) };
         // SAFETY: the memory is ours. The object starts out counted, so that `drop` can tell who else has it.
         unsafe {
             blank.ptr().write(ffi::PyObject_HEAD_INIT);
@@ -63,7 +69,7 @@ impl BlankType {
     fn suite(&self, suite: Suite) -> (*mut *mut usize, *mut usize) {
         let (pointer, own, _) = suite.layout();
         // SAFETY: both offsets lie in a heap type object.
-        unsafe { (self.0.as_ptr().byte_add(pointer).cast(), self.0.as_ptr().byte_add(own).cast()) }
+        unsafe { (self.object.as_ptr().byte_add(pointer).cast(), self.object.as_ptr().byte_add(own).cast()) }
     }
 
     pub fn set_function(&self, place: Place, function: usize) {
@@ -107,19 +113,21 @@ impl BlankType {
 
     /// Makes it a static type. From here on it is never freed, even if CPython refuses it half-way.
     pub fn ready(&self) -> PyResult<()> {
-        TypeObject::ready(self).inspect_err(|_| std::mem::forget(Object::to_owned(self)))
+        TypeObject::ready(self).inspect_err(|_| std::mem::forget(Object::to_owned(self)))?;
+        self.is_ready.set(true);
+        Ok(())
     }
 }
 
 impl Drop for BlankType {
     fn drop(&mut self) {
-        if self.has(ffi::Py_TPFLAGS_READY as _) {
+        if self.is_ready.get() {
             return;
         }
         drop((self.take_bases(), self.take_dict()));
         // One that something still refers to is left as it is: CPython refuses to ready a type that has no name.
         if self.count() == 1 {
-            py!(PyMem_RawFree(self.0.as_ptr().cast()));
+            py!(PyMem_RawFree(self.object.as_ptr().cast()));
         }
     }
 }

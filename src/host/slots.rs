@@ -63,7 +63,10 @@ impl Place {
 
 macro_rules! places {
     ($($suite:expr, $struct:ident => { $($field:ident:$id:ident),* })*) => {
-        &[$($((stringify!($field), Place { suite: $suite, offset: offset_of!(ffi::$struct, $field), spec_id: ffi::$id }),)*)*]
+        &[$($((
+            stringify!($field),
+            Place { suite: $suite, offset: offset_of!(ffi::$struct, $field), spec_id: ffi::$id },
+        ),)*)*]
     };
 }
 

@@ -3,7 +3,7 @@
 use super::blank_type::BlankType;
 use super::slots::Place;
 use super::type_object::{TypeObject, field};
-use super::{Object, Owned, PyResult, ffi, py};
+use super::{Object, Owned, PyResult, check_raised, ffi, no_memory, py};
 use std::ffi::c_void;
 
 /// Whether a spec may have a negative size and the `Py_TPFLAGS_MANAGED_*` flags, and its metaclass any size.
@@ -53,7 +53,8 @@ impl Spec<'_> {
             flags: self.flags as _,
             slots: slots.as_mut_ptr(),
         };
-        let class = self.instantiate(&mut spec)?;
+        // CPython does not raise for some of the allocations that it makes here.
+        let class = self.instantiate(&mut spec).map_err(|_| check_raised().err().unwrap_or_else(no_memory))?;
         // SAFETY: the type is new.
         unsafe { (*class.ptr().cast::<ffi::PyTypeObject>()).tp_vectorcall = (*blank.raw()).tp_vectorcall };
         Ok(class)

@@ -63,6 +63,10 @@ impl Member {
         OFFSET_MEMBERS.iter().find(|(_, name)| *name == &*self.name).map(|&(id, _)| id)
     }
 
+    pub fn blame(&self, mistake: Mistake) -> Mistake {
+        mistake.within("member", &self.name.to_string_lossy())
+    }
+
     pub fn size(&self) -> isize {
         field_size(self.kind).unwrap_or(0) as isize
     }

@@ -1,5 +1,6 @@
 //! A slot-level method: its calling convention, and the signature that its name may carry.
 
+use crate::model::expression::names;
 use crate::model::mistake::Mistake;
 use crate::model::signature::{Parameter, Passing, Signature};
 use crate::refuse;
@@ -116,12 +117,27 @@ fn spell(parameter: &Parameter) -> String {
         Passing::ExtraKeywords => "**",
         _ => "",
     };
-    let default = parameter.default.map(|default| format!("={}", one_ascii_line(default)));
+    let default = parameter.default.map(|default| format!("={}", readable(default)));
     format!("{stars}{}{}", parameter.name, default.unwrap_or_default())
 }
 
-/// `inspect` reads only ASCII from a builtin, and CPython gives up on a signature at a blank line.
-fn one_ascii_line(default: &str) -> String {
+/// `inspect` reads a builtin's default only if it is a literal on one line of ASCII. One that cannot be written so
+/// with the same value is shown as `...`.
+fn readable(default: &str) -> String {
+    let has_strings = default.contains(['\'', '"']);
+    let is_known = |name: &&str| match *name {
+        "b" | "r" | "br" | "rb" => has_strings,
+        name => matches!(name, "None" | "True" | "False" | "sys.maxsize"),
+    };
+    let is_literal = names(default).iter().all(is_known)
+        && (has_strings || !default.contains(['*', '/', '%', '<', '>', '&', '|', '^', '~']));
+    let is_plain_string =
+        ['\'', '"'].iter().any(|&quote| default.starts_with(quote) && default.matches(quote).count() == 2);
+    let can_be_escaped = default.is_ascii() || (is_plain_string && !default.contains('\\'));
+    let can_be_joined = !default.contains('\n') || !["#", "\\", "'''", "\"\"\""].iter().any(|it| default.contains(it));
+    if !(is_literal && can_be_escaped && can_be_joined) {
+        return "...".into();
+    }
     let line = default.lines().map(str::trim).collect::<Vec<_>>().join(" ");
     line.chars().map(|it| if it.is_ascii() { it.into() } else { format!("\\U{:08x}", u32::from(it)) }).collect()
 }

@@ -5,6 +5,7 @@ use super::ids::*;
 use super::{SLOTS, Slot, SlotSet};
 use crate::model::mistake::Mistake;
 use crate::refuse;
+use rustc_hash::FxHashSet;
 
 /// CPython's `Py_TPFLAGS_*`. Each has had the one value since it appeared.
 pub(crate) mod flag {
@@ -80,7 +81,7 @@ impl Proposal<'_> {
         self.check_sizes()?;
         self.check_offsets()?;
         let mut members = self.members.iter().filter(|member| member.gives_offset().is_none());
-        members.try_for_each(|it| self.check_member(it).map_err(|why| why.within("member", &it.name.to_string_lossy())))
+        members.try_for_each(|it| self.check_member(it).map_err(|why| it.blame(why)))
     }
 
     fn check_sizes(&self) -> Result<(), Mistake> {
@@ -200,7 +201,7 @@ impl Proposal<'_> {
             );
         } else if own.has(flag::SEQUENCE) && own.has(flag::MAPPING) {
             refuse!("PY_TP_FLAGS has both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING", "keep one of them");
-        } else if own.has(flag::HAVE_VECTORCALL) && !(has_offset && own.slots.contains(PY_TP_CALL)) {
+        } else if own.has(flag::HAVE_VECTORCALL) && !(has_offset && provides(PY_TP_CALL)) {
             refuse!(
                 "Py_TPFLAGS_HAVE_VECTORCALL is set without both an offset and a call function",
                 "register PY_TP_VECTORCALL_OFFSET, and PyVectorcall_Call as PY_TP_CALL"
@@ -226,10 +227,32 @@ impl Proposal<'_> {
     }
 
     /// The object members that this type adds to its base's struct.
-    pub fn own_object_members(&self) -> impl Iterator<Item = &Member> {
+    fn own_object_members(&self) -> impl Iterator<Item = &Member> {
         let start = if self.own.size < 0 { 0 } else { self.base.size };
         let is_weaklist = move |member: &Member| member.offset != 0 && member.offset == self.own.weaklist_offset;
         self.members.iter().filter(move |it| it.is_object() && it.offset >= start && !is_weaklist(it))
+    }
+
+    /// Checks that CPython's own functions for a Python class would look after each object member, once.
+    pub fn check_like_python_slots(&self) -> Result<(), Mistake> {
+        let (base_name, mut seen) = (self.base_name, FxHashSet::default());
+        let own: FxHashSet<_> = self.own_object_members().map(|member| member.offset).collect();
+        let mut check = |member: &Member| {
+            if !own.contains(&member.offset) || !seen.insert(member.offset) {
+                refuse!(
+                    "CPython frees instances of the base '{base_name}', and would count this field twice",
+                    "show it through a getset instead"
+                );
+            } else if !member.is_like_python_slot() {
+                refuse!(
+                    "CPython frees instances of the base '{base_name}', and would not release it",
+                    "make it a writable T_OBJECT_EX"
+                );
+            }
+            Ok(())
+        };
+        let mut members = self.members.iter().filter(|member| member.is_object());
+        members.try_for_each(|member| check(member).map_err(|mistake| member.blame(mistake)))
     }
 
     /// The offsets of the references that derived functions look after, each once.
@@ -241,7 +264,7 @@ impl Proposal<'_> {
             if !is_fixed(member.offset) {
                 let problem = "it is not an aligned field that every instance has, so its release cannot be derived";
                 let mistake = Mistake::new(problem, "register PY_TP_FLAGS and write the type's own functions");
-                return Err(mistake.within("member", &member.name.to_string_lossy()));
+                return Err(member.blame(mistake));
             }
             fields.push(member.offset);
         }

@@ -43,7 +43,9 @@ impl Ancestry {
             check_metaclass(metaclass, &bases, builder.is_heap).map_err(|it| it.within("slot", "PY_TP_METACLASS"))?;
         }
         let base = Object::to_owned(widest(&bases)?);
-        Ok(Self { bases: tuple_of(&objects)?, base, metaclass: metaclass.map(|it| Object::to_owned(it)) })
+        let is_listed = |listed: &&Object| listed.as_tuple().is_some_and(|listed| !listed.is_empty());
+        let bases = listed.as_deref().filter(is_listed).map_or_else(|| tuple_of(&objects), |it| Ok(it.to_owned()))?;
+        Ok(Self { bases, base, metaclass: metaclass.map(|it| Object::to_owned(it)) })
     }
 
     /// The base whose layout the type extends.

@@ -10,12 +10,13 @@ use crate::host::blank_type::BlankType;
 use crate::host::exit::shield;
 use crate::host::ffi::{self, PyObject};
 use crate::host::type_object::{ClassFunctions, TypeObject, field};
-use crate::host::{Object, Owned, guard, guard_unraisable, py, trashcan};
+use crate::host::{Object, Owned, guard, guard_unraisable, py};
 use crate::model::mistake::Mistake;
 use crate::model::slots::SlotSet;
 use crate::model::slots::ids::*;
 use crate::model::slots::shape::{Proposal, flag};
 use crate::refuse;
+use crate::runtime::class::trash;
 use crate::runtime::failure::Failure;
 use std::ffi::{c_int, c_void};
 
@@ -59,7 +60,7 @@ pub fn install(
     for (id, _, copies, pythons) in candidates.into_iter().filter(|&(id, needed, ..)| needed && !given.contains(id)) {
         // The function of a Python class cannot be handed over to, but it looks after a subclass's members too.
         let function = match pythons.filter(|&function| function == function_of(base, id)) {
-            Some(function) => check_python_can_release(proposal).map(|()| function)?,
+            Some(function) => proposal.check_like_python_slots().map(|()| function)?,
             None => choose_copy(&copies, base, id)?,
         };
         blank.set_function(place(id), function);
@@ -74,14 +75,6 @@ pub fn install(
         }
     }
     Ok((derived, fields))
-}
-
-fn check_python_can_release(proposal: &Proposal) -> Result<(), Mistake> {
-    let Some(member) = proposal.own_object_members().find(|member| !member.is_like_python_slot()) else {
-        return Ok(());
-    };
-    let problem = format!("CPython frees instances of the base '{}', and would not release it", proposal.base_name);
-    Err(Mistake::new(problem, "make it a writable T_OBJECT_EX").within("member", &member.name.to_string_lossy()))
 }
 
 fn choose_copy(copies: &[usize], base: &TypeObject, id: u32) -> Result<usize, Mistake> {
@@ -192,13 +185,19 @@ fn dealloc_run(object: &Object, this: usize) {
         let is_outermost = function_of(TypeObject::of(object), PY_TP_DEALLOC) == this;
         set_tracked(object, false);
         if is_outermost {
-            // SAFETY: it is dead and untracked, and we are its deallocator.
-            unsafe { trashcan::bounded(object.ptr(), || destroy(object, this, true)) }
+            // SAFETY: it is dead and untracked, so nothing reaches it while it waits.
+            unsafe { trash::run(destroy_outermost, object.ptr()) }
         } else {
             destroy(object, this, false);
         }
         Ok(())
     })
+}
+
+unsafe fn destroy_outermost(object: *mut PyObject) {
+    // SAFETY: it has not been freed yet.
+    let object = unsafe { Object::at(object) };
+    destroy(object, function_of(TypeObject::of(object), PY_TP_DEALLOC), true);
 }
 
 #[inline]

@@ -183,7 +183,7 @@ impl Builder {
     fn make_static(&self, ancestry: &Ancestry, flags: u64) -> PyResult<Owned> {
         let (blank, base) = (&self.blank, ancestry.base());
         let metaclass = ancestry.metaclass().unwrap_or(TypeObject::of(base));
-        forget(Object::to_owned(metaclass));
+        forget(metaclass.has(flag::HEAPTYPE).then(|| Object::to_owned(metaclass)));
         blank.set_metaclass(metaclass);
         blank.set_flags(flags);
         fill!(blank.tp_base = base.raw());

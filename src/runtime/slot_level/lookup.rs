@@ -83,12 +83,14 @@ fn origin(class: &TypeObject, id: u32, description: &Function, function: usize) 
         Some(_) if class.bases().any(|base| function_of(base, id) == function) => return Ok(Origin::Inherited),
         _ => {}
     }
-    // Python classes all have the same function in a slot, which looks the method up. So the dict decides if it can.
     for dunder in description.dunders {
         if class.defines(dunder)? {
             return Ok(Origin::Own);
         }
     }
-    let is_own = description.dunders.is_empty() && class.bases().all(|base| function_of(base, id) != function);
+    // Python classes all have the same function in a slot, which looks the method up.
+    let is_python = class.has(flag::HEAPTYPE) && function_of(class, PY_TP_TRAVERSE) == ClassFunctions::get()?.traverse;
+    let dict_decides = is_python && !description.dunders.is_empty();
+    let is_own = !dict_decides && class.bases().all(|base| function_of(base, id) != function);
     Ok(if is_own { Origin::Own } else { Origin::Inherited })
 }
