@@ -4,8 +4,11 @@ import gc
 import weakref
 
 import pytest
+
 from conftest import EXAMPLES
 
+# These modules do not say that they can do without the GIL.
+pytestmark = pytest.mark.filterwarnings("ignore:The global interpreter lock")
 LIMITED = "-DPy_LIMITED_API=0x030A0000"
 
 
@@ -33,7 +36,7 @@ CPP = """
 #include <typereg_python.h>
 
 struct Box { PyObject_HEAD PyObject *item; };
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "boxes", nullptr, -1, nullptr, nullptr, nullptr, nullptr, nullptr};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "boxes", {}, -1, {}, {}, {}, {}, {}};
 
 PyMODINIT_FUNC PyInit_boxes() {
     PyTypeObject *type = PyType_Setup("boxes.Box", sizeof(Box));
@@ -57,3 +60,15 @@ PyMODINIT_FUNC PyInit_boxes() {
 def test_the_header_serves_cpp(build, compiler):
     box = build("boxes", CPP, compiler=compiler, std="c++17", flags=[LIMITED]).Box()
     assert (repr(box), box.same(), box.item, box.one, box.two, box.base) == ("box", box, None, 1, 2, object)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize(("compiler", "std"), [("gcc", "c11"), ("clang", "c11"), ("g++", "c++17")])
+def test_the_address_of_a_type_pointer_is_no_base(build, compiler, std):
+    source = """
+        #include <Python.h>
+        #include <typereg_python.h>
+        void derive(PyTypeObject *type, PyTypeObject *base) { PyType_Register(type, PY_TP_BASE, &base); }
+    """
+    with pytest.raises(build.CompileError, match=r"drop.the"):
+        build.compile("slip", source, compiler=compiler, std=std)

@@ -1,0 +1,411 @@
+"""Each mistake in registration is one TypeError that names the type, the item and the remedy, and leaves nothing."""
+
+import contextlib
+import ctypes
+import gc
+import random
+import sys
+import types
+from pathlib import Path
+
+import exports as x
+import pytest
+from exports import HEAD, HEAPTYPE, MODULE, POINTER, SELF, SLOTS, Builder
+
+ROOMY = HEAD + 4 * POINTER
+
+
+class Plain:
+    pass
+
+
+class Slotted:
+    __slots__ = ()
+
+
+class Child(Slotted):
+    __slots__ = ()
+
+
+class Meta(type):
+    def __new__(cls, *arguments):
+        return super().__new__(cls, *arguments)
+
+
+def heap(size=0, **slots):
+    return Builder(size=size, tp_module=MODULE, **slots)
+
+
+def roomy(**slots):
+    return Builder(size=ROOMY, **slots)
+
+
+MISTAKES = [
+    (lambda: Builder(size=4), "size 4 is too small", "PyObject_HEAD"),
+    (lambda: Builder(size=HEAD, tp_base=list), "smaller than", "'list'", "base's struct"),
+    (lambda: Builder(size=1 << 40), "limit", "sizeof"),
+    (lambda: Builder(size=-sys.maxsize - 1), "size"),
+    (lambda: Builder(size=-8), "negative"),
+    (lambda: Builder(size=HEAD, tp_itemsize=8), "PY_TP_ITEMSIZE", "PyObject_VAR_HEAD"),
+    (lambda: roomy(tp_itemsize=-1), "PY_TP_ITEMSIZE is -1"),
+    (lambda: Builder().slot(99999, SELF), "unknown slot 99999", "PY_*"),
+    (lambda: Builder().slot(0xFFFFFFFF, SELF), "unknown slot"),
+    (lambda: Builder().slot(66, SELF), "CPython's own ids", "capitals"),
+    (lambda: Builder(tp_repr=SELF).slot(SLOTS["tp_repr"], SELF), "slot 'PY_TP_REPR'", "twice", "remove"),
+    (lambda: Builder(tp_flags=0).slot(SLOTS["tp_flags"], 0), "slot 'PY_TP_FLAGS'", "twice"),
+    (lambda: Builder(tp_repr=1024), "slot 'PY_TP_REPR'", "a number"),
+    (lambda: Builder(tp_doc=b"caf\xe9"), "slot 'PY_TP_DOC'", "UTF-8"),
+    (lambda: Builder(tp_base=0), "slot 'PY_TP_BASE'", "NULL"),
+    (lambda: Builder(tp_base=(list,)), "slot 'PY_TP_BASE'", "'tuple'", "PY_TP_BASES"),
+    (lambda: Builder(tp_bases=(list, None)), "slot 'PY_TP_BASES'", "classes"),
+    (lambda: Builder(tp_module=list), "slot 'PY_TP_MODULE'", "not a module"),
+    (lambda: Builder(tp_token=1), "PY_TP_TOKEN"),
+    (lambda: roomy().member("a").member("a"), "member 'a'", "duplicates an earlier member", "rename"),
+    (lambda: roomy().method("a").getset("a"), "getset 'a'", "duplicates an earlier method"),
+    (lambda: roomy().attribute("a", list).method("a(self)"), "method 'a(self)'", "earlier attribute"),
+    (lambda: roomy().member("a", offset=ROOMY), "member 'a'", "outside the struct", "offsetof"),
+    (lambda: roomy().member("a", x.T_DOUBLE, ROOMY - 4), "member 'a'", "outside the struct"),
+    (lambda: roomy().member("a", offset=-8), "member 'a'", "outside the struct"),
+    (lambda: roomy().member("a", offset=sys.maxsize), "member 'a'", "outside the struct"),
+    (lambda: roomy().member("a", offset=0), "member 'a'", "header", "PyObject_HEAD"),
+    (lambda: roomy().member("a", offset=HEAD + 1), "member 'a'", "aligned"),
+    (lambda: roomy().member("a", kind=15), "member 'a'", "15 is not a member kind"),
+    (lambda: roomy().member("a", flags=64), "member 'a'", "flags"),
+    (lambda: roomy().member("a", flags=x.RELATIVE), "member 'a'", "Py_RELATIVE_OFFSET"),
+    (lambda: roomy().member("__dictoffset__"), "member '__dictoffset__'", "T_PYSSIZET"),
+    (lambda: roomy().member(None), "member name is NULL"),
+    (lambda: roomy().method(""), "method name is empty"),
+    (lambda: roomy().attribute(None, list), "attribute name is NULL"),
+    (lambda: roomy().attribute("a", None), "attribute 'a'", "NULL"),
+    (lambda: roomy().getset("a", None), "getset 'a'", "both NULL"),
+    (lambda: roomy().method("f", function=None), "method 'f'", "function is NULL"),
+    (lambda: roomy().method("f", 0), "method 'f'", "calling convention", "METH_NOARGS"),
+    (lambda: roomy().method("f", x.KEYWORDS), "method 'f'", "calling convention"),
+    (lambda: roomy().method("f", x.ONE | x.KEYWORDS), "method 'f'", "calling convention"),
+    (lambda: roomy().method("f", x.METHOD | x.FASTCALL), "method 'f'", "calling convention"),
+    (lambda: roomy().method("f", x.ONE | x.CLASS | x.STATIC), "both METH_CLASS and METH_STATIC"),
+    (lambda: roomy().method("f", x.METHOD | x.FASTCALL | x.KEYWORDS | x.STATIC), "defining class"),
+    (lambda: roomy().method("f(self, a)"), "METH_NOARGS takes none"),
+    (lambda: roomy().method("f(self, a=1)", x.ONE), "exactly one"),
+    (lambda: roomy().method("f(self, *, a)", x.VARARGS), "'a' is passed by keyword", "METH_KEYWORDS"),
+    (lambda: roomy().method("f(self a)"), "column 8"),
+    (lambda: roomy(tp_weaklistoffset=ROOMY), "slot 'PY_TP_WEAKLISTOFFSET'", "outside the struct"),
+    (lambda: roomy(tp_dictoffset=-8), "slot 'PY_TP_DICTOFFSET'", "outside the struct"),
+    (lambda: roomy(tp_vectorcall_offset=HEAD + 1), "slot 'PY_TP_VECTORCALL_OFFSET'", "pointer"),
+    (lambda: roomy(tp_dictoffset=HEAD, tp_weaklistoffset=HEAD), "another slot has the offset"),
+    (lambda: Builder(tp_flags=x.HAVE_GC), "Py_TPFLAGS_HAVE_GC", "PY_TP_TRAVERSE"),
+    (lambda: Builder(tp_flags=0, tp_base=list, tp_traverse=SELF), "'list' is collected", "add Py_TPFLAGS_HAVE_GC"),
+    (lambda: roomy(tp_free=x.cpython("PyObject_Free")).member("a"), "PY_TP_FREE", "PyObject_GC_Del"),
+    (lambda: roomy(tp_free=x.cpython("PyObject_GC_Del")), "PY_TP_FREE", "PyObject_Free"),
+    (lambda: Builder(tp_flags=x.HAVE_VECTORCALL), "PY_TP_VECTORCALL_OFFSET"),
+    (lambda: Builder(tp_flags=1 << 12), "0x1000"),
+    (lambda: Builder(tp_flags=1 << 17), "PY_TP_DESCR_GET"),
+    (lambda: Builder(tp_flags=1 << 25), "_SUBCLASS"),
+    (lambda: Builder(tp_flags=3 << 5), "SEQUENCE", "MAPPING"),
+    (lambda: Builder(tp_flags=1 << 4), "MANAGED"),
+    (lambda: Builder(tp_base=Plain), "'Plain' is a heap type", "PY_TP_MODULE"),
+    (lambda: heap(tp_base=bool), "'bool' cannot be subclassed"),
+    (lambda: heap(tp_bases=(list, dict)), "'list' and 'dict'", "TR_TYPE_MIXIN"),
+    (lambda: heap(tp_bases=(Slotted, Child)), "Child before Slotted"),
+    (lambda: heap(tp_bases=(list, Plain)), "'Plain' have a __dict__", "__slots__"),
+    (lambda: heap(ROOMY, tp_base=Slotted).member("a", x.T_OBJECT), "member 'a'", "writable T_OBJECT_EX"),
+    (lambda: heap(ROOMY, tp_base=Slotted).member("a").member("b"), "member 'b'", "twice", "getset"),
+    (lambda: Builder(size=128, tp_base=tuple).member("a", offset=120), "member 'a'", "every instance"),
+    (lambda: heap(tp_metaclass=list), "slot 'PY_TP_METACLASS'", "not a metaclass"),
+    (lambda: heap(tp_metaclass=Meta), "slot 'PY_TP_METACLASS'", "__new__"),
+]
+
+
+@pytest.mark.parametrize("case", MISTAKES, ids=[" ".join(case[1:3]) for case in MISTAKES])
+def test_ready_names_the_type_the_item_and_the_remedy(case):
+    start, *parts = case
+    builder = start()
+    with pytest.raises(TypeError, match=r"^type 'm\.T': .+; .+") as raised:
+        builder.ready()
+    assert [part for part in parts if part not in str(raised.value)] == []
+    assert raised.value.__context__ is None
+
+
+def test_the_first_mistake_is_kept():
+    with pytest.raises(TypeError, match="method 'first'"):
+        Builder().method("first", 0).method("second", 0).slot(5, SELF).ready()
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="the interpreter keeps it outside the struct")
+def test_a_member_may_not_cover_what_a_python_base_keeps():
+    with pytest.raises(TypeError, match="where the base 'Plain' keeps __"):
+        heap(ROOMY, tp_base=Plain).member("a", x.T_INT).ready()
+
+
+def test_a_missing_slot_may_be_optional():
+    optional = x.CONSTANTS["TR_SLOT_OPTIONAL"]
+    assert heap().slot(SLOTS["tp_token"] | optional, 1).slot(60000 | optional, 1).ready().__name__ == "T"
+    assert "__iter__" in vars(Builder().slot(SLOTS["tp_iter"] | optional, SELF).ready())
+    if sys.version_info < (3, 14):
+        with pytest.raises(TypeError, match=r"needs Python 3\.14; .*TR_SLOT_OPTIONAL"):
+            heap(tp_token=1).ready()
+
+
+UNCHECKED = r"""
+#include <Python.h>
+#include <typereg_python.h>
+
+static PyObject *attempt(PyObject *Py_UNUSED(module), PyObject *name) {
+    PyTypeObject *type = PyType_Setup(name == Py_None ? NULL : PyBytes_AsString(name), sizeof(PyObject));
+    PyType_Register(type, PY_TP_DOC, "Unchecked.");
+    PyType_RegisterMethod(type, "attempt", attempt, METH_O, NULL);
+    if (type != NULL)
+        PyType_RegisterAttribute(type, "number", PyLong_FromString("not one", NULL, 10));
+    if (type != NULL && PyErr_Occurred())
+        return PyUnicode_FromString("the builder left the exception set");
+    return PyType_Ready(&type) < 0 && type == NULL ? NULL : Py_NewRef(Py_None);
+}
+
+static PyMethodDef methods[] = {{"attempt", attempt, METH_O, NULL}, {0}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "unchecked", .m_methods = methods};
+
+PyMODINIT_FUNC PyInit_unchecked(void) {
+#ifdef Py_GIL_DISABLED
+    static PyModuleDef_Slot slots[] = {{Py_mod_gil, Py_MOD_GIL_NOT_USED}, {0}};
+    definition.m_slots = slots;
+#endif
+    return PyModuleDef_Init(&definition);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [(None, "is NULL"), (b"", "is empty"), (b"m.", "is empty"), (b"\xff", "UTF-8"), (b"n" * 2000, "longer than")],
+    ids=["null", "empty", "only-module", "latin-1", "long"],
+)
+def test_a_failed_setup_is_reported_by_ready(build, name, message):
+    with pytest.raises(TypeError, match=f"type name.* {message}.*; "):
+        build("unchecked", UNCHECKED, flags=["-DPy_LIMITED_API=0x030A0000"]).attempt(name)
+
+
+def test_the_exception_behind_a_null_value_is_reported_by_ready(build):
+    with pytest.raises(ValueError, match="not one"):
+        build("unchecked", UNCHECKED, flags=["-DPy_LIMITED_API=0x030A0000"]).attempt(b"m.T")
+
+
+@pytest.mark.parametrize(("handle", "message"), [(None, "is NULL"), (id(list), "'list': it is a finished type")])
+def test_register_needs_a_builder(handle, message):
+    for call in x.register, x.method, x.member, x.getset, x.attribute:
+        rest = [None if kind in (ctypes.c_char_p, ctypes.c_void_p) else 0 for kind in call.argtypes[1:]]
+        with pytest.raises(TypeError, match=message):
+            call(handle, *rest)
+
+
+def test_ready_needs_a_type():
+    for call, argument in (x.ready, None), (x.ready, ctypes.byref(ctypes.c_void_p())), (x.ready_in_place, None):
+        with pytest.raises(TypeError, match=r"is NULL; .*PyType_Setup"):
+            call(argument)
+
+
+def test_limits():
+    builder = Builder()
+    for number in range(65_536):
+        builder.getset(f"g{number}")
+    with pytest.raises(TypeError, match="getset 'g65535': the type already has 65535"):
+        builder.ready()
+
+    chain = [Builder()]
+    for _ in range(150):
+        chain.append(Builder(tp_base=chain[-1].variable.value))
+    with pytest.raises(TypeError, match="more than 100 bases are waiting"):
+        chain.pop().ready()
+    assert chain[0].ready().__mro__[1:] == (object,)
+    for builder in chain[1:]:
+        with contextlib.suppress(TypeError):
+            builder.ready()
+
+
+class MallocInfo(ctypes.Structure):
+    _fields_ = [(name, ctypes.c_size_t) for name in "a b c d mapped f g used i j".split()]  # noqa: SIM905
+
+
+def growth(action, rounds):
+    """Return how much more is allocated after the rounds: bytes from malloc, Python's blocks, and references."""
+    measure = getattr(ctypes.CDLL(None), "mallinfo2", None) or pytest.skip("needs glibc")
+    measure.restype = MallocInfo
+
+    def run():
+        for _ in range(rounds):
+            action()
+        gc.collect()
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
+        return measure().used, sys.getallocatedblocks(), getattr(sys, "gettotalrefcount", int)()
+
+    run()
+    before = run()
+    return [after - before for before, after in zip(before, run(), strict=True)]
+
+
+def test_no_mistake_leaks():
+    def fail_each():
+        for start, *_ in MISTAKES:
+            with contextlib.suppress(TypeError):
+                start().ready()
+
+    # A leak on any one path would be at least 32 bytes, a block or a reference each round.
+    size, blocks, references = growth(fail_each, 100)
+    assert (size < 3200, blocks < 100, references < 100) == (True, True, True), (size, blocks, references)
+
+
+def test_heap_types_are_freed_with_their_modules():
+    def make():
+        builder = Builder(size=ROOMY, tp_module=types.ModuleType("m"), tp_new=x.NEW, tp_doc=b"Text.")
+        cls = builder.member("a").getset("b").method("c(self)").attribute("d", []).ready()
+        cls.instance = cls()
+        gc.collect(0)
+
+    size, blocks, references = growth(make, 300)
+    assert (size < 300 * 100, blocks < 300, references < 300) == (True, True, True), (size, blocks, references)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_sequences_give_a_sound_type_or_a_mistake(seed):
+    pick = random.Random(seed).choice
+    classes = [object, object, list, dict, Exception, Slotted, Plain, float, tuple, set]
+    names = ["a", "b", "c", "d", "e", "f(self)", "g(self, /", "é", "", None]
+    made, value = 0, []
+    unused = sys.getrefcount(value)
+    for _ in range(500):
+        base = pick(classes)
+        start = base.__basicsize__
+        builder = Builder(size=pick([0, 8, start + 32, start + 32, start + 32]), tp_base=base)
+        # Fields that overlap with different kinds are beyond detection, so each has one use.
+        offsets = [start, start + 8, start, start + 8, start + 3, -8, 4, 1 << 20]
+        calls = [
+            (builder.member, pick(names), pick([x.T_OBJECT, x.T_OBJECT_EX, 99]), pick(offsets), pick([0, 0, 1])),
+            (builder.member, pick(names), x.T_OBJECT_EX, pick(offsets)),
+            (builder.method, pick(names), pick([x.NOARGS, x.NOARGS, x.ONE, 3, 5])),
+            (builder.getset, pick(names)),
+            (builder.attribute, pick(names), pick([list, None])),
+            (builder.slot, SLOTS["tp_module"], pick([MODULE, MODULE, list])),
+            (builder.slot, SLOTS["tp_weaklistoffset"], pick([start + 16, 3, 1 << 20])),
+            (builder.slot, SLOTS["tp_dictoffset"], pick([start + 24, 3, 1 << 20])),
+            (builder.slot, pick([SLOTS["tp_iter"], SLOTS["nb_positive"], 7, 5000]), pick([SELF, 0, 5])),
+        ]
+        if base is object:
+            builder.slot(SLOTS["tp_new"], x.NEW)
+        if base.__flags__ & HEAPTYPE:
+            builder.slot(SLOTS["tp_module"], MODULE)
+        for _ in range(pick(range(5))):
+            call, *arguments = pick(calls)
+            call(*arguments)
+        try:
+            cls = builder.ready()
+        except TypeError as error:
+            assert str(error).startswith("type 'm.T': ")
+            continue
+        made += 1
+        if not base.__itemsize__:
+            classes.append(cls)
+        for each in cls, type("Sub", (cls,), {}):
+            instance = each()
+            for name in "abcde":
+                with contextlib.suppress(AttributeError):
+                    setattr(instance, name, [instance, value])
+        del instance
+    gc.collect()
+    assert sys.getrefcount(value) == unused
+    assert 50 < made < 450
+
+
+ALLOCATION_FAILURE = r"""
+#include <Python.h>
+#include <structmember.h>
+#include <typereg_python.h>
+
+static PyMemAllocatorEx real[3];
+static long countdown;
+
+static void *failing_malloc(void *to, size_t size) {
+    return countdown-- == 0 ? NULL : ((PyMemAllocatorEx *)to)->malloc(((PyMemAllocatorEx *)to)->ctx, size);
+}
+static void *failing_calloc(void *to, size_t count, size_t size) {
+    return countdown-- == 0 ? NULL : ((PyMemAllocatorEx *)to)->calloc(((PyMemAllocatorEx *)to)->ctx, count, size);
+}
+static void *failing_realloc(void *to, void *old, size_t size) {
+    return countdown-- == 0 ? NULL : ((PyMemAllocatorEx *)to)->realloc(((PyMemAllocatorEx *)to)->ctx, old, size);
+}
+static void plain_free(void *to, void *old) { ((PyMemAllocatorEx *)to)->free(((PyMemAllocatorEx *)to)->ctx, old); }
+
+/* Builds a type while the given one of Python's allocations fails. Returns None if there were not that many. */
+static PyObject *attempt(PyObject *module, PyObject *arguments) {
+    PyObject *bases;
+    int is_heap;
+    if (!PyArg_ParseTuple(arguments, "lOp", &countdown, &bases, &is_heap))
+        return NULL;
+    for (int domain = 0; domain < 3; domain++) {
+        PyMem_GetAllocator(domain, &real[domain]);
+        PyMemAllocatorEx failing = {&real[domain], failing_malloc, failing_calloc, failing_realloc, plain_free};
+        PyMem_SetAllocator(domain, &failing);
+    }
+    PyTypeObject *type = PyType_Setup("m.T", sizeof(PyListObject) + sizeof(PyObject *));
+    if (is_heap)
+        PyType_Register(type, PY_TP_MODULE, module);
+    PyType_Register(type, PY_TP_BASES, bases);
+    PyType_Register(type, PY_TP_DOC, "Text.");
+    PyType_Register(type, PY_NB_POSITIVE, PyObject_SelfIter);
+    PyType_RegisterMember(type, "item", T_OBJECT_EX, sizeof(PyListObject), 0, NULL);
+    PyType_RegisterMethod(type, "same(self)", PyObject_SelfIter, METH_NOARGS, NULL);
+    PyType_RegisterAttribute(type, "value", bases);
+    PyType_Ready(&type);
+    for (int domain = 0; domain < 3; domain++)
+        PyMem_SetAllocator(domain, &real[domain]);
+    return countdown >= 0 ? Py_NewRef(Py_None) : is_heap ? (PyObject *)type : Py_XNewRef(type);
+}
+
+static PyMethodDef methods[] = {{"attempt", attempt, METH_VARARGS, NULL}, {0}};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "scarce", .m_methods = methods};
+PyMODINIT_FUNC PyInit_scarce(void) { return PyModuleDef_Init(&definition); }
+"""
+
+
+def test_each_allocation_may_fail(build, run_python):
+    build.compile("scarce", ALLOCATION_FAILURE)
+    run_python("""
+        import gc, itertools, scarce
+
+        class Mixin:
+            __slots__ = ()
+
+        for bases, is_heap in (list, False), (list, True), ((list, Mixin), True):
+            assert scarce.attempt(10**9, bases, is_heap) is None
+            failures = 0
+            for number in itertools.count():
+                try:
+                    cls = scarce.attempt(number, bases, is_heap)
+                except MemoryError:
+                    failures += 1
+                    continue
+                if cls is None:
+                    break
+                instance = cls("a")
+                instance.item = instance
+                assert (+instance).same().value is bases
+            gc.collect()
+            assert failures > 3 and all(repr(each) and dir(each) for each in list.__subclasses__())
+    """)
+
+
+def test_threads_build_types_side_by_side(run_python):
+    """In a process of its own, where no module has turned the GIL on."""
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+        from exports import HEAD, MODULE, NEW, POINTER, Builder
+
+        def work(number):
+            for _ in range(100):
+                builder = Builder(f"m.T{number}", HEAD + POINTER, tp_module=MODULE, tp_new=NEW)
+                instance = builder.member("a").method("same").ready()()
+                instance.a = instance
+                assert type(instance.a.same()).__name__ == f"T{number}"
+
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(work, range(8)))
+    """
+    run_python(code, cwd=Path(__file__).parent)
