@@ -231,8 +231,9 @@ pub unsafe extern "C" fn TrType_Object(r#type: *mut TrType) -> *mut TrObject {
 }
 
 /// Returns a dict of what a typed class was registered with, for tools, or `None` for any other object. Its keys are
-/// `struct`, `size`, `flags`, `derives`, `native` (the class that holds the struct) and `members`, a tuple of dicts
-/// with `name`, `c_type`, `offset`, `flags` and `doc`, and `default` if there is one.
+/// `struct`, `size`, `flags` and `derives` (tuples of names), `exports_buffer`, `native` (the class that holds the
+/// struct) and `members`, a tuple of dicts with `name`, `annotation`, `c_type`, `offset`, `readonly`, `private` and
+/// `in_init`.
 ///
 /// Ownership: a new reference.
 ///

@@ -1,7 +1,8 @@
 //! What a class was registered with, as plain Python data for tools.
 
-use super::{Class, Layout};
+use super::{Class, Layout, Member};
 use crate::host::{self, Object, Owned, PyResult, type_object::TypeObject};
+use crate::model::flags::*;
 use crate::runtime::keeper::Kept;
 
 /// The registration behind a class object.
@@ -13,27 +14,40 @@ pub fn registered(object: &Object) -> PyResult<Option<Kept<Class>>> {
     Ok(classes.find(|class| class.public.is(object)))
 }
 
+/// The names of those of these flags that are set, as a tuple.
+macro_rules! names {
+    ($flags:expr; $($flag:ident)*) => {{
+        let set = [$(($flag, stringify!($flag))),*].into_iter().filter(|&(flag, _)| $flags.has(flag));
+        host::tuple(set.map(|(_, name)| host::string(name)))?
+    }};
+}
+
 pub fn describe(object: &Object) -> PyResult<Owned> {
     let Some(class) = registered(object)? else { return Ok(host::none().to_owned()) };
-    let members = class.members.iter().map(|member| {
-        let param = member.finished(class)?;
-        let doc = member.doc.map_or(Ok(host::none().to_owned()), |doc| host::decode(doc.to_bytes()))?;
-        let described = host::record(&[
-            ("name", &param.name),
-            ("c_type", &*host::string(member.c_type())?),
-            ("offset", &*host::unsigned(member.span.offset as u64)?),
-            ("flags", &*host::int(member.flags.0.into())?),
-            ("doc", &doc),
-        ])?;
-        param.default.map(|default| described.set_item(&*host::string("default")?, default)).transpose()?;
-        Ok(described)
-    });
+    let flags =
+        names!(class.flags; TR_TYPE_DICT TR_TYPE_WEAKREF TR_TYPE_FINAL TR_TYPE_MIXIN TR_TYPE_NO_NEW TR_TYPE_LOCK);
+    let derives = names!(class.derives; TR_DERIVE_INIT TR_DERIVE_REPR TR_DERIVE_EQ TR_DERIVE_ORDER TR_DERIVE_HASH
+        TR_DERIVE_COPY TR_DERIVE_PICKLE TR_DERIVE_CLOSE);
     host::record(&[
         ("struct", &*host::string(class.struct_name)?),
         ("size", &*host::unsigned(class.extent.size as u64)?),
-        ("flags", &*host::int(class.flags.0.into())?),
-        ("derives", &*host::int(class.derives.0.into())?),
+        ("flags", &flags),
+        ("derives", &derives),
+        ("exports_buffer", host::boolean(class.defines.exporter)),
         ("native", class.native),
-        ("members", &*host::tuple(members)?),
+        ("members", &*host::tuple(class.members.iter().map(|member| describe_member(class, member)))?),
+    ])
+}
+
+fn describe_member(class: &Class, member: &Member) -> PyResult<Owned> {
+    let (param, is_private) = (member.finished(class)?, member.flags.has(TR_PRIVATE));
+    host::record(&[
+        ("name", &param.name),
+        ("annotation", &*param.conversion.annotation(true)?),
+        ("c_type", &*host::string(member.c_type())?),
+        ("offset", &*host::unsigned(member.span.offset as u64)?),
+        ("readonly", host::boolean(member.flags.has(TR_READONLY))),
+        ("private", host::boolean(is_private)),
+        ("in_init", host::boolean(!is_private && member.is_storable())),
     ])
 }

@@ -1,0 +1,93 @@
+"""What a loaded extension holds, as the `stubs` and `show` commands see it."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Iterator
+from contextlib import redirect_stdout
+from ctypes import py_object
+from types import ModuleType
+from typing import Any, TypedDict
+
+from ._library import export
+from .commands import CommandError
+
+# The interpreter's own bookkeeping, much of which depends on its version.
+_BOOKKEEPING = frozenset(
+    f"__{stem}__"
+    for stem in """abstractmethods annotate annotate_func annotations annotations_cache builtins cached classdictcell
+        dict dictoffset doc file firstlineno loader module name orig_bases package parameters path slotnames slots spec
+        static_attributes subclasshook vectorcalloffset weaklistoffset weakref buffer release_buffer""".split()  # noqa: SIM905
+)
+
+
+class Member(TypedDict):
+    name: str
+    annotation: object
+    c_type: str
+    offset: int
+    readonly: bool
+    private: bool
+    in_init: bool
+
+
+class Registration(TypedDict):
+    struct: str
+    size: int
+    flags: tuple[str, ...]
+    derives: tuple[str, ...]
+    exports_buffer: bool
+    native: type
+    members: tuple[Member, ...]
+
+
+_describe = export("TrType_Describe", py_object, py_object)
+
+
+def registration(cls: type) -> Registration | None:
+    """Return what a typed class was registered with."""
+    found: Registration | None = _describe(py_object(cls))
+    return found
+
+
+def members(cls: type) -> dict[str, Member]:
+    """Return the members that the class itself registered."""
+    found = registration(cls)
+    return {member["name"]: member for member in found["members"]} if found else {}
+
+
+def load(name: str) -> object:
+    """Import a module, or something in one."""
+    try:
+        # What a module prints must not end up in a stub.
+        with redirect_stdout(sys.stderr):
+            return pkgutil.resolve_name(name)
+    except (Exception, SystemExit) as error:
+        raise CommandError(f"cannot import {name}: {type(error).__name__}: {error}") from error
+
+
+def attributes(owner: type | ModuleType) -> Iterator[tuple[str, Any]]:
+    """Yield what the author put in a module or a class."""
+    for name, value in vars(owner).items():
+        is_allocator = name == "__new__" and inspect.isbuiltin(value)
+        if name.isidentifier() and name not in _BOOKKEEPING and not name.startswith("_abc_") and not is_allocator:
+            yield name, value
+
+
+def is_defined_in(module: ModuleType, name: str, value: object) -> bool:
+    """Whether `value` is a class that the module defines under this name, as opposed to an alias of one."""
+    # A static type whose name has no dot claims to be a builtin.
+    homes = (module.__name__, "builtins" if not hasattr(sys.modules["builtins"], name) else None)
+    return isinstance(value, type) and value.__name__ == name and value.__module__ in homes
+
+
+def bases(cls: type) -> list[type]:
+    """Return the bases that the author gave, without the class that typereg may add to hold the struct."""
+    found = registration(cls)
+    return [base for base in cls.__bases__ if base is not object and not (found and base is found["native"])]
+
+
+def overloads(function: object) -> tuple[Any, ...]:
+    """Return each signature of a function as a function of its own."""
+    function = getattr(function, "__func__", function)
+    return getattr(function, "__overloads__", ()) or (function,)
