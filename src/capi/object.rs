@@ -1,8 +1,8 @@
 //! The few operations on objects that typed code needs. For any other, include `Python.h`: `TrObject` is `PyObject`.
 
 use super::boundary::{TrObject, array, borrowed, enter, missing, producing, required_text, unless_raised};
-use crate::host::{self, Object, Owned, PyResult, ffi, py, raise};
-use crate::runtime::class::{Instance, trash};
+use crate::host::{self, Object, Owned, PyResult, ffi, py, raise, trashcan};
+use crate::runtime::class::Instance;
 use crate::runtime::failure::Failure;
 use std::ffi::c_char;
 
@@ -20,7 +20,7 @@ pub unsafe extern "C" fn TrObject_Retain(object: *mut TrObject) -> *mut TrObject
 /// NULL: does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Release(object: *mut TrObject) {
-    enter(|| Ok(Owned::new(object).into_iter().for_each(trash::release)))
+    enter(|| Ok(Owned::new(object).into_iter().for_each(trashcan::release)))
 }
 
 /// Puts `value` in a field that owns its object, such as a member, and then releases what was there. Returns 0.
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn TrObject_Store(field: *mut *mut TrObject, value: *mut T
     // SAFETY: the arguments are as documented.
     enter(|| unsafe {
         let field = std::ptr::NonNull::new(field).ok_or_else(|| missing("field"))?;
-        host::replace(field.as_ptr(), Some(borrowed(value)?.to_owned())).map(trash::release);
+        host::replace(field.as_ptr(), Some(borrowed(value)?.to_owned())).map(trashcan::release);
         Ok(0)
     })
 }

@@ -16,6 +16,7 @@ mod object;
 pub mod slots;
 pub mod spec;
 pub mod thread;
+pub mod trashcan;
 pub mod type_object;
 
 pub use build::*;

@@ -18,7 +18,6 @@ mod namespace;
 mod part;
 mod special;
 mod teardown;
-pub mod trash;
 
 pub use builder::{Builder, Draft, once};
 pub use claims::{Claims, Intent, claiming};

@@ -1,7 +1,7 @@
 //! One class's struct in one object, and its life: constructed, used, closed, destroyed.
 
-use super::{Class, Guard, Offsets, trash};
-use crate::host::{self, Object, PyResult, aside, check_raised, ffi, guard_unraisable, raise};
+use super::{Class, Guard, Offsets};
+use crate::host::{self, Object, PyResult, aside, check_raised, ffi, guard_unraisable, raise, trashcan};
 use crate::model::flags::TR_READONLY;
 use crate::runtime::abi::TrValue;
 use crate::runtime::function::Call;
@@ -212,7 +212,7 @@ impl<'a> Part<'a> {
     pub fn release_members(&self, leaving: Option<&Object>) {
         for slot in self.object_slots() {
             // SAFETY: each slot is an object member.
-            unsafe { host::replace(slot, leaving.map(Object::to_owned)) }.map(trash::release);
+            unsafe { host::replace(slot, leaving.map(Object::to_owned)) }.map(trashcan::release);
         }
     }
 }

@@ -3,8 +3,8 @@
 //! The order is: weak references die; destructors run, in resolution order; members and the dict are released.
 
 use super::layout::Frame;
-use super::{Instance, Layout, mixin, trash};
-use crate::host::{self, Object, Owned, exit::shield, ffi, guard, guard_unraisable};
+use super::{Instance, Layout, mixin};
+use crate::host::{self, Object, Owned, exit::shield, ffi, guard, guard_unraisable, trashcan};
 use crate::runtime::keeper::{self, Keeper, Visitor};
 use std::ffi::{c_int, c_void};
 
@@ -84,10 +84,10 @@ pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
             }
             instance.parts().for_each(|part| part.release_members(None));
         }
-        frame.dict_slot(object).and_then(|slot| host::replace(slot, None)).map(trash::release);
+        frame.dict_slot(object).and_then(|slot| host::replace(slot, None)).map(trashcan::release);
         match frame {
             // A builtin container bounds the recursion only when the deallocator is its own.
-            Frame { foreign: Some(_), .. } => trash::run(dealloc_foreign, object),
+            Frame { foreign: Some(_), .. } => trashcan::run(dealloc_foreign, object),
             Frame { block: Some(_), .. } => {
                 mixin::free_contents(object);
                 keeper::free(object);

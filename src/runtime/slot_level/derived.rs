@@ -10,13 +10,12 @@ use crate::host::blank_type::BlankType;
 use crate::host::exit::shield;
 use crate::host::ffi::{self, PyObject};
 use crate::host::type_object::{ClassFunctions, TypeObject, field};
-use crate::host::{Object, Owned, guard, guard_unraisable, py};
+use crate::host::{Object, Owned, guard, guard_unraisable, py, trashcan};
 use crate::model::mistake::Mistake;
 use crate::model::slots::SlotSet;
 use crate::model::slots::ids::*;
 use crate::model::slots::shape::{Proposal, flag};
 use crate::refuse;
-use crate::runtime::class::trash;
 use crate::runtime::failure::Failure;
 use std::ffi::{c_int, c_void};
 
@@ -186,7 +185,7 @@ fn dealloc_run(object: &Object, this: usize) {
         set_tracked(object, false);
         if is_outermost {
             // SAFETY: it is dead and untracked, so nothing reaches it while it waits.
-            unsafe { trash::run(destroy_outermost, object.ptr()) }
+            unsafe { trashcan::run(destroy_outermost, object.ptr()) }
         } else {
             destroy(object, this, false);
         }

@@ -1,6 +1,6 @@
 //! Freeing long chains of objects in bounded stack: past a depth, the rest waits until the stack has unwound.
 
-use crate::host::{self, Owned, ffi};
+use super::{FREE_THREADED, Owned, ffi, thread};
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 
@@ -22,7 +22,7 @@ thread_local! {
 #[inline(always)]
 pub fn release(object: Owned) {
     // Without the GIL, another thread could drop its reference between our look and our release.
-    let may_be_last = host::FREE_THREADED || object.count() == 1;
+    let may_be_last = FREE_THREADED || object.count() == 1;
     if may_be_last && (object.type_has(ffi::Py_TPFLAGS_HAVE_GC) || object.type_has(ffi::Py_TPFLAGS_HEAPTYPE)) {
         // SAFETY: the step releases the reference that is handed over.
         unsafe { run(|object| drop(Owned::new(object)), object.into_ptr()) }
@@ -38,7 +38,7 @@ pub unsafe fn run(step: Step, object: *mut ffi::PyObject) {
     TRASH.with(|trash| {
         let depth = trash.depth.get();
         if depth >= MAX_DEPTH && trash.waiting.borrow_mut().try_reserve(1).is_ok() {
-            return trash.waiting.borrow_mut().push((step, object, host::thread::state()));
+            return trash.waiting.borrow_mut().push((step, object, thread::state()));
         }
         let mut next = Some((step, object));
         trash.depth.set(depth + 1);
@@ -55,7 +55,7 @@ impl Trash {
     /// Any level may work the queue off, since doing so takes the stack no deeper than that level already went.
     fn take_next(&self) -> Option<(Step, *mut ffi::PyObject)> {
         let mut waiting = self.waiting.borrow_mut();
-        let (step, object, _) = waiting.pop_if(|(.., state)| *state == host::thread::state())?;
+        let (step, object, _) = waiting.pop_if(|(.., state)| *state == thread::state())?;
         if waiting.is_empty() {
             **waiting = Vec::new();
         }
