@@ -1,18 +1,55 @@
 //! Reading and writing objects in place, where a call into CPython would cost more than the work.
 
-use super::{FREE_THREADED, Object, Owned, PyResult, builtin, ffi, float};
-use std::cell::Cell;
-use std::sync::LazyLock;
+use super::{FREE_THREADED, Object, Owned, builtin, ffi};
 use std::sync::atomic::{AtomicIsize, AtomicPtr, Ordering};
 
-/// Whether objects may be used again in place of being freed. Debug builds count every object, and whoever sets
-/// `PYTHONMALLOC` wants to watch every allocation.
-pub fn may_recycle() -> bool {
-    static WATCHED: LazyLock<bool> = LazyLock::new(|| std::env::var_os("PYTHONMALLOC").is_some());
-    RECYCLES && !*WATCHED
+/// Whether the bit fields of a `str` lie as this file expects.
+const READS_TEXT: bool = cfg!(all(target_endian = "little", not(all(windows, Py_GIL_DISABLED))));
+
+/// Marks the path that computes `value` as the unusual one, so that the usual one runs straight through.
+#[inline(always)]
+pub fn rarely<T>(value: T) -> T {
+    #[cold]
+    #[inline]
+    fn cold() {}
+    cold();
+    value
 }
 
-pub(crate) const RECYCLES: bool = !FREE_THREADED && !cfg!(py_sys_config = "Py_REF_DEBUG");
+#[inline(always)]
+pub fn has_nul(text: &[u8]) -> bool {
+    // SAFETY: the range is the slice's own.
+    let by_library = || !unsafe { libc::memchr(text.as_ptr().cast(), 0, text.len()) }.is_null();
+    match *text {
+        [] => false,
+        [first, .., last] | [first @ last] if text.len() < 4 => first == 0 || last == 0 || text[text.len() / 2] == 0,
+        // Four words that overlap as need be cover anything up to 16 bytes.
+        _ if text.len() <= 16 => {
+            let (last, step) = (text.len() - 4, text.len() / 8 * 4);
+            // SAFETY: each offset leaves four bytes.
+            let word = |offset| unsafe { text.as_ptr().add(offset).cast::<u32>().read_unaligned() };
+            let zeros = |offset| word(offset).wrapping_sub(0x0101_0101) & !word(offset);
+            (zeros(0) | zeros(step.min(4)) | zeros(last - step.min(4)) | zeros(last)) & 0x8080_8080 != 0
+        }
+        _ => by_library(),
+    }
+}
+
+/// An `int`, as `cpython/longintrepr.h` lays it out.
+#[repr(C)]
+pub(super) struct Long {
+    head: ffi::PyObject,
+    pub tag: isize,
+    pub digits: [u32; 0],
+}
+
+/// A `str` that is not ASCII, as `cpython/unicodeobject.h` lays it out.
+#[repr(C)]
+struct Compact {
+    ascii: Ascii,
+    utf8_length: usize,
+    utf8: *mut u8,
+}
 
 /// The start of every `str`.
 #[repr(C)]
@@ -26,29 +63,52 @@ struct Ascii {
 }
 
 impl Object {
-    /// The value of an exact `int` of up to two digits, which is 60 bits.
+    /// The sign and the number of digits of an exact `int`.
     #[inline(always)]
-    pub fn small_int(&self) -> Option<i64> {
-        #[repr(C)]
-        struct Long {
-            head: ffi::PyObject,
-            tag: isize,
-            digits: [u32; 0],
-        }
+    fn int_size(&self) -> Option<(i64, usize)> {
         if cfg!(target_pointer_width = "32") || !self.class().is(builtin!(PyLong_Type)) {
             return None;
         }
-        let long = self.ptr().cast::<Long>();
-        // SAFETY: this is how `cpython/longintrepr.h` lays an int out, and only digits that it has are read.
-        unsafe {
-            let digit = |index| i64::from(*(&raw const (*long).digits).cast::<u32>().add(index));
-            let tag = (*long).tag as i64;
-            let (sign, count) = if cfg!(Py_3_12) { (1 - (tag & 3), tag >> 3) } else { (tag.signum(), tag.abs()) };
-            if count == 1 || count == 0 && cfg!(Py_3_11) {
-                return Some(sign * digit(0));
-            }
-            (count <= 2).then(|| if count == 0 { 0 } else { sign * (digit(0) | digit(1) << 30) })
-        }
+        // SAFETY: the type says that it is an int.
+        let tag = unsafe { (*self.ptr().cast::<Long>()).tag };
+        Some(if cfg!(Py_3_12) {
+            (1 - (tag as i64 & 3), tag as usize >> 3)
+        } else {
+            (tag.signum() as i64, tag.unsigned_abs())
+        })
+    }
+
+    /// # Safety
+    /// It is an int that has room for this digit.
+    #[inline(always)]
+    unsafe fn digit(&self, index: usize) -> *mut u32 {
+        // SAFETY: the caller's promise.
+        unsafe { (&raw mut (*self.ptr().cast::<Long>()).digits).cast::<u32>().add(index) }
+    }
+
+    /// The value of an exact `int` of one digit, which is 30 bits.
+    #[inline(always)]
+    pub fn compact_int(&self) -> Option<i64> {
+        let (sign, count) = self.int_size().filter(|&(_, count)| count < 2)?;
+        // SAFETY: from 3.11, even zero has room for a digit.
+        Some(if count == 0 && cfg!(not(Py_3_11)) { 0 } else { sign * i64::from(unsafe { *self.digit(0) }) })
+    }
+
+    /// The value of an exact `int` of up to two digits.
+    #[inline(always)]
+    pub fn small_int(&self) -> Option<i64> {
+        // SAFETY: the size says that it has both.
+        let both = |(sign, _)| sign * unsafe { i64::from(*self.digit(0)) | i64::from(*self.digit(1)) << 30 };
+        self.compact_int().or_else(|| rarely(self.int_size()).filter(|&(_, count)| count == 2).map(both))
+    }
+
+    /// The value of an exact `int` of up to three digits, which covers every C integer.
+    #[inline]
+    pub fn wide_int(&self) -> Option<i128> {
+        let (sign, count) = self.int_size().filter(|&(_, count)| count <= 3)?;
+        // SAFETY: the size says that it has these.
+        let digits = (0..count).map(|index| i128::from(unsafe { *self.digit(index) }) << (30 * index));
+        Some(digits.sum::<i128>() * i128::from(sign))
     }
 
     /// The value of an exact `float`.
@@ -97,13 +157,25 @@ impl Object {
         self.class().is(builtin!(PyUnicode_Type)).then(hash).filter(|&hash| hash != -1)
     }
 
-    /// The UTF-8 of an exact `str`, where that can be had with no allocation. It is followed by a NUL.
+    /// As [`Self::ready_text`], and also other text whose UTF-8 has been asked for before.
+    #[inline(always)]
+    pub fn cached_text(&self) -> Option<&[u8]> {
+        self.ready_text().or_else(|| {
+            let compact = rarely(self.ptr().cast::<Compact>());
+            // SAFETY: a string that is not compact ASCII has these fields. The length is stored before the pointer.
+            (READS_TEXT && self.class().is(builtin!(PyUnicode_Type))).then_some(()).and_then(|()| unsafe {
+                let utf8 = AtomicPtr::from_ptr(&raw mut (*compact).utf8).load(Ordering::Acquire);
+                (!utf8.is_null()).then(|| std::slice::from_raw_parts(utf8, (*compact).utf8_length))
+            })
+        })
+    }
+
+    /// The text of an exact `str` that is ASCII. It is followed by a NUL.
     #[inline(always)]
     pub fn ready_text(&self) -> Option<&[u8]> {
         // `compact` and `ascii` follow two fields, the first of which takes a whole byte without the GIL.
         const COMPACT_ASCII: u32 = 0b11 << if FREE_THREADED { 11 } else { 5 };
-        let known = cfg!(all(target_endian = "little", not(all(windows, Py_GIL_DISABLED))));
-        if !known || !self.class().is(builtin!(PyUnicode_Type)) {
+        if !READS_TEXT || !self.class().is(builtin!(PyUnicode_Type)) {
             return None;
         }
         let ascii = self.ptr().cast::<Ascii>();
@@ -112,48 +184,6 @@ impl Object {
             ((*ascii).state & COMPACT_ASCII == COMPACT_ASCII)
                 .then(|| std::slice::from_raw_parts(ascii.add(1).cast(), (*ascii).length))
         }
-    }
-}
-
-/// Brings back an object whose count fell to zero, and whose type is still set.
-///
-/// # Safety
-/// [`may_recycle`] is true, and nothing else refers to the object.
-#[inline(always)]
-pub unsafe fn revive(object: *mut ffi::PyObject) -> Owned {
-    // SAFETY: the caller's promise. With a GIL, the count is the object's first word.
-    unsafe {
-        *object.cast::<isize>() = 1;
-        Owned::new(object).unwrap_unchecked()
-    }
-}
-
-/// Keeps the last float that it made, and gives it a new value once nothing else holds it.
-#[derive(Default)]
-pub struct FloatSource(Cell<Option<Owned>>);
-
-impl FloatSource {
-    #[inline(always)]
-    pub fn make(&self, value: f64) -> PyResult<Owned> {
-        if !RECYCLES {
-            return float(value);
-        }
-        // SAFETY: the GIL keeps other threads from the cell, and a float that only we hold can be seen by nobody.
-        unsafe {
-            if let Some(last) = &*self.0.as_ptr()
-                && last.count() == 1
-            {
-                (*last.ptr().cast::<ffi::PyFloatObject>()).ob_fval = value;
-                *last.ptr().cast::<isize>() = 2;
-                return Ok(Owned::new(last.ptr()).unwrap_unchecked());
-            }
-        }
-        self.replace(value)
-    }
-
-    #[inline(never)]
-    fn replace(&self, value: f64) -> PyResult<Owned> {
-        float(value).inspect(|made| self.0.set(Some(made.clone())))
     }
 }
 

@@ -13,6 +13,7 @@ mod inline;
 mod lock;
 mod memory;
 mod object;
+mod recycle;
 pub mod slots;
 pub mod spec;
 pub mod thread;
@@ -29,5 +30,6 @@ pub use lock::*;
 pub use memory::*;
 pub use object::*;
 pub use pyo3_ffi as ffi;
+pub use recycle::*;
 
 pub(crate) const FREE_THREADED: bool = cfg!(Py_GIL_DISABLED);

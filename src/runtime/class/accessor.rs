@@ -71,8 +71,9 @@ unsafe extern "C" fn get(object: *mut ffi::PyObject, closure: *mut c_void) -> *m
     let (accessor, object, _) = unsafe { Accessor::with(object, closure) };
     guard(|| {
         match accessor.member.read(accessor.part(object)?)? {
-            Value::Real(real) => accessor.member.floats.make(real),
-            value => value.into_object(),
+            Value::Real(real) => accessor.member.numbers.float(real),
+            Value::Integer(integer) => accessor.member.numbers.int(integer),
+            Value::Object(object) => Ok(object),
         }
         .map(Owned::into_ptr)
     })
@@ -106,8 +107,12 @@ unsafe extern "C" fn get_number<const SCALAR: u8>(
     guard(|| unsafe {
         let (accessor, object, at) = Accessor::with(object, closure);
         let value = host::locked(object, || number::load(scalar(SCALAR), at));
-        if scalar(SCALAR).is_integer() { host::int(value.integer) } else { accessor.member.floats.make(value.real) }
-            .map(Owned::into_ptr)
+        if scalar(SCALAR).is_integer() {
+            accessor.member.numbers.int(value.integer)
+        } else {
+            accessor.member.numbers.float(value.real)
+        }
+        .map(Owned::into_ptr)
     })
 }
 

@@ -1,16 +1,9 @@
-//! Making instances: `__new__`, calls of the class, and results that C returns by value.
+//! Making instances: for `__new__`, and for results that C returns by value.
 
 use super::part::Phase;
-use super::{Class, Instance, Layout, mixin, special};
-use crate::host::{self, Object, Owned, PyResult, RECYCLES, builtin, exit::shield, ffi, guard, py, raise};
-use crate::model::form::Form;
-use crate::model::kind::Scalar;
-use crate::runtime::convert::{Param, Quick, number};
-use crate::runtime::failure::Failure;
-use crate::runtime::function::{Action, Arguments, Function, Parameters, specialised};
-use crate::runtime::keeper::Kept;
+use super::{Class, Instance, Layout, mixin};
+use crate::host::{self, Object, Owned, PyResult, RECYCLES, exit::shield, ffi, guard, py, raise};
 use std::cell::Cell;
-use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
 const MAX_SPARES: u32 = 64;
@@ -46,6 +39,11 @@ impl Spares {
         Some(object)
     }
 
+    /// Starts keeping instances of this size, which must be nothing but their structs.
+    pub(super) fn open(&self, size: usize) {
+        self.room.set(if size <= MAX_SPARE_SIZE && host::may_recycle() { MAX_SPARES } else { 0 });
+    }
+
     /// Frees them while their type is still alive, and keeps no more.
     pub fn close(&self, class: &Object) {
         while let Some(object) = self.take() {
@@ -66,7 +64,7 @@ impl Class {
 
     /// An exact instance, untracked, with nothing set after the header.
     #[inline(always)]
-    fn allocate(&self) -> PyResult<Owned> {
+    pub(super) fn allocate(&self) -> PyResult<Owned> {
         let Some(spare) = self.spares.take() else { return self.allocate_anew() };
         // SAFETY: a spare is dead and still names its type, to which it gets a reference again.
         unsafe {
@@ -127,9 +125,19 @@ pub fn new_instance(class: &Object, arguments: Option<(&Object, *mut ffi::PyObje
             Owned::new(shield(|| new(pointer, positional.ptr(), keywords)))?
         },
         None if layout.frame.block.is_some() => mixin::allocate(class, layout)?,
-        None => Owned::new(py!(PyType_GenericAlloc(pointer, 0)))?,
+        None => match layout.own.filter(|own| own.native.is(class) && !own.spares.first.get().is_null()) {
+            // SAFETY: the spare has the type's size, and is filled with what a new object has before it is tracked.
+            Some(own) => own.allocate().inspect(|made| unsafe {
+                let size = (*pointer).tp_basicsize as usize - size_of::<ffi::PyObject>();
+                made.ptr().add(1).cast::<u8>().write_bytes(0, size);
+                layout.frame.collected.then(|| ffi::PyObject_GC_Track(made.ptr().cast()));
+            })?,
+            None => Owned::new(py!(PyType_GenericAlloc(pointer, 0)))?,
+        },
     };
-    if let Some(instance) = Instance::of(&object).filter(|_| object.class().is(class)) {
+    let is_blank =
+        layout.own.is_some_and(|own| own.plain && !own.members.iter().any(|it| it.written.default.is_some()));
+    if let Some(instance) = (!is_blank && object.class().is(class)).then(|| Instance::of(&object)).flatten() {
         instance.parts().try_for_each(|part| part.prepare())?;
     }
     Ok(object)
@@ -170,127 +178,4 @@ pub(super) unsafe extern "C" fn new(
 fn overrides_no_new(class: *mut ffi::PyTypeObject) -> bool {
     // SAFETY: the caller has a live type.
     unsafe { (*class).tp_new }.is_some_and(|own| std::ptr::fn_addr_eq(own, new as ffi::newfunc))
-}
-
-/// The derived `__init__` of a class whose instances can be written in one go.
-pub struct Construction {
-    /// Without `self`. Each one's place is its member's offset in the object.
-    parameters: Parameters,
-    class: Kept<Class>,
-    /// The bytes after the header, if the members do not cover all that C can see of them.
-    to_zero: usize,
-    states: Box<[usize]>,
-    collected: bool,
-}
-
-/// Lets calls of the class skip the argument tuple, and for simple classes everything else.
-pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
-    let pointer = class.native.ptr().cast::<ffi::PyTypeObject>();
-    let Some(layout) = Layout::on(pointer).filter(|_| class.native.is(class.public)) else { return Ok(()) };
-    let frame = &layout.frame;
-    // SAFETY: the type is alive.
-    let size = unsafe { (*pointer).tp_basicsize } as usize;
-    let is_bare =
-        frame.foreign.is_none() && frame.block.is_none() && frame.dict.is_none() && frame.weak_references == 0;
-    if is_bare && size <= MAX_SPARE_SIZE && host::may_recycle() {
-        class.spares.room.set(MAX_SPARES);
-    }
-    let Some(init) = special::init_of(layout).filter(|_| frame.foreign.is_none() && layout.is_creatable) else {
-        return Ok(());
-    };
-    let mut entry: ffi::vectorcallfunc = construct;
-    let is_simple =
-        |class: Kept<Class>| !(class.guard.counts_calls() || class.extent.is_over_aligned() || class.defines.post_init);
-    if let Some(overload) = init.overloads().next()
-        && let body @ crate::runtime::function::Body { action: Action::Initialize(members), .. } =
-            overload.finished()?
-        && is_bare
-        && members.len() == layout.fields.len()
-        && class.lineage().all(is_simple)
-        && body.parameters.list[1..]
-            .iter()
-            .all(|param| matches!(param.conversion.shape.form, Form::Number(_) | Form::Flag(_) | Form::Object))
-    {
-        let placed = body.parameters.list[1..].iter().zip(members).map(|(param, (owner, member))| Param {
-            place: owner.offsets.map_or(0, |offsets| offsets.data) + member.span.offset,
-            ..param.clone()
-        });
-        let covered =
-            |class: Kept<Class>| class.members.iter().map(|it| it.span.size).sum::<usize>() == class.extent.size;
-        let construction = Construction {
-            parameters: Parameters::new(placed.collect())?,
-            class,
-            to_zero: if class.lineage().all(covered) { 0 } else { size - size_of::<ffi::PyObject>() },
-            states: layout.places.iter().filter_map(|(_, offsets)| offsets.state).collect(),
-            collected: frame.collected,
-        };
-        entry = specialised!(construct_quickly, &construction.parameters.list).unwrap_or(entry);
-        layout.construction.get_or_init(|| construction);
-    }
-    // SAFETY: no other thread has the type yet. The slot is not inherited, so it serves this type alone.
-    unsafe { (*pointer).tp_vectorcall = Some(entry) };
-    Ok(())
-}
-
-pub(super) fn uninstall(class: &Class) {
-    if class.native.has_type(builtin!(PyType_Type)) {
-        // SAFETY: it is a type, and garbage.
-        unsafe { (*class.native.ptr().cast::<ffi::PyTypeObject>()).tp_vectorcall = None };
-    }
-}
-
-#[inline(never)]
-unsafe extern "C" fn construct(
-    class: *mut ffi::PyObject,
-    start: *const *mut ffi::PyObject,
-    count: usize,
-    names: *mut ffi::PyObject,
-) -> *mut ffi::PyObject {
-    // SAFETY: a vectorcall of a type that `install` found an `__init__` for.
-    guard(|| unsafe {
-        let init: &Function = Layout::on(class.cast()).and_then(special::init_of).unwrap_unchecked();
-        let made = new_instance(Object::at(class), None)?;
-        let result = Owned::new(Arguments::new(start, count, names).after(&made, |arguments| init.call(arguments)))?;
-        if !result.is_none() {
-            return Err(raise!(PyExc_TypeError, "__init__() should return None, not '{}'", result.type_name()));
-        }
-        Ok(made.into_ptr())
-    })
-}
-
-unsafe extern "C" fn construct_quickly<const N: usize, const SHAPES: u32>(
-    class: *mut ffi::PyObject,
-    start: *const *mut ffi::PyObject,
-    count: usize,
-    names: *mut ffi::PyObject,
-) -> *mut ffi::PyObject {
-    // SAFETY: a vectorcall of a type that `install` chose this for. Every byte that anyone reads is written before
-    // the collector or the caller sees the object.
-    guard(|| unsafe {
-        let construction = Layout::on_unchecked(class.cast()).construction.get().unwrap_unchecked();
-        let mut values = [MaybeUninit::uninit(); N];
-        if construction.parameters.fill::<N, SHAPES>(Arguments::new(start, count, names), &mut values).is_none() {
-            return Ok(construct(class, start, count, names));
-        }
-        let made = construction.class.allocate()?.into_ptr();
-        if construction.to_zero > 0 {
-            made.add(1).cast::<u8>().write_bytes(0, construction.to_zero);
-        }
-        for (index, value) in values.iter().enumerate() {
-            let (param, value) = (construction.parameters.list.get_unchecked(index), value.assume_init_ref());
-            let at = made.cast::<u8>().add(param.place);
-            match param.conversion.shape.form {
-                _ if Quick::shape_in(SHAPES, index) == Quick::Double.shape() => number::store(Scalar::F64, at, value),
-                Form::Number(scalar) | Form::Flag(scalar) => number::store(scalar, at, value),
-                _ => *at.cast() = Object::at(value.pointer.cast()).to_owned().into_ptr(),
-            }
-        }
-        for &offset in &construction.states {
-            made.byte_add(offset).cast::<super::part::State>().write(super::part::State::ready());
-        }
-        if construction.collected {
-            ffi::PyObject_GC_Track(made.cast());
-        }
-        Ok(made)
-    })
 }

@@ -3,7 +3,7 @@
 //! A type finds its layout in `tp_cache`: the one field that CPython traverses and frees with the type, but neither
 //! uses nor clears earlier. So a layout outlives every instance.
 
-use super::construct::Construction;
+use super::calling::Construction;
 use super::{Class, Member, Offsets, Part, mixin, special};
 use crate::host::{self, Object, Owned, PyResult, ffi};
 use crate::model::flags::TR_TYPE_NO_NEW;

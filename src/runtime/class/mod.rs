@@ -6,6 +6,7 @@
 mod accessor;
 mod ancestry;
 mod builder;
+mod calling;
 mod claims;
 mod construct;
 mod create;
@@ -175,12 +176,12 @@ impl Class {
         for hook in [&self.destructor, &self.traverser, &self.exporter].into_iter().filter_map(OnceLock::get) {
             hook.finished()?;
         }
-        construct::install(self)
+        calling::install(self)
     }
 
     /// Lets go of the plain addresses that the collector is about to make stale.
     pub fn retire(&self) {
         self.spares.close(self.native);
-        construct::uninstall(self);
+        calling::uninstall(self);
     }
 }

@@ -110,10 +110,6 @@ fn function_in(layout: &Layout, index: usize) -> Option<&Function> {
     layout.specials.get()?.get(index)?.as_ref().map(|function| unsafe { Function::at(function.ptr()) })
 }
 
-pub(super) fn init_of(layout: &Layout) -> Option<&Function> {
-    function_in(layout, INIT)
-}
-
 /// Calls a special method of the first argument. A slot can be inherited by a class that has no entry for it.
 #[inline(always)]
 unsafe fn call<const N: usize>(index: usize, arguments: [*mut ffi::PyObject; N]) -> *mut ffi::PyObject {

@@ -9,11 +9,13 @@ mod input;
 pub mod number;
 mod output;
 mod parameter;
+mod quick;
 
 pub use accept::Accept;
 pub use custom::{Converter, Enum};
 pub use input::{Leftover, Reject};
-pub use parameter::{Param, Quick};
+pub use parameter::Param;
+pub use quick::Quick;
 
 use super::failure::Failure;
 use super::keeper::{Held, Kept};

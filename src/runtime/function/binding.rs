@@ -9,6 +9,20 @@ use crate::runtime::convert::{Param, Quick};
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
 
+/// The most parameters that the quick paths are specialised for.
+pub(super) const MAX_UNROLLED: usize = 8;
+
+/// Repeats a statement for each index, so that it is a constant there.
+macro_rules! unrolled {
+    ($index:ident < $count:expr => $body:expr) => { unrolled!(@each $index, $count, $body, 0 1 2 3 4 5 6 7) };
+    (@each $index:ident, $count:expr, $body:expr, $($value:literal)*) => {
+        $(if const { $value < $count } {
+            let $index: usize = std::convert::identity($value);
+            $body;
+        })*
+    };
+}
+
 /// The arguments of a vectorcall.
 #[derive(Clone, Copy)]
 pub struct Arguments<'a> {
@@ -44,6 +58,13 @@ impl<'a> Arguments<'a> {
         all.push(first);
         all.extend_from_slice(self.all());
         work(Arguments { start: all.as_ptr(), positional: self.positional + 1, names: self.names })
+    }
+
+    /// The first positional argument, and the others.
+    #[inline(always)]
+    pub fn split_first(self) -> Option<(&'a Object, Self)> {
+        let positional = self.positional.checked_sub(1)?;
+        Some((self.all()[0], Self { start: self.start.wrapping_add(1), positional, ..self }))
     }
 
     pub fn start(self) -> *const *mut ffi::PyObject {
@@ -85,14 +106,16 @@ pub struct Parameters {
     pub positional_only: usize,
     /// How many can be given by position.
     pub positional: usize,
+    /// How many must be given by position, in a call with no keywords.
+    pub required: usize,
     /// Whether there is a `*args` or a `**kwargs`.
     pub has_extras: bool,
 }
 
-/// An object for each parameter.
+/// Room for the objects of a call that does not give them all in order.
 #[derive(Default)]
 pub struct Bound<'a> {
-    pub objects: SmallVec<[Option<&'a Object>; 8]>,
+    objects: SmallVec<[Option<&'a Object>; 8]>,
     /// Owns the `*args` and `**kwargs` in `objects`.
     extras: [Option<Owned>; 2],
 }
@@ -114,26 +137,41 @@ impl Parameters {
         Ok(Self {
             positional_only: up_to(Passing::PositionalOnly),
             positional: up_to(Passing::Either),
+            required: list.iter().rposition(|param| param.default.is_none()).map_or(0, |last| last + 1),
             has_extras,
             list,
         })
     }
 
-    /// Returns false if the arguments do not fit. `stray` may take a keyword that no parameter has.
-    #[inline]
-    pub fn bind<'a>(
+    /// An object for each parameter, or `None` if the arguments do not fit. `stray` may take a keyword that no
+    /// parameter has.
+    #[inline(always)]
+    pub fn bind<'a, 'b>(
+        &self,
+        arguments: Arguments<'a>,
+        bound: &'b mut Option<Bound<'a>>,
+        stray: &mut dyn FnMut(&'a Object, &'a Object) -> PyResult<bool>,
+    ) -> PyResult<Option<&'b [&'a Object]>> {
+        let count = self.list.len();
+        if arguments.positional == count && self.positional == count && arguments.names.is_none() {
+            return Ok(Some(arguments.all()));
+        }
+        let bound = bound.insert(Bound::default());
+        let fits = self.arrange(arguments, bound, stray)?;
+        // SAFETY: if they fit, every place is filled.
+        Ok(fits.then(|| unsafe { std::slice::from_raw_parts(bound.objects.as_ptr().cast(), count) }))
+    }
+
+    fn arrange<'a>(
         &self,
         arguments: Arguments<'a>,
         bound: &mut Bound<'a>,
-        mut stray: impl FnMut(&'a Object, &'a Object) -> PyResult<bool>,
+        stray: &mut dyn FnMut(&'a Object, &'a Object) -> PyResult<bool>,
     ) -> PyResult<bool> {
         let (given, surplus) =
             arguments.all()[..arguments.positional].split_at(arguments.positional.min(self.positional));
-        bound.objects.extend(given.iter().copied().map(Some));
-        if given.len() == self.list.len() && arguments.names.is_none() {
-            return Ok(surplus.is_empty());
-        }
-        bound.objects.resize(self.list.len(), None);
+        bound.objects = SmallVec::from_elem(None, self.list.len());
+        bound.objects.iter_mut().zip(given).for_each(|(place, &object)| *place = Some(object));
         if self.has_extras {
             self.make_extras(surplus, bound)?;
         }
@@ -169,59 +207,75 @@ impl Parameters {
 
     /// Names from source code are interned, so nearly all are found by address.
     fn named(&self, name: &Object) -> PyResult<Option<usize>> {
-        let all = self.list.iter().enumerate().skip(self.positional_only);
-        let mut candidates = all.filter(|(_, param)| !param.written.passing.is_extra());
-        if let Some((index, _)) = candidates.clone().find(|(_, param)| param.name.is(name)) {
+        if let Some(index) = self.list.iter().position(|param| param.keyword == name.ptr().addr()) {
             return Ok(Some(index));
         }
+        let mut candidates = self.list.iter().enumerate().filter(|(_, param)| param.keyword != 0);
         candidates
             .find_map(|(index, param)| name.equals(&param.name).map(|is| is.then_some(index)).transpose())
             .transpose()
     }
 
-    /// Binds and converts where no code has to run, for `N` parameters with no extras. `SHAPES` has two bits of
-    /// [`Quick::shape`] for each. Anything unusual gives `None`, with nothing done.
+    /// # Safety
+    /// There are `N` parameters.
     #[inline(always)]
-    pub fn fill<'a, const N: usize, const SHAPES: u32>(
+    unsafe fn array<const N: usize>(&self) -> &[Param; N] {
+        // SAFETY: the caller's promise.
+        unsafe { &*self.list.as_ptr().cast() }
+    }
+
+    /// Whether there is an argument for each of `N` parameters, by position.
+    #[inline(always)]
+    pub fn is_straight<const N: usize>(arguments: Arguments) -> bool {
+        arguments.positional == N && arguments.names.is_none()
+    }
+
+    /// Converts arguments that [`Self::is_straight`] accepts, where no code has to run. `SHAPES` has two bits of
+    /// [`Quick::shape`] for each parameter. Anything unusual gives `None`, with nothing done.
+    ///
+    /// # Safety
+    /// There are `N` parameters, all positional, which have those shapes.
+    #[inline(always)]
+    pub unsafe fn fill_straight<'a, const N: usize, const SHAPES: u32>(
         &self,
         arguments: Arguments<'a>,
         values: &mut [MaybeUninit<TrValue>; N],
     ) -> Option<[Option<&'a Object>; N]> {
-        // SAFETY: the caller was chosen for this number of parameters.
-        let list = unsafe { &*self.list.as_ptr().cast::<[Param; N]>() };
-        // SAFETY: each use is below the number of arguments.
-        let argument = |index| unsafe { *arguments.start.add(index) };
-        let given = arguments.positional;
+        // SAFETY: the caller's promise.
+        let (list, objects) = unsafe { (self.array::<N>(), std::array::from_fn(|index| *arguments.start.add(index))) };
+        unrolled!(index < N => list[index].fill(Quick::shape_in(SHAPES, index), objects[index], &mut values[index]).then_some(())?);
+        Some(objects.map(Some))
+    }
+
+    /// As [`Self::fill_straight`], with defaults, and with keywords that come in the parameters' order.
+    ///
+    /// # Safety
+    /// There are `N` parameters, which have those shapes.
+    #[inline(always)]
+    pub unsafe fn fill<'a, const N: usize, const SHAPES: u32>(
+        &self,
+        arguments: Arguments<'a>,
+        values: &mut [MaybeUninit<TrValue>; N],
+    ) -> Option<[Option<&'a Object>; N]> {
+        // SAFETY: the caller's promise.
+        let (list, given) = (unsafe { self.array::<N>() }, arguments.positional);
         if given > self.positional {
             return None;
         }
-        let mut objects = [None; N];
-        if given == N && arguments.names.is_none() {
-            objects = std::array::from_fn(|index| Some(argument(index)));
-        } else {
-            let (names, first) = (arguments.names(), given.max(self.positional_only));
-            // Keywords mostly come in the parameters' order, so the search starts at the next unused one.
-            let mut used = 0;
-            for (index, object) in objects.iter_mut().enumerate() {
-                let is_it = |name: &&Object| name.is(&list[index].name);
-                if index < given {
-                    *object = Some(argument(index));
-                } else if index >= first && used < names.len() {
-                    let found = if is_it(&names[used]) { Some(used) } else { names.iter().position(is_it) };
-                    *object = found.map(|found| argument(given + found));
-                    used += usize::from(found.is_some());
-                }
+        let (mut names, mut next, mut objects) = (arguments.names(), arguments.start, [None; N]);
+        unrolled!(index < N => {
+            let param = &list[index];
+            let is_named = || names.split_first().filter(|(name, _)| name.ptr().addr() == param.keyword);
+            if index < given || is_named().map(|(_, rest)| names = rest).is_some() {
+                // SAFETY: there is a value for each position and each name.
+                let object = unsafe { *next };
+                next = next.wrapping_add(1);
+                param.fill(Quick::shape_in(SHAPES, index), object, &mut values[index]).then_some(())?;
+                objects[index] = Some(object);
+            } else {
+                values[index].write(param.preset?);
             }
-            if used != names.len() {
-                return None;
-            }
-        }
-        for (index, value) in values.iter_mut().enumerate() {
-            match objects[index] {
-                Some(object) => list[index].fill(Quick::shape_in(SHAPES, index), object, value).then_some(())?,
-                None => drop(value.write(list[index].preset?)),
-            }
-        }
-        Some(objects)
+        });
+        names.is_empty().then_some(objects)
     }
 }

@@ -1,17 +1,18 @@
 //! The call path that handles everything: any argument, overloads, and every error.
 
-use super::binding::Bound;
+use super::result::ANY_RESULT;
 use super::{Action, Arguments, Body, Call, Function, Overload, Purpose};
 use crate::host::{self, Object, Owned, PyResult, Raised, ffi, guard, py, raise};
 use crate::model::flags::TR_RESIZES;
 use crate::model::form::{Form, Framing};
 use crate::model::signature::Passing;
-use crate::runtime::abi::TrValue;
-use crate::runtime::class::{Instance, Intent};
-use crate::runtime::convert::{Param, Reject, number};
+use crate::runtime::abi::{TR_MAX_PARAMETERS, TrValue};
+use crate::runtime::class::{Class, Instance, Intent, Member};
+use crate::runtime::convert::{Param, Quick, Reject, number};
 use crate::runtime::derive;
 use crate::runtime::keeper::Kept;
 use smallvec::SmallVec;
+use std::mem::MaybeUninit;
 
 /// Why a body did not take the arguments.
 enum Miss {
@@ -44,41 +45,46 @@ pub unsafe extern "C" fn entry(
     })
 }
 
+#[inline(always)]
 fn attempt(body: Kept<Body>, arguments: Arguments) -> Result<Owned, Miss> {
-    let (mut bound, mut strays) = (Bound::default(), Vec::new());
-    let stray = |name, value| match body.action {
-        Action::Initialize(_) => derive::init::take_stray(arguments, name, value, &mut strays),
-        Action::Thunk(_) => Ok(false),
-    };
-    if !body.parameters.bind(arguments, &mut bound, stray)? {
-        return Err(Miss::Unbound);
+    if let Action::Initialize(members) = &body.action {
+        return initialize(body, members, arguments);
     }
-    // The second half is the cells that pointers to single values point to.
-    let mut room = SmallVec::<[TrValue; 16]>::from_elem(TrValue::NULL, 2 * body.width);
-    let (values, cells) = room.split_at_mut(body.width);
-    let (values, cells) = (values.as_mut_ptr(), cells.as_mut_ptr());
+    let mut bound = None;
+    let objects = body.parameters.bind(arguments, &mut bound, &mut |_, _| Ok(false))?.ok_or(Miss::Unbound)?;
+    // The cells are what pointers to single values point to.
+    let mut room = MaybeUninit::<[TrValue; 2 * TR_MAX_PARAMETERS]>::uninit();
+    let values = room.as_mut_ptr().cast::<TrValue>();
+    let cells = values.wrapping_add(body.width);
     let mut call = Call::new(body);
-    for (index, (param, &object)) in body.parameters.list.iter().zip(bound.objects.iter().flatten()).enumerate() {
-        let is_receiver = index == 0 && body.has_receiver();
-        if is_receiver {
-            call.receiver = Some(object);
-        }
-        let constructs = is_receiver && body.overload.purpose == Purpose::Constructor;
+    call.receiver = objects.first().copied().filter(|_| body.has_receiver());
+    for (index, (param, &object)) in body.parameters.list.iter().zip(objects).enumerate() {
+        let constructs = index == 0 && body.overload.purpose == Purpose::Constructor;
         // SAFETY: each parameter's places are below the width.
         let outcome =
             unsafe { supply(&mut call, param, object, constructs, values.add(param.place), cells.add(param.place)) };
         outcome.map_err(|(reject, object)| Miss::Rejected { index, reject, object })?;
     }
-    if let (Action::Initialize(members), Some(object)) = (&body.action, call.receiver) {
-        // SAFETY: the values after `self` were converted for these members.
-        return Ok(unsafe { derive::init::assign(body, object, members, values.add(1), &strays) }?);
-    }
     for &(place, _) in &body.results.outputs {
         // SAFETY: as above.
-        unsafe { *values.add(place) = TrValue::of_pointer(cells.add(place)) };
+        unsafe { (*cells.add(place), *values.add(place)) = (TrValue::NULL, TrValue::of_pointer(cells.add(place))) };
     }
     // SAFETY: every C parameter has its value now, and the call stays in place.
     Ok(unsafe { perform(body, &call, values, cells) }?)
+}
+
+#[inline(never)]
+fn initialize(body: &Body, members: &[(Kept<Class>, Kept<Member>)], arguments: Arguments) -> Result<Owned, Miss> {
+    let (mut bound, mut strays) = (None, Vec::new());
+    let mut stray = |name, value| derive::init::take_stray(arguments, name, value, &mut strays);
+    let objects = body.parameters.bind(arguments, &mut bound, &mut stray)?.ok_or(Miss::Unbound)?;
+    let mut values = SmallVec::<[TrValue; 8]>::new();
+    for (index, (param, &object)) in body.parameters.list.iter().zip(objects).enumerate() {
+        let converted = param.conversion.convert(object, &mut Vec::new());
+        values.push(converted.map_err(|reject| Miss::Rejected { index, reject, object: object.to_owned() })?);
+    }
+    // SAFETY: the values after `self` were converted for these members.
+    Ok(unsafe { derive::init::assign(body, objects[0], members, values[1..].as_ptr(), &strays) }?)
 }
 
 /// Converts one argument. An instance is only noted: converting a later argument could still close it.
@@ -96,25 +102,26 @@ unsafe fn supply<'a>(
 ) -> Result<(), (Reject, Owned)> {
     let (conversion, rejected) = (&param.conversion, |reject| (reject, object.to_owned()));
     let shape = &conversion.shape;
-    if param.written.passing.is_extra() {
-        check_each(param, object)?;
-    } else if param.is_omitted(object) || object.is_none() && shape.nullable && !matches!(shape.form, Form::Object) {
-        return Ok(());
-    }
+    let is_absent =
+        || param.is_omitted(object) || object.is_none() && shape.nullable && !matches!(shape.form, Form::Object);
+    let mut quick = MaybeUninit::uninit();
     let converted = match shape.form {
-        _ if param.written.passing.is_extra() => TrValue::of_pointer(object),
-        Form::Instance(class) => {
+        Form::Instance(class) if !is_absent() => {
             let part = class.part_of(object).ok_or_else(|| rejected(Reject::Type))?;
             call.claims.add(part, if constructs { Intent::Construct } else { Intent::Use });
             TrValue::of_pointer(part.data)
         }
+        _ if param.written.passing.is_extra() => check_each(param, object).map(|()| TrValue::of_pointer(object))?,
+        // SAFETY: it has just been filled.
+        _ if param.quick.fill(Quick::ANY, object, &mut quick) => unsafe { quick.assume_init() },
+        _ if is_absent() => TrValue::NULL,
         _ => conversion.convert(object, call.leftovers.get_mut()).map_err(rejected)?,
     };
     // SAFETY: the caller's promise, and a counted form converts to a pointer and a size.
     unsafe {
         *value = converted;
         match shape.form {
-            Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) if shape.by_reference => {
+            Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) if shape.by_reference && !is_absent() => {
                 number::store(scalar, cell.cast(), &converted);
                 *value = TrValue::of_pointer(cell);
             }
@@ -162,12 +169,14 @@ unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *m
     constructed.map(|part| part.begin_construction()).transpose()?;
     let mut replaced = false;
     // SAFETY: the caller's promise, and `produce` gives room for the result.
-    let mut result = body.results.produce(overload, |result| unsafe {
-        call.run(values, result);
-        let instead = call.replacement(result);
-        replaced = instead.is_some() && !body.results.main.shape.by_reference;
-        instead
-    });
+    let mut result = unsafe {
+        body.results.produce::<ANY_RESULT>(body, |result| {
+            call.run(values, result);
+            let instead = call.replacement(result);
+            replaced = instead.is_some() && !body.results.main.shape.by_reference;
+            instead
+        })
+    };
     if !body.results.outputs.is_empty() {
         // SAFETY: the caller's promise.
         result = unsafe { body.results.gather(overload, result, cells, replaced) };
@@ -212,12 +221,10 @@ fn explain(function: &Function, body: &Body, miss: Miss, arguments: Arguments) -
 /// The sum of the arguments' distances from the parameters' types, if they bind and might convert.
 fn distance(body: &Body, arguments: Arguments) -> PyResult<Option<u32>> {
     const COLLECTED: u32 = 4;
-    let mut bound = Bound::default();
-    if !body.parameters.bind(arguments, &mut bound, |_, _| Ok(false))? {
-        return Ok(None);
-    }
+    let mut bound = None;
+    let Some(objects) = body.parameters.bind(arguments, &mut bound, &mut |_, _| Ok(false))? else { return Ok(None) };
     let is_given = |object: &Object| arguments.all().iter().any(|given| given.is(object));
-    let each = body.parameters.list.iter().zip(bound.objects.iter().flatten()).enumerate();
+    let each = body.parameters.list.iter().zip(objects).enumerate();
     Ok(each
         .skip(body.has_receiver().into())
         .map(|(_, (param, object))| match param.written.passing.is_extra() {

@@ -12,8 +12,9 @@ mod result;
 pub use binding::{Arguments, Parameters};
 pub use body::{Action, Body};
 pub use call::Call;
+pub use general::entry as general_entry;
 pub use overload::{Definition, Overload, Owner, Purpose, Source};
-pub(crate) use quick::specialised;
+pub(crate) use quick::{ANY_SHAPES, specialised};
 
 use super::failure::Failure;
 use super::keeper::{self, Held, INTERNAL_TYPE, Keeper, Kept, Visitor};
@@ -119,14 +120,26 @@ impl Function {
     /// Resolves what is left, and picks the code that calls will run.
     pub fn finish(&self) -> Result<(), Failure> {
         let body = self.first.finished()?;
-        if self.is_overloaded() {
-            return Overload::check_distinct(self.overloads());
-        }
-        if let Some(entry) = quick::entry_for(body) {
-            self.quick.set(Some(body));
-            self.entry.set(entry);
-        }
+        let entry = if self.is_overloaded() {
+            Overload::check_distinct(self.overloads())?;
+            quick::entry_for_overloads(self.overloads().filter_map(Overload::resolved))
+        } else {
+            quick::entry_for(body)
+        };
+        entry.inspect(|&entry| self.enter_by(entry, body));
         Ok(())
+    }
+
+    /// Gives it an entry that relies on nothing but its registry and this body.
+    pub fn enter_by(&self, entry: ffi::vectorcallfunc, body: Kept<Body>) {
+        self.quick.set(Some(body));
+        self.entry.set(entry);
+    }
+
+    /// For such an entry.
+    #[inline(always)]
+    pub fn quick_body(&self) -> Option<Kept<Body>> {
+        self.quick.get()
     }
 
     /// Returns to the general entry, which relies on nothing that the collector clears.

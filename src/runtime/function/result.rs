@@ -1,7 +1,7 @@
 //! What a function gives back: its C result, and the outputs that it fills through pointers.
 
-use super::{Overload, Purpose};
-use crate::host::{self, Block, FloatSource, Owned, PyResult, check_raised, py};
+use super::{Body, Overload, Purpose};
+use crate::host::{self, Block, Numbers, Owned, PyResult, check_raised, py};
 use crate::model::declaration::Declared;
 use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
 use crate::model::flags::TR_RESULT_OWNED;
@@ -18,21 +18,30 @@ use crate::runtime::module::{Attempt, Live, Registry};
 use std::fmt;
 use std::mem::MaybeUninit;
 
-/// The commonest results, which need no more than the look at this.
-#[derive(Clone, Copy)]
+/// The shape that stands for any result.
+pub(super) const ANY_RESULT: usize = 3;
+
+/// The commonest results, which need no more than a look at this. The first three are numbered as shapes.
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 enum Common {
     Double,
     Integer,
-    Nothing,
     /// A struct with nothing to release, which the thunk writes straight into a new object.
-    Plain(Kept<Class>),
+    Plain,
+    Nothing,
+    Int32,
+    Natural,
+    Bool,
+    /// With no annotation to check.
+    Object,
     Other,
 }
 
 pub struct Results {
     common: Common,
-    floats: FloatSource,
+    plain: Option<Kept<Class>>,
+    numbers: Numbers,
     pub main: Conversion,
     /// By their place among the C parameters.
     pub outputs: Box<[(usize, Conversion)]>,
@@ -50,7 +59,7 @@ impl fmt::Display for Subject<'_> {
 impl Results {
     pub fn nothing(registry: Kept<Registry>) -> Self {
         let main = Conversion::unchecked(registry, Form::Nothing, None);
-        Self { common: Common::Nothing, floats: FloatSource::default(), main, outputs: Box::default() }
+        Self { common: Common::Nothing, plain: None, numbers: Numbers::default(), main, outputs: Box::default() }
     }
 
     pub(super) fn new(
@@ -67,9 +76,13 @@ impl Results {
             Form::Nothing => (0, Common::Nothing),
             Form::Number(Scalar::F64) => (8, Common::Double),
             Form::Number(Scalar::I64) => (8, Common::Integer),
+            Form::Number(Scalar::U64) => (8, Common::Natural),
+            Form::Number(Scalar::I32) => (4, Common::Int32),
+            Form::Number(Scalar::Bool) => (1, Common::Bool),
+            Form::Object if matches!(shape.annotation, None | Some("object")) => (size_of::<usize>(), Common::Object),
             Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) => (scalar.size(), Common::Other),
             Form::Text(Framing::Sized) | Form::Bytes(Framing::Sized) => (size_of::<TrBytes>(), Common::Other),
-            Form::Instance(class) if class.is_plain() => (class.extent.size, Common::Plain(class)),
+            Form::Instance(class) if class.is_plain() => (class.extent.size, Common::Plain),
             Form::Instance(class) => (class.extent.size, Common::Other),
             Form::Converted(converter, _) if converter.functions.to_python.is_none() => {
                 refuse!("the converter for the result `{text}` has no to_python", "give it one")
@@ -90,36 +103,65 @@ impl Results {
         });
         Ok(Self {
             common,
-            floats: FloatSource::default(),
+            plain: if let Form::Instance(class) = shape.form { Some(class) } else { None },
+            numbers: Numbers::default(),
             main: conversion(shape)?,
             outputs: outputs.collect::<Attempt<_>>()?,
         })
     }
 
+    /// A number up to [`ANY_RESULT`], by which callers pick code that is specialised for it.
+    pub(super) fn shape(&self) -> usize {
+        (self.common as usize).min(ANY_RESULT)
+    }
+
     /// Gives `run` room for the C result, and converts that. `run` may give an object to return in its place.
+    ///
+    /// # Safety
+    /// `run` writes the result, and `SHAPE` is [`Self::shape`] or any.
     #[inline(always)]
-    pub fn produce(&self, overload: &Overload, run: impl FnOnce(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
+    pub(super) unsafe fn produce<const SHAPE: usize>(
+        &self,
+        body: &Body,
+        mut run: impl FnMut(*mut u8) -> Option<Owned>,
+    ) -> PyResult<Owned> {
+        let common = [Common::Double, Common::Integer, Common::Plain, self.common][SHAPE];
         let mut room = MaybeUninit::<u64>::uninit();
-        let (made, at) = match self.common {
-            Common::Other => return self.produce_other(overload, run),
-            Common::Plain(class) => class.allocate_plain().map(|(made, at)| (Some(made), at))?,
-            _ => (None, room.as_mut_ptr().cast()),
-        };
-        let instead = run(at);
-        check_raised().map_err(|raised| overload.trace(raised))?;
-        // SAFETY: the thunk wrote a result of this sort.
+        let at = room.as_mut_ptr().cast::<u8>();
+        let traced = |raised| body.overload.trace(raised);
+        // SAFETY: the caller's promise. A plain result has its class.
         unsafe {
-            match (instead.or(made), self.common) {
-                (Some(object), _) => Ok(object),
-                (None, Common::Double) => self.floats.make(*at.cast()),
-                (None, Common::Integer) => host::int(*at.cast()),
-                (None, _) => Ok(host::none().to_owned()),
+            match common {
+                Common::Other => return self.produce_other(body.overload, &mut run),
+                Common::Plain => {
+                    let (made, at) = self.plain.unwrap_unchecked().allocate_plain()?;
+                    let instead = run(at);
+                    return check_raised().map_err(traced).map(|()| instead.unwrap_or(made));
+                }
+                _ => {}
+            }
+            let instead = run(at);
+            if common == Common::Object {
+                let object = Owned::new(*at.cast()).ok();
+                check_raised().map_err(traced)?;
+                return instead.or(object).map_or_else(|| self.main.null(Subject(body.overload)), Ok);
+            }
+            check_raised().map_err(traced)?;
+            match (instead, common) {
+                (Some(instead), _) => Ok(instead),
+                (_, Common::Double) => self.numbers.float(*at.cast()),
+                (_, Common::Integer) => self.numbers.int(*at.cast()),
+                (_, Common::Int32) => self.numbers.int((*at.cast::<i32>()).into()),
+                (_, Common::Natural) if *at.cast::<i64>() >= 0 => self.numbers.int(*at.cast()),
+                (_, Common::Natural) => host::unsigned(*at.cast()),
+                (_, Common::Bool) => Ok(host::boolean(*at != 0).to_owned()),
+                _ => Ok(host::none().to_owned()),
             }
         }
     }
 
     #[inline(never)]
-    fn produce_other(&self, overload: &Overload, run: impl FnOnce(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
+    fn produce_other(&self, overload: &Overload, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
         let (main, subject) = (&self.main, Subject(overload));
         let (extent, made) = match main.shape.form {
             // Made first, so that what the struct owns has somewhere to go whatever happens next.

@@ -1,0 +1,240 @@
+//! Calling a class with no argument tuple, and for a simple class writing the instance in one go.
+
+use super::part::{Phase, State};
+use super::{Class, Layout, new_instance};
+use crate::host::type_object::{TypeObject, field};
+use crate::host::{self, Object, Owned, builtin, ffi, guard, raise, rarely};
+use crate::model::form::Form;
+use crate::model::kind::Scalar;
+use crate::runtime::abi::TrValue;
+use crate::runtime::convert::{Param, Quick, number};
+use crate::runtime::failure::Failure;
+use crate::runtime::function::{
+    ANY_SHAPES, Action, Arguments, Body, Function, Owner, Parameters, general_entry, specialised,
+};
+use crate::runtime::keeper::{Held, Kept};
+use std::mem::MaybeUninit;
+
+/// How a class with a typed `__init__` is called.
+pub struct Construction {
+    /// For a simple class, those of the derived `__init__` without `self`. Each one's place is its member's offset.
+    parameters: Parameters,
+    class: Kept<Class>,
+    /// Whether any of the next three has something to do.
+    needs_more: bool,
+    /// The bytes after the header, if the members do not cover all that C can see of them.
+    to_zero: usize,
+    states: Box<[usize]>,
+    collected: bool,
+    init: Kept<Held>,
+}
+
+pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
+    let Some(native) = TypeObject::cast(class.native).filter(|native| native.is(class.public)) else { return Ok(()) };
+    let Some(layout) = Layout::on(native.raw()).filter(|layout| layout.frame.foreign.is_none()) else { return Ok(()) };
+    let (frame, size) = (&layout.frame, field!(native.tp_basicsize) as usize);
+    if frame.block.is_none() && frame.dict.is_none() && frame.weak_references == 0 {
+        class.spares.open(size);
+    }
+    let init = host::lookup(native, &*host::intern("__init__")?);
+    let Some(function) = init.as_deref().and_then(Function::of).filter(|_| layout.is_creatable) else { return Ok(()) };
+    let body = function.overloads().next().map(|first| first.finished()).transpose()?;
+    let placed = body.and_then(|body| placed_parameters(class, layout, body));
+    let is_covered =
+        |class: Kept<Class>| class.members.iter().map(|it| it.span.size).sum::<usize>() == class.extent.size;
+    let is_covered = class.lineage().all(is_covered) && frame.dict.is_none() && frame.weak_references == 0;
+    let states: Box<[_]> = layout.places.iter().filter_map(|(_, offsets)| offsets.state).collect();
+    let mut entry: ffi::vectorcallfunc = call;
+    if let (Some(list), Some(body)) = (&placed, body) {
+        let is_straight =
+            list.iter().all(|param| param.written.passing < crate::model::signature::Passing::KeywordOnly);
+        let entries = specialised!(list, [flexible::<N, SHAPES>, straight::<N, SHAPES>, initialize::<N>]);
+        if let Some::<[ffi::vectorcallfunc; 3]>(entries) = entries {
+            entry = entries[usize::from(is_straight)];
+            function.enter_by(entries[2], body);
+        }
+    }
+    let construction = Construction {
+        parameters: Parameters::new(placed.unwrap_or_default())?,
+        class,
+        needs_more: !is_covered || !states.is_empty() || frame.collected,
+        to_zero: if is_covered { 0 } else { size - size_of::<ffi::PyObject>() },
+        states,
+        collected: frame.collected,
+        init: class.registry.hold(init.clone().expect("it is a function")),
+    };
+    layout.construction.get_or_init(|| construction);
+    // SAFETY: no other thread has the type yet. The slot is not inherited, so it serves this type alone.
+    unsafe { (*native.raw()).tp_vectorcall = Some(entry) };
+    Ok(())
+}
+
+/// The parameters of a class's own derived `__init__`, if storing them is all that making an instance takes.
+fn placed_parameters(class: Kept<Class>, layout: &Layout, body: &Body) -> Option<Box<[Param]>> {
+    let (Action::Initialize(members), Owner::Class(owner)) = (&body.action, body.overload.owner) else { return None };
+    let is_simple = |it: Kept<Class>| !(it.guard.counts_calls() || it.extent.is_over_aligned() || it.defines.post_init);
+    if !owner.is(class) || members.len() != layout.fields.len() || !class.lineage().all(is_simple) {
+        return None;
+    }
+    let placed = body.parameters.list[1..].iter().zip(members).map(|(param, (owner, member))| {
+        matches!(param.conversion.shape.form, Form::Number(_) | Form::Flag(_) | Form::Object).then_some(())?;
+        Some(Param { place: owner.offsets?.data + member.span.offset, ..param.clone() })
+    });
+    placed.collect::<Option<_>>().filter(|_| layout.frame.block.is_none())
+}
+
+pub(super) fn uninstall(class: &Class) {
+    if class.native.has_type(builtin!(PyType_Type)) {
+        // SAFETY: it is a type, and garbage.
+        unsafe { (*class.native.ptr().cast::<ffi::PyTypeObject>()).tp_vectorcall = None };
+    }
+}
+
+impl Construction {
+    /// # Safety
+    /// [`install`] gave the type an entry.
+    #[inline(always)]
+    unsafe fn of<'a>(class: *mut ffi::PyObject) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { Layout::on_unchecked(class.cast()).construction.get().unwrap_unchecked() }
+    }
+
+    /// Writes the members, and hands each object's place to `put`.
+    ///
+    /// # Safety
+    /// `object` is an instance that nothing else is using, and `values` are for the `N` parameters.
+    #[inline(always)]
+    unsafe fn store<const N: usize, const SHAPES: u32>(
+        &self,
+        object: *mut ffi::PyObject,
+        values: &[MaybeUninit<TrValue>; N],
+        mut put: impl FnMut(usize, *mut *mut ffi::PyObject, Owned),
+    ) {
+        for (index, value) in values.iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe {
+                let (param, value) = (self.parameters.list.get_unchecked(index), value.assume_init_ref());
+                let at = object.cast::<u8>().add(param.place);
+                match param.conversion.shape.form {
+                    _ if Quick::shape_in(SHAPES, index) == Quick::DOUBLE => number::store(Scalar::F64, at, value),
+                    Form::Number(scalar) | Form::Flag(scalar) if Quick::shape_in(SHAPES, index) != Quick::POINTER => {
+                        number::store(scalar, at, value)
+                    }
+                    _ => put(index, at.cast(), Object::at(value.pointer.cast()).to_owned()),
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// `values` are for the `N` parameters.
+    #[inline(always)]
+    unsafe fn make<const N: usize, const SHAPES: u32>(&self, values: &[MaybeUninit<TrValue>; N]) -> *mut ffi::PyObject {
+        // SAFETY: every byte that anyone reads is written before the collector or the caller sees the object.
+        guard(|| unsafe {
+            let made = self.class.allocate()?.into_ptr();
+            if self.needs_more && self.to_zero > 0 {
+                made.add(1).cast::<u8>().write_bytes(0, self.to_zero);
+            }
+            self.store::<N, SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
+            if self.needs_more {
+                self.states.iter().for_each(|&offset| made.byte_add(offset).cast::<State>().write(State::ready()));
+                self.collected.then(|| ffi::PyObject_GC_Track(made.cast()));
+            }
+            Ok(made)
+        })
+    }
+}
+
+/// `__new__`, then `__init__`.
+#[inline(never)]
+unsafe extern "C" fn call(
+    class: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: a vectorcall of a type that has an entry, and so an `__init__` that is a function.
+    guard(|| unsafe {
+        let (init, made) = (Function::at(Construction::of(class).init.ptr()), new_instance(Object::at(class), None)?);
+        let result = Owned::new(Arguments::new(start, count, names).after(&made, |arguments| init.call(arguments)))?;
+        if !result.is_none() {
+            return Err(raise!(PyExc_TypeError, "__init__() should return None, not '{}'", result.type_name()));
+        }
+        Ok(made.into_ptr())
+    })
+}
+
+/// This and the next are the class's counterparts of a function's quick paths.
+unsafe extern "C" fn straight<const N: usize, const SHAPES: u32>(
+    class: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: a vectorcall of a type that `install` chose this for.
+    unsafe {
+        let (construction, arguments) = (Construction::of(class), Arguments::new(start, count, names));
+        if !Parameters::is_straight::<N>(arguments) {
+            return flexible::<N, SHAPES>(class, start, count, names);
+        }
+        let mut values = [MaybeUninit::uninit(); N];
+        match construction.parameters.fill_straight::<N, SHAPES>(arguments, &mut values) {
+            Some(_) => construction.make::<N, SHAPES>(&values),
+            None => rarely(flexible::<N, ANY_SHAPES>(class, start, N, std::ptr::null_mut())),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32>(
+    class: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: as for `straight`.
+    unsafe {
+        let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); N]);
+        match construction.parameters.fill::<N, SHAPES>(Arguments::new(start, count, names), &mut values) {
+            Some(_) => construction.make::<N, SHAPES>(&values),
+            None if SHAPES != ANY_SHAPES => rarely(flexible::<N, ANY_SHAPES>(class, start, count, names)),
+            None => rarely(call(class, start, count, names)),
+        }
+    }
+}
+
+/// The derived `__init__` on an instance that has not had one yet, as for a Python subclass.
+unsafe extern "C" fn initialize<const N: usize>(
+    function: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: a vectorcall of a function that `install` chose this for. The receiver's type is checked before use.
+    let quickly = || unsafe {
+        let (body, (object, arguments)) =
+            (Function::at(function).quick_body()?, Arguments::new(start, count, names).split_first()?);
+        let Owner::Class(class) = body.overload.owner else { return None };
+        let (construction, mut values) = (Construction::of(class.native.ptr()), [MaybeUninit::uninit(); N]);
+        body.parameters.list.first().filter(|receiver| receiver.quick.admits_object(object))?;
+        construction.parameters.fill::<N, ANY_SHAPES>(arguments, &mut values)?;
+        let phases =
+            || construction.states.iter().map(|&offset| &(*object.ptr().byte_add(offset).cast::<State>()).phase);
+        let mut replaced = [const { None }; N];
+        host::locked(object, || {
+            phases().all(|phase| phase.get() == Phase::Fresh).then(|| {
+                let put = |index: usize, at, value| replaced[index] = host::replace(at, Some(value));
+                construction.store::<N, ANY_SHAPES>(object.ptr(), &values, put);
+                phases().for_each(|phase| phase.set(Phase::Ready));
+            })
+        })
+    };
+    // SAFETY: a vectorcall of a function.
+    guard(|| {
+        Ok(quickly().map_or_else(
+            || unsafe { general_entry(function, start, count, names) },
+            |()| host::none().to_owned().into_ptr(),
+        ))
+    })
+}
