@@ -66,7 +66,7 @@ TYPES = {
 }
 STATIC_ONLY = {
     "Meta": {"tp_base": "&PyType_Type", "tp_flags": OPEN, "nb_or": "nb_or"},
-    "Classy": NEW | {"tp_metaclass": "@Meta", "tp_flags": OPEN},
+    "Classy": NEW | {"size": "sizeof(PyObject)", "tp_metaclass": "@Meta", "tp_flags": OPEN},
     "dotless": NEW,
 }
 HEAP_ONLY = {
@@ -75,7 +75,7 @@ HEAP_ONLY = {
 }
 if sys.version_info >= (3, 12):
     HEAP_ONLY["Opaque"] = {"size": "-8", "tp_base": "&PyList_Type"}
-    HEAP_ONLY["Classy"] = NEW | {"tp_metaclass": "(PyTypeObject *)python_metaclass"}
+    HEAP_ONLY["Classy"] = NEW | {"size": "sizeof(PyObject)", "tp_metaclass": "(PyTypeObject *)python_metaclass"}
     HEAP_ONLY["Managed"] = {"tp_base": "&PyList_Type", "tp_flags": "Py_TPFLAGS_MANAGED_WEAKREF"}
 KINDS = {"static": TYPES | STATIC_ONLY, "heap": TYPES | HEAP_ONLY}
 

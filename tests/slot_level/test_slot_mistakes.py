@@ -6,6 +6,7 @@ import gc
 import random
 import sys
 import types
+from itertools import pairwise
 from pathlib import Path
 
 import exports as x
@@ -238,8 +239,8 @@ def growth(action, rounds):
         return measure().used, sys.getallocatedblocks(), getattr(sys, "gettotalrefcount", int)()
 
     run()
-    before = run()
-    return [after - before for before, after in zip(before, run(), strict=True)]
+    # A table that is resized shows in one step, and a leak in each.
+    return [min(after - before for before, after in pairwise(each)) for each in zip(run(), run(), run(), strict=True)]
 
 
 def test_no_mistake_leaks():
@@ -261,7 +262,7 @@ def test_heap_types_are_freed_with_their_modules():
         gc.collect(0)
 
     size, blocks, references = growth(make, 300)
-    assert (size < 300 * 100, blocks < 300, references < 300) == (True, True, True), (size, blocks, references)
+    assert (size < 300 * 32, blocks < 300, references < 300) == (True, True, True), (size, blocks, references)
 
 
 @pytest.mark.parametrize("seed", range(4))

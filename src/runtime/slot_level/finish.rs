@@ -187,6 +187,8 @@ impl Builder {
         blank.set_metaclass(metaclass);
         blank.set_flags(flags);
         fill!(blank.tp_base = base.raw());
+        // With a metaclass, CPython compares layouts before it has inherited the size.
+        fill!(blank.tp_basicsize = field!(blank.tp_basicsize).max(field!(base.tp_basicsize)));
         fill!(blank.tp_bases = ancestry.bases.clone().into_ptr());
         blank.ready().map(|()| Object::to_owned(blank))
     }
