@@ -18,10 +18,10 @@ from .session import VERSION, Session
 OPTIMISE = {"typereg": "-O2", "cython": "-O2", "nanobind": "-Os"}
 
 
-def _module(session: Session, peer: str, count: int) -> Module:
+def _module(session: Session, peer: str, count: int, optimise: str) -> Module:
     name = f"{peer}_{count}_types"
     source = generate.SOURCES[peer](name, count)
-    return build(session.cache, peer, name, {name + SUFFIXES[peer]: source}, OPTIMISE[peer])
+    return build(session.cache, peer, name, {name + SUFFIXES[peer]: source}, optimise)
 
 
 def _probe(module: Module) -> dict[str, float]:
@@ -42,7 +42,7 @@ def _measure(session: Session, modules: Mapping[str, Module]) -> dict[str, dict[
 
 
 def scale(session: Session) -> None:
-    if not (modules := session.build(list(OPTIMISE), lambda peer: _module(session, peer, 100))):
+    if not (modules := session.build(list(OPTIMISE), lambda peer: _module(session, peer, 100, OPTIMISE[peer]))):
         return
     found = _measure(session, modules)
     if len({figures["sum"] for figures in found.values()}) > 1:
@@ -85,22 +85,18 @@ def scale(session: Session) -> None:
 
 
 def growth(session: Session) -> None:
+    """Only the library's work counts here, so the modules are not optimised, which would take minutes."""
     counts = {"100 types": 100, "1,000 types": 1000}
     modules = {
         label: module
         for label, count in counts.items()
-        for module in session.build(["typereg"], partial(_module, session, count=count)).values()
+        for module in session.build(["typereg"], partial(_module, session, count=count, optimise="-O0")).values()
     }
     if not modules:
         return
     found = _measure(session, modules)
-    labels = {
-        "import": "Import, µs",
-        "memory": "Private memory, bytes",
-        "compile": "Compile, CPU ms",
-        "size": "Size, bytes",
-    }
-    factors = {"import": 1000, "memory": 1024, "compile": 1000, "size": 1000}
+    labels = {"import": "Import, µs", "memory": "Private memory, bytes"}
+    factors = {"import": 1000, "memory": 1024}
     grid = {labels[what]: {key: found[key][what] * factors[what] / counts[key] for key in counts} for what in labels}
     session.report.heading(f"Growth, CPython {VERSION}")
     session.report.grid("For each type", grid)

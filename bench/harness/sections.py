@@ -80,3 +80,5 @@ def threads(session: Session) -> None:
     session.report.grid("Two threads over one", grid)
     worst = Target("Two threads over one, worst row", lambda: min(c["typereg"] for c in grid.values()), at_least=1.8)
     session.report.targets([worst])
+    if any(cells["python"] < 1.8 for cells in grid.values() if "python" in cells):
+        session.report.note("Pure Python falls short on some rows too. Unless two cores were idle, run this again.")
