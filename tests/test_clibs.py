@@ -46,7 +46,10 @@ def test_the_rest_of_libm(clibs):
 @pytest.mark.parametrize("data", PAYLOADS, ids=range(len(PAYLOADS)))
 def test_zlib(clibs, data):
     assert (clibs.crc32(data), clibs.adler32(data)) == (zlib.crc32(data), zlib.adler32(data))
-    assert (clibs.crc32(data, 2**32 - 1), clibs.adler32(data, 7)) == (zlib.crc32(data, 2**32 - 1), zlib.adler32(data, 7))
+    assert (clibs.crc32(data, 2**32 - 1), clibs.adler32(data, 7)) == (
+        zlib.crc32(data, 2**32 - 1),
+        zlib.adler32(data, 7),
+    )
     assert clibs.decompress(zlib.compress(data)) == bytes(data)
     for level in clibs.Level:
         packed = clibs.compress(data, level=level)

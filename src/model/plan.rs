@@ -122,14 +122,12 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
     /// The type of the next C parameter, if that is the length of what this one points to.
     fn length_after(&self, place: usize, annotation: &Annotation) -> Option<Scalar> {
         let [c, next] = self.declaration.parameters.get(place..place + 2)? else { return None };
-        let wanted = annotation.wanted();
-        let of_text = c.kind.base == Base::Char && c.kind.indirection == Indirection::ConstPointer;
         let has_items = !c.kind.is_value() && (c.kind.scalar().is_some() || c.kind.base == Base::Void);
+        let is_registered = self.scope.names.with_c_name(c.type_name).next().is_some();
         let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == next.name));
-        let fits = matches!(wanted, Wanted::Anything | Wanted::Str | Wanted::Bytes | Wanted::Buffer)
-            && next.is_length_of(c, of_text && matches!(wanted, Wanted::Anything | Wanted::Str))
-            && self.scope.names.with_c_name(c.type_name).next().is_none();
-        next.kind.scalar().filter(|_| has_items && fits && !is_listed)
+        let is_text = c.kind == Kind { base: Base::Char, indirection: Indirection::ConstPointer }
+            && !matches!(annotation.wanted(), Wanted::Bytes | Wanted::Buffer);
+        next.kind.scalar().filter(|_| has_items && !is_registered && !is_listed && next.is_length_of(c, is_text))
     }
 
     fn receive(&self, c: &Declared, mut input: Input<'a, H>) -> Result<Input<'a, H>, Unfit> {
@@ -172,9 +170,17 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         }
         input.shape = self.scope.pair(c, annotation, Role::Argument(length))?;
         if input.shape.by_reference && self.is_array(input.place) {
+            let annotation = annotation.text.unwrap_or_default();
             refuse!(
-                "`{text}` is followed by a length, so it is not one value",
+                "`{text}` is followed by a length, so it is not one `{annotation}`",
                 "annotate it `Buffer` and leave the length out, or rename the length"
+            );
+        }
+        let is_struct = matches!(input.shape.form, Form::Instance(_) | Form::Converted(_, None));
+        if is_struct && self.written.is_none() && name.ends_with('s') && self.is_array(input.place) {
+            refuse!(
+                "`{text}` reads like an array, but C would get one struct",
+                "take a `TrObject *` and use TR_AS on each item, or write a signature to say that one is meant"
             );
         }
         let is_object = matches!(input.shape.form, Form::Object);

@@ -55,7 +55,8 @@ fn to_number(scalar: Scalar, object: &Object) -> Option<u32> {
     let to_double = || to_class(builtin!(PyFloat_Type), object).unwrap_or(CONVERTED);
     number::is_convertible(scalar, object).then(|| match scalar {
         Scalar::Bool => EXACT,
-        _ if is_sequence(object) => FAR,
+        // Converting an array is likely to raise, so even a parameter that takes anything comes first.
+        _ if is_sequence(object) => FAR + 1,
         Scalar::F64 => to_double(),
         // It rounds, so a double comes first.
         Scalar::F32 => to_double() + 1,

@@ -1,0 +1,288 @@
+"""Errors, constants, state, the GIL and the object calls."""
+
+import errno
+import gc
+import pickle
+import sys
+import threading
+import traceback
+import types
+import weakref
+
+import pytest
+from probe import RELEASE_GIL, Probe
+
+SOURCE = """
+#include <stdatomic.h>
+#include <time.h>
+
+TR_FUNCTION(double, raise_named, const char *name, const char *message) {
+    TrErr_Set(TrErr_Builtin(name), message);
+    return 1;
+}
+TR_FUNCTION(TrObject *, raise_key, TrObject *key) { return TrErr_SetObject(TR_EXC_KEY, key), TrObject_Retain(key); }
+TR_FUNCTION(void, raise_formatted, const char *text) { TrErr_Format(TR_EXC_VALUE, "<%s> %05.1f", text, 2.5); }
+TR_FUNCTION(void, raise_errno, int number) { TrErr_SetErrno(number, NULL); }
+TR_FUNCTION(void, wrap, TrObject *f) {
+    TrObject_Release(TrObject_Call(f, NULL, 0, NULL));
+    if (TrErr_Occurred() && !TrErr_Catch(TR_EXC_KEY))
+        TrErr_Set(TR_EXC_RUNTIME, "wrapped");
+}
+TR_FUNCTION(void, finally, TrObject *f, TrObject *cleanup) {
+    TrObject_Release(TrObject_Call(f, NULL, 0, NULL));
+    TrObject *exception = TrErr_Take();
+    TrObject_Release(TrObject_Call(cleanup, NULL, 0, NULL));
+    TrErr_Restore(exception);
+}
+TR_FUNCTION(TrObject *, apply, TrObject *f, TrObject *x, TrObject *keywords) { return TrObject_Call(f, &x, 1, keywords); }
+
+static atomic_int arrived;
+TR_FUNCTION(bool, meet, void) {
+    int goal = (arrived++ | 1) + 1;
+    for (time_t start = time(NULL); arrived < goal && time(NULL) < start + 20;) {}
+    return arrived >= goal;
+}
+
+TR_FUNCTION(TrObject *, inspect, TrObject *x, TrObject *y) {
+    TrObject *items[] = {
+        TrObject_FromInt(TrObject_Length(x)), TrObject_FromInt(TrObject_Hash(x)), TrObject_FromBool(TrObject_Equal(x, y)),
+        TrObject_FromBool(TrObject_IsTrue(x)), TrObject_Repr(x), TrObject_FromUnsigned(UINT64_MAX), TrObject_NewDict(),
+    };
+    return TrObject_NewTuple(items, TR_COUNT(items));
+}
+TR_FUNCTION(void, move, TrObject *source, TrObject *key, TrObject *target) {
+    TrObject *value = TrObject_GetItem(source, key);
+    TrObject_SetAttr(target, "é", value);
+    TrObject_SetItem(source, value, key);
+    TrObject_Release(value);
+}
+TR_FUNCTION(int64_t, slice, TrObject *x, int64_t length, int64_t *start, int64_t *step) {
+    return TrObject_AsSlice(x, length, start, step);
+}
+
+static TrModule *latest;
+static void remember(TrModule *module) { latest = module; }
+TR_FUNCTION(int, register_late, void) { return TrModule_RegisterDoc(latest, "late"); }
+
+typedef struct { int value; } State;
+static char cleaned[8];
+static void clean(void *data) { cleaned[strlen(cleaned)] = (char)*(int *)data; }
+static void cleanups(TrModule *module) {
+    static int constant = 'b';
+    State *state = TrModule_RegisterState(module, TR_STRUCT(State));
+    state->value = 'a';
+    TrModule_RegisterCleanup(module, clean, &state->value);
+    TrModule_RegisterCleanup(module, clean, &constant);
+}
+TR_FUNCTION(TrObject *, take_log, void) {
+    TrObject *log = TrObject_FromString(cleaned);
+    return memset(cleaned, 0, sizeof cleaned), log;
+}
+TR_FUNCTION(int, read_state, TrCall *call) {
+    State *state = TR_STATE(call, State);
+    return state ? state->value : 0;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def probe(build):
+    return Probe(build, "modules", SOURCE)
+
+
+@pytest.fixture(params=[0, RELEASE_GIL], ids=["attached", "detached"])
+def function(probe, request):
+    """Everything must work the same without the GIL."""
+    return lambda signature, name=None: probe.function(signature, name, request.param)
+
+
+@pytest.fixture
+def load_events(build, example):
+    example("events")
+    return lambda: build.load("events", build.binaries["events"])
+
+
+def fail(error):
+    def fail(*_):
+        raise error
+
+    return fail
+
+
+@pytest.mark.parametrize("error", [ValueError, StopIteration, NotImplementedError, KeyboardInterrupt, TimeoutError])
+def test_builtin_exceptions(function, error):
+    f = function("f(name, message=None)", "raise_named")
+    for args in [(), ("naïve %s",)]:
+        with pytest.raises(error) as caught:
+            f(error.__name__, *args)
+        assert (type(caught.value), caught.value.args) == (error, args)
+    assert traceback.extract_tb(caught.tb)[-1].filename.endswith("modules.c")
+
+
+@pytest.mark.parametrize("name", ["Nonesuch", "int", "print"])
+def test_an_unknown_exception(function, name):
+    with pytest.raises(SystemError, match=f"no builtin exception '{name}'"):
+        function("raise_named")(name, "")
+
+
+def test_a_raise_outranks_the_result(function):
+    f, key = function("raise_key"), (1, [])
+    before = sys.getrefcount(key)
+    with pytest.raises(KeyError) as caught:
+        f(key)
+    assert caught.value.args == (key,)
+    del caught
+    gc.collect()
+    assert sys.getrefcount(key) == before
+
+
+@pytest.mark.parametrize("length", [0, 5000])
+def test_formatted_messages(function, length):
+    with pytest.raises(ValueError) as caught:
+        function("raise_formatted")("é" * length)
+    assert str(caught.value) == f"<{'é' * length}> 002.5"
+
+
+def test_errno(function):
+    with pytest.raises(PermissionError) as caught:
+        function("raise_errno")(errno.EACCES)
+    assert (caught.value.errno, caught.value.filename) == (errno.EACCES, None)
+
+
+def test_catching_and_chaining(function):
+    wrap, cause = function("wrap"), ValueError()
+    assert wrap(int) is wrap(fail(KeyError())) is None
+    with pytest.raises(RuntimeError, match="wrapped") as caught:
+        wrap(fail(cause))
+    assert caught.value.__context__ is cause
+
+
+def test_taking_and_restoring(function):
+    f, log, first = function("f", "finally"), [], ValueError()
+    with pytest.raises(ValueError):
+        f(fail(first), lambda: log.append("ran"))
+    assert log == ["ran"]
+    with pytest.raises(KeyError) as caught:
+        f(fail(first), fail(KeyError()))
+    assert caught.value.__context__ is first
+
+
+def test_callbacks(function):
+    apply = function("f(f, x, **keywords)", "apply")
+    assert apply(int, "11", base=2) == 3
+
+    def forever(x):
+        return apply(forever, x)
+
+    with pytest.raises(RecursionError):
+        forever(0)
+
+
+def test_two_threads_are_in_c_at_once(probe):
+    meet, results = probe.function("meet", flags=RELEASE_GIL), []
+    thread = threading.Thread(target=lambda: results.append(meet()))
+    thread.start()
+    assert meet()
+    thread.join()
+    assert results == [True]
+
+
+def test_object_calls(function):
+    assert function("inspect")("ab", "ab") == (2, hash("ab"), True, True, "'ab'", 2**64 - 1, {})
+    with pytest.raises(TypeError, match="unhashable"):
+        function("inspect")([], [])
+    source, target = {"k": "v"}, types.SimpleNamespace()
+    function("move")(source, "k", target)
+    assert (source, vars(target)) == ({"k": "v", "v": "k"}, {"é": "v"})
+    with pytest.raises(KeyError, match="missing"):
+        function("move")(source, "missing", target)
+    assert function("f(x, length) -> tuple[int, int, int]", "slice")(slice(None, 2, -3), 10) == (3, 9, -3)
+
+
+def test_registering_after_setup(probe):
+    with pytest.raises(RuntimeError, match="register everything during setup"):
+        probe.function("register_late", after=["remember"])()
+
+
+def test_cleanups_run_latest_first_once_nothing_can_use_the_state(probe):
+    take_log = probe.function("take_log")
+    gc.collect()
+    take_log()
+    read_state = probe.function("read_state", after=["cleanups"])
+    del sys.modules["modules"]
+    gc.collect()
+    assert (read_state(), take_log()) == (ord("a"), "")
+    del read_state
+    gc.collect()
+    assert take_log() == "ba"
+    with pytest.raises(TypeError):
+        probe.module("cleanups", ("f(x)", "read_state"))
+    gc.collect()
+    assert take_log() == "ba"
+
+
+def test_state_that_was_never_registered(probe):
+    with pytest.raises(SystemError, match="has no state State"):
+        probe.function("read_state")()
+
+
+def test_each_import_has_its_own_state_and_exceptions(load_events):
+    first, second = load_events(), load_events()
+    assert (first.__doc__, first.VERSION) == ("Passes events to one handler.", "1.0")
+    first.listen(str.upper)
+    assert first.emit_all("a", "b") == ["A", "B"]
+    with pytest.raises(second.Unheard, match="after 0 events") as caught:
+        second.emit("a")
+    assert isinstance(caught.value, RuntimeError) and not isinstance(caught.value, first.Unheard)
+    assert type(pickle.loads(pickle.dumps(caught.value))) is second.Unheard
+    first.listen(None)
+    with pytest.raises(first.Unheard, match="after 2 events"):
+        first.emit_all("a", "b")
+
+
+def test_a_handler_may_raise_or_replace_itself(load_events):
+    events = load_events()
+    events.listen(lambda event: events.listen(fail(KeyError(event))))
+    with pytest.raises(KeyError, match="first"):
+        events.emit_all("first", "second", "third")
+
+
+def test_a_cycle_through_the_state_is_collected(load_events):
+    events = load_events()
+    events.listen(lambda event, module=events: module)
+    alive = weakref.ref(events)
+    del events, sys.modules["events"]
+    gc.collect()
+    assert alive() is None
+
+
+BORROWER = """
+typedef struct { double x, y; } Vec;
+TR_FUNCTION(Vec, mirror, const Vec *v) { return (Vec){v->y, v->x}; }
+TR_FUNCTION(Vec *, longer, Vec *a, Vec *b) { return a->x > b->x ? a : b; }
+static void import(TrModule *module) { TrModule_ImportType(module, "geometry.Vec", TR_STRUCT(Vec)); }
+static void stale(TrModule *module) { TrModule_ImportType(module, "geometry.Vec", "Vec", 24, 8); }
+static void other(TrModule *module) { TrModule_ImportType(module, "geometry.Pin", TR_STRUCT(Vec)); }
+static void foreign(TrModule *module) { TrModule_ImportType(module, "decimal.Decimal", TR_STRUCT(Vec)); }
+static void missing(TrModule *module) { TrModule_ImportType(module, "nonesuch.Vec", TR_STRUCT(Vec)); }
+"""
+
+
+def test_two_extensions_share_a_type(build, example):
+    geometry, probe = example("geometry"), Probe(build, "borrower", BORROWER)
+    for signature in ("f", "f(v: Vec) -> geometry.Vec"):
+        mirror = probe.function(signature, "mirror", after=["import"])
+        assert mirror(geometry.Vec(1, 2)) == geometry.Vec(2, 1)
+        with pytest.raises(TypeError, match="must be Vec"):
+            mirror(geometry.Pin("a"))
+    longest = geometry.Vec(2)
+    assert probe.function("longer", after=["import"])(geometry.Vec(1), longest) is longest
+    for steps, error, message in [
+        ([], TypeError, "register a type or a converter for `Vec`, or import it"),
+        (["stale"], TypeError, "`Vec` of 16 bytes, not `Vec` of 24"),
+        (["other"], TypeError, "its struct is `Pin`"),
+        (["foreign"], TypeError, "not a typed class"),
+        (["missing"], ModuleNotFoundError, "nonesuch"),
+    ]:
+        with pytest.raises(error, match=message):
+            probe.function("mirror", after=steps)
