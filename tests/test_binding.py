@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+
 from probe import Probe
 
 NAMES = [*"abcdeghijklmnopqrstuvw", "größe", "数", "self", "args"]
@@ -18,11 +19,15 @@ TYPES = {
 SHAPES = ["o" * count for count in COUNTS] + ["i", "d", "ii", "id", "do", "iii", "ddd", "oidio"]
 
 
+def c_name(shape, takes_call):
+    return f"{'general' if takes_call else 'echo'}_{shape}"
+
+
 def echo(shape, takes_call):
     declared = ["TrCall *call"] * takes_call + [f"{TYPES[code][0]}p{index}" for index, code in enumerate(shape)]
     items = "".join(f"{TYPES[code][1]}(p{index}), " for index, code in enumerate(shape))
     body = f"{'(void)call;' * takes_call} return TrObject_NewTuple((TrObject *[]){{{items}NULL}}, {len(shape)});"
-    return f"TR_FUNCTION(TrObject *, {'general' if takes_call else 'echo'}_{shape}, {', '.join(declared) or 'void'}) {{{body}}}"
+    return f"TR_FUNCTION(TrObject *, {c_name(shape, takes_call)}, {', '.join(declared) or 'void'}) {{{body}}}"
 
 
 ECHOES = [(shape, takes_call) for shape in SHAPES for takes_call in (False, True) if len(shape) + takes_call <= 28]
@@ -67,7 +72,7 @@ def twin(signature, names):
     return scope["f"]
 
 
-def outcome(function, *args, **keywords):
+def outcome(function, /, *args, **keywords):
     try:
         return function(*args, **keywords)
     except TypeError as error:
@@ -83,10 +88,7 @@ def test_generated_calls_bind_as_def_does(probe, shape, takes_call):
     rng, bound = random.Random(f"{shape}{takes_call}"), 0
     for _ in range(10):
         signature, names = generate_signature(rng, shape)
-        ours, theirs = (
-            probe.function(signature, f"{'general' if takes_call else 'echo'}_{shape}"),
-            twin(signature, names),
-        )
+        ours, theirs = probe.function(signature, c_name(shape, takes_call)), twin(signature, names)
         assert unannotated(ours) == unannotated(theirs)
         most = theirs.__code__.co_argcount
         for _ in range(25):
@@ -96,8 +98,8 @@ def test_generated_calls_bind_as_def_does(probe, shape, takes_call):
             keys += rng.sample([*names, "stray"], rng.random() < 0.2)
             rng.shuffle(keys)
             keywords = {key: 200 + index for index, key in enumerate(keys)}
-            expected = outcome(lambda: theirs(*args, **keywords))  # noqa: B023
-            assert outcome(lambda: ours(*args, **keywords)) == expected, (signature, args, keywords)  # noqa: B023
+            expected = outcome(theirs, *args, **keywords)
+            assert outcome(ours, *args, **keywords) == expected, (signature, args, keywords)
             bound += isinstance(expected, tuple)
     assert 25 < bound < 250
 

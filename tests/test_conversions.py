@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from probe import RESULT_BORROWED, RESULT_OWNED, Probe
 
 INTEGERS = {"signed char": "b", "unsigned char": "B", "short": "h", "unsigned short": "H", "int": "i", "unsigned": "I"}
@@ -73,7 +74,9 @@ static bool handle_in(TrObject *object, void *value, void *data) {
     (void)data;
     return TrObject_IsTrue(object) == 1 && (((Handle *)value)->held = TrObject_Retain(object));
 }
-static TrObject *handle_out(const void *value, void *data) { return (void)data, TrObject_Retain(((const Handle *)value)->held); }
+static TrObject *handle_out(const void *value, void *data) {
+    return (void)data, TrObject_Retain(((const Handle *)value)->held);
+}
 static void handle_release(void *value, void *data) { (void)data, TrObject_Release(((Handle *)value)->held); }
 TR_FUNCTION(Handle, hold, const Handle *x, int fail) {
     if (fail)
@@ -378,6 +381,12 @@ def test_objects_are_checked_both_ways(probe, annotation, good, bad):
         assert f(good) is good
         with pytest.raises(TypeError, match=subject):
             f(bad)
+
+
+def test_an_annotation_that_would_go_unchecked_is_refused(probe):
+    for signature, name in [("f(x: Literal[1])", "from_int"), ("f(x: Literal['r'])", "string")]:
+        with pytest.raises(TypeError, match="does not fit the C type"):
+            probe.function(signature, name)
 
 
 def test_a_false_class_does_not_pass_for_a_real_one(probe):

@@ -10,9 +10,11 @@ import types
 import weakref
 
 import pytest
+
 from probe import RELEASE_GIL, Probe
 
 SOURCE = """
+#include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -34,7 +36,14 @@ TR_FUNCTION(void, finally, TrObject *f, TrObject *cleanup) {
     TrObject_Release(TrObject_Call(cleanup, NULL, 0, NULL));
     TrErr_Restore(exception);
 }
-TR_FUNCTION(TrObject *, apply, TrObject *f, TrObject *x, TrObject *keywords) { return TrObject_Call(f, &x, 1, keywords); }
+TR_FUNCTION(TrObject *, apply, TrObject *f, TrObject *x, TrObject *keywords) {
+    return TrObject_Call(f, &x, 1, keywords);
+}
+static void *call_back(void *f) { return TrObject_Release(TrObject_Call(f, NULL, 0, NULL)), NULL; }
+TR_FUNCTION(bool, in_c_thread, TrObject *f) {
+    pthread_t thread;
+    return pthread_create(&thread, NULL, call_back, f) == 0 && pthread_join(thread, NULL) == 0;
+}
 
 static atomic_int arrived;
 TR_FUNCTION(bool, meet, void) {
@@ -45,8 +54,9 @@ TR_FUNCTION(bool, meet, void) {
 
 TR_FUNCTION(TrObject *, inspect, TrObject *x, TrObject *y) {
     TrObject *items[] = {
-        TrObject_FromInt(TrObject_Length(x)), TrObject_FromInt(TrObject_Hash(x)), TrObject_FromBool(TrObject_Equal(x, y)),
-        TrObject_FromBool(TrObject_IsTrue(x)), TrObject_Repr(x), TrObject_FromUnsigned(UINT64_MAX), TrObject_NewDict(),
+        TrObject_FromInt(TrObject_Length(x)), TrObject_FromInt(TrObject_Hash(x)),
+        TrObject_FromBool(TrObject_Equal(x, y)), TrObject_FromBool(TrObject_IsTrue(x)),
+        TrObject_Repr(x), TrObject_FromUnsigned(UINT64_MAX), TrObject_NewDict(),
     };
     return TrObject_NewTuple(items, TR_COUNT(items));
 }
@@ -87,7 +97,7 @@ TR_FUNCTION(int, read_state, TrCall *call) {
 
 @pytest.fixture(scope="module")
 def probe(build):
-    return Probe(build, "modules", SOURCE)
+    return Probe(build, "modules", SOURCE, flags=["-pthread"])
 
 
 @pytest.fixture(params=[0, RELEASE_GIL], ids=["attached", "detached"])
@@ -185,6 +195,14 @@ def test_two_threads_are_in_c_at_once(probe):
     assert meet()
     thread.join()
     assert results == [True]
+
+
+def test_a_thread_of_c_calls_back(probe, monkeypatch):
+    in_c_thread, log, error = probe.function("in_c_thread", flags=RELEASE_GIL), [], ValueError()
+    monkeypatch.setattr(sys, "unraisablehook", lambda report: log.append(report.exc_value))
+    assert in_c_thread(lambda: log.append(threading.get_ident() != threading.main_thread().ident))
+    assert in_c_thread(fail(error))
+    assert log == [True, error]
 
 
 def test_object_calls(function):

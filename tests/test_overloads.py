@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from probe import Probe
 
 PARAMETERS = {"flag": "bool x", "small": "int8_t x", "large": "int64_t x", "single": "float x", "real": "double x"}

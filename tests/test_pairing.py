@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from probe import RESULT_BORROWED, Probe
 
 # Each annotation, with a value of that type made from the module.

@@ -5,6 +5,7 @@ import re
 import sys
 
 import pytest
+
 from probe import Probe
 
 SETUP = 'TrType_Setup(module, "Vec", TR_STRUCT(Vec))'
@@ -129,7 +130,8 @@ MODULE_MISTAKES = {
         "function 'mistakes.f': parameter 'self': `Vec` could be 'Vec' or 'Twin'; annotate it",
     ),
     "false_kind": (
-        'TrFunctionDef f = *TR_DEF(scale); f.kinds[0] = TR_KIND_DOUBLE; TrModule_RegisterFunction(module, "f", &f, 0, NULL);',
+        "TrFunctionDef f = *TR_DEF(scale); f.kinds[0] = TR_KIND_DOUBLE;"
+        'TrModule_RegisterFunction(module, "f", &f, 0, NULL);',
         "function 'mistakes.f': `Vec \\*self` is a pointer but its kind is not; add",
     ),
 }
@@ -144,7 +146,9 @@ TR_FUNCTION(double, last, const Vec *points, size_t count) { return points[count
 TR_FUNCTION(bool, call_last, int x, TrCall *call) { return x && call; }
 
 static bool ready_failed;
-static void finish(TrType *type) { ready_failed = !TrErr_Occurred() && TrType_Ready(&type) < 0 && !type && TrErr_Occurred(); }
+static void finish(TrType *type) {
+    ready_failed = !TrErr_Occurred() && TrType_Ready(&type) < 0 && !type && TrErr_Occurred();
+}
 TR_FUNCTION(bool, did_ready_fail, void) { return ready_failed; }
 """
 for name, (setup, calls, _) in TYPE_MISTAKES.items():
