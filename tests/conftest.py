@@ -47,8 +47,8 @@ class Builder:
         sys.modules[name] = self.modules[path]
         return self.modules[path]
 
-    def compile(self, name, source, *, flags=(), compiler="cc", std="c11", link="portable"):
-        """Return the path of the extension. `source` is C text, a Path, or a list of them."""
+    def compile(self, name, source, *, flags=(), compiler="cc", std="c11", link="portable", include=paths.INCLUDE):
+        """Return the path of the extension. `source` is C text, a Path, or a list of them. `link` may be None."""
         sources = source if isinstance(source, list) else [source]
         texts = [each.read_text("utf-8") if isinstance(each, Path) else each for each in sources]
         headers = [
@@ -62,10 +62,11 @@ class Builder:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             files = [self._as_file(each, path, index, std) for index, each in enumerate(sources)]
-            includes = [f"-I{paths.INCLUDE}", f"-I{sysconfig.get_path('include')}"]
+            includes = [f"-I{include}", f"-I{sysconfig.get_path('include')}"]
             partial = path.with_suffix(f".{os.getpid()}")
             command = [compiler, f"-std={std}", *STRICT, "-shared", "-fPIC", *includes, *files, *flags]
-            result = subprocess.run([*command, *paths.link_flags(link), "-o", partial], capture_output=True, text=True)
+            libraries = paths.link_flags(link) if link else []
+            result = subprocess.run([*command, *libraries, "-o", partial], capture_output=True, text=True)
             if result.returncode:
                 raise self.CompileError(result.stderr)
             partial.replace(path)
@@ -96,7 +97,7 @@ class Builder:
     @staticmethod
     def _audience(texts, flags, link):
         """Name what the binary serves: any interpreter, those with the limited API, or only this one."""
-        if link != "portable":
+        if link in ("shared", "static"):
             return f"{link}-{fingerprint(sys.prefix, paths.SHARED.read_bytes())}"
         if not any(re.search(r"#\s*include\s*[<\"]Python\.h", text) for text in texts):
             return "any"
