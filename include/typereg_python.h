@@ -30,19 +30,22 @@ ptrdiff_t tr_slot_value(PyTypeObject **drop_the_ampersand) = delete;
      (ptrdiff_t)(__VA_ARGS__))
 #endif
 
+/* Starts a type; see `TrSlotType_Setup`. */
 #define PyType_Setup(name, size) TrSlotType_Setup(name, (ptrdiff_t)(size))
-/* The value is variadic so that it may be a compound literal. */
+/* Sets a slot; see `TrSlotType_Register`. The value is variadic so that it may be a compound literal. */
 #define PyType_Register(type, slot, ...) TrSlotType_Register(type, slot, tr_slot_value(__VA_ARGS__))
+/* Adds a method; see `TrSlotType_RegisterMethod`. */
 #define PyType_RegisterMethod(type, name, function, flags, doc) \
     TrSlotType_RegisterMethod(type, name, (TrSlotFunction)(function), flags, doc)
+/* Adds a member; see `TrSlotType_RegisterMember`. */
 #define PyType_RegisterMember(type, name, kind, offset, flags, doc) \
     TrSlotType_RegisterMember(type, name, kind, (ptrdiff_t)(offset), flags, doc)
+/* Adds a computed attribute; see `TrSlotType_RegisterGetSet`. */
 #define PyType_RegisterGetSet(type, name, get, set, doc, closure) \
     TrSlotType_RegisterGetSet(type, name, (TrSlotFunction)(get), (TrSlotFunction)(set), doc, closure)
+/* Adds a class attribute; see `TrSlotType_RegisterAttribute`. */
 #define PyType_RegisterAttribute(type, name, value) TrSlotType_RegisterAttribute(type, name, (PyObject *)(value))
 
-/* PyType_Ready(&pointer) finishes a builder, and PyType_Ready(&static_struct) works as ever. The pointer may be a
- * PyObject *, as it often is in a module's state. */
 static inline int tr_ready_object(PyObject **variable) {
     PyTypeObject *type = variable ? (PyTypeObject *)*variable : NULL;
     int status = TrSlotType_Ready(&type);
@@ -59,6 +62,8 @@ static inline int tr_ready(PyTypeObject *type) { return TrSlotType_ReadyInPlace(
 }
 #define PyType_Ready(type) tr_ready(type)
 #else
+/* `PyType_Ready(&pointer)` finishes a builder, and `PyType_Ready(&static_struct)` works as ever. The pointer may be a
+ * `PyObject *`, as it often is in a module's state. */
 #define PyType_Ready(type)                   \
     _Generic((type),                         \
         PyTypeObject **: TrSlotType_Ready,   \
@@ -66,11 +71,11 @@ static inline int tr_ready(PyTypeObject *type) { return TrSlotType_ReadyInPlace(
         default: TrSlotType_ReadyInPlace)(type)
 #endif
 
-/* CPython's PyModule_AddType readies the type, and much code relies on that. */
 #if !defined(Py_LIMITED_API) || Py_LIMITED_API + 0 >= 0x03090000
 static inline int tr_add_type(PyObject *module, PyTypeObject *type) {
     return TrSlotType_ReadyInPlace(type) < 0 ? -1 : PyModule_AddType(module, type);
 }
+/* As CPython's own, which readies the type: much code relies on that. */
 #define PyModule_AddType(module, type) tr_add_type(module, type)
 #endif
 

@@ -41,7 +41,7 @@ def _questions(code: str) -> Iterator[tuple[str, ...]]:
         yield ("level: %lld" if name == "TR_ABI_VERSION" else f"constant {name}: %lld"), f"(long long)({name})"
     for name, fields in header.structs(code).items():
         # A struct that starts with its own size may get more fields.
-        if not fields[0].endswith("struct_size"):
+        if header.declared_name(fields[0]) != "size":
             yield f"struct {name}: %zu bytes", f"sizeof({name})"
         for field in fields:
             member = header.declared_name(field)

@@ -42,7 +42,7 @@ def declared_name(declaration: str) -> str:
 def without_name(declaration: str) -> str:
     """Return the declared type, with no names of parameters either: the ABI does not depend on them."""
     if function := re.fullmatch(r"(.*?\(\*+)\w*\)\((.*)\)", declaration):
-        return f"{function[1]})({', '.join(map(without_name, _split(function[2])))})"
+        return f"{function[1]})({', '.join(map(without_name, _split(function[2]))) or 'void'})"
     return re.sub(r"(?<=[ *])\w+((?:\[\w*\])*)$", r"\1", declaration).strip()
 
 

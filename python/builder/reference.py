@@ -1,0 +1,108 @@
+"""Prints docs/reference.md, from the comments in the headers. It fails if a public item has none."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from . import INCLUDE, header
+
+# Lower-case names, and those that end in or double an underscore, are the headers' own helpers.
+PUBLIC = re.compile(r"(?!\w*__)(Tr|TR_|Py|PY_)\w*(?<!_)")
+PIECE = re.compile(
+    r"""(?msx)
+      (?P<comment> ^/\*.*?\*/ )
+    | ^\#define\ (?P<macro> \w+ (?:\([^)]*\))? ) (?P<body> (?:\\\n|[^\n])* )
+    | (?P<function> ^\w[\w\ *]*\bTr\w+\([^;]*\); )
+    | (?P<type> ^(?:typedef|struct|union)\ [^;{]* (?:\{.*?^\}[^;]*)? ; )
+    | ^static\ inline\ (?P<inline> [^{;]*\) ) \s*\{
+    | (?P<gap> \n\n )
+    """
+)
+INTRODUCTION = """\
+# Reference
+
+`scripts/reference` generates this page from the headers. Include `<typereg.h>` for the typed level, or
+`<typereg_python.h>` after `<Python.h>` for the slot level. Both bring in the functions, types and constants.
+"""
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: Literal["function", "type", "constant", "macro"]
+    name: str
+    code: str
+    doc: str
+
+
+def items(text: str) -> Iterator[Item]:
+    """Yield what a header declares. A comment covers what follows it, up to the next empty line."""
+    constants, doc = header.constants(header.code(text)), ""
+    for piece in PIECE.finditer(text):
+        if piece["comment"] or piece["gap"]:
+            doc = _prose(piece["comment"] or "")
+        elif piece["macro"] in constants:
+            yield Item("constant", piece["macro"], header.code(piece["body"]).strip(), doc)
+        elif piece["macro"]:
+            yield Item("macro", piece["macro"].partition("(")[0], f"#define {piece['macro']}", doc)
+        elif code := piece["type"]:
+            declaration = " ".join(header.code(code).rpartition("}")[2].rstrip(";").split())
+            name = header.declared_name(declaration) if declaration else code.split()[1]
+            yield Item("type", name, re.sub(r"(?s)/\*\*\n +\* ([^\n]*)\n +\*/", r"/* \1 */", code), doc)
+        else:
+            code = piece["function"] or piece["inline"]
+            yield Item("function", re.findall(r"(\w+)\(", code)[0], code, doc)
+
+
+def _prose(comment: str) -> str:
+    text = re.sub(r"(?m)^ *\* ?", "", re.sub(r"^/\*+ ?|\s*\*/$", "", comment)).strip()
+    return re.sub(r"\n+(Ownership|NULL|Errors|Threads): ", r"\n\n**\1:** ", text)
+
+
+def _grouped(found: list[Item], key: Callable[[str], str]) -> dict[str, list[Item]]:
+    groups: dict[str, list[Item]] = {}
+    for item in found:
+        groups.setdefault(key(item.name), []).append(item)
+    return groups
+
+
+def _entries(found: list[Item]) -> Iterator[str]:
+    for item in found:
+        yield f"### {item.name}\n\n```c\n{item.code}\n```\n\n{item.doc}\n"
+
+
+def _tables(constants: list[Item]) -> Iterator[str]:
+    families = _grouped(constants, lambda name: "_".join(name.split("_")[:2]))
+    others = [members[0] for members in families.values() if len(members) == 1]
+    tables = {f"`{family}_*`": members for family, members in families.items() if len(members) > 1}
+    for title, members in (tables | ({"Other constants": others} if others else {})).items():
+        cells = [(f"`{item.name}`", f"`{item.code}`", " ".join(item.doc.split())) for item in members]
+        rows = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |\n" for row in cells]
+        yield f"### {title}\n\n| Name | Value | Meaning |\n|---|---|---|\n{''.join(rows)}"
+
+
+def page(found: list[Item]) -> str:
+    kinds = {kind: [item for item in found if item.kind == kind] for kind in ("function", "macro", "type", "constant")}
+    families = _grouped(kinds["function"], lambda name: name.partition("_")[0])
+    sections = {"Macros": _entries(kinds["macro"])}
+    sections |= {f"{family} functions": _entries(families[family]) for family in sorted(families)}
+    sections |= {"Types": _entries(kinds["type"]), "Constants": _tables(kinds["constant"])}
+    contents = "".join(f"- [{title}](#{title.lower().replace(' ', '-')})\n" for title in sections)
+    return "\n".join([INTRODUCTION, contents, *("\n".join([f"## {t}\n", *parts]) for t, parts in sections.items())])
+
+
+def main() -> None:
+    public: dict[str, Item] = {}
+    for path in sorted(INCLUDE.glob("*.h")):
+        for item in items(path.read_text("utf-8")):
+            # What is defined for C and again for C++ needs one comment.
+            if PUBLIC.fullmatch(item.name) and not (item.name in public and public[item.name].doc):
+                public[item.name] = item
+    if undocumented := [name for name, item in public.items() if not item.doc]:
+        raise SystemExit(f"no comment directly above: {', '.join(undocumented)}")
+    sys.stdout.buffer.write(page(list(public.values())).encode())
+
+
+if __name__ == "__main__":
+    main()
