@@ -36,7 +36,7 @@ def measure(record: str) -> Facts:
 
 def _questions(code: str) -> Iterator[tuple[str, ...]]:
     """Yield a printf format and its arguments for each fact that takes a C compiler."""
-    everything = "".join(header.code(path.read_text("utf-8")) for path in sorted(INCLUDE.glob("*.h")))
+    everything = "".join(header.code((INCLUDE / name).read_text("utf-8")) for name in header.PUBLIC_HEADERS)
     for name in header.constants(everything):
         yield ("level: %lld" if name == "TR_ABI_VERSION" else f"constant {name}: %lld"), f"(long long)({name})"
     for name, fields in header.structs(code).items():
@@ -49,7 +49,7 @@ def _questions(code: str) -> Iterator[tuple[str, ...]]:
 
 
 def _ask_compiler(code: str) -> Facts:
-    includes = "".join(f"#include <{name}>\n" for name in ["Python.h", *sorted(p.name for p in INCLUDE.glob("*.h"))])
+    includes = "".join(f"#include <{name}>\n" for name in ["Python.h", *header.PUBLIC_HEADERS])
     calls = "".join(f'printf("{text}\\n", {argument});\n' for text, argument in _questions(code))
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(folder, "facts.c"), Path(folder, "facts")

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from . import INCLUDE
 
+PUBLIC_HEADERS = ["typereg_api.h", "typereg.h", "typereg_python.h"]
+
 
 @dataclass(frozen=True)
 class Export:

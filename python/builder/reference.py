@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from . import INCLUDE, header
+from .header import PUBLIC_HEADERS
 
 # Lower-case names, and those that end in or double an underscore, are the headers' own helpers.
 PUBLIC = re.compile(r"(?!\w*__)(Tr|TR_|Py|PY_)\w*(?<!_)")
@@ -16,7 +17,7 @@ PIECE = re.compile(
     | ^\#define\ (?P<macro> \w+ (?:\([^)]*\))? ) (?P<body> (?:\\\n|[^\n])* )
     | (?P<function> ^\w[\w\ *]*\bTr\w+\([^;]*\); )
     | (?P<type> ^(?:typedef|struct|union)\ [^;{]* (?:\{.*?^\}[^;]*)? ; )
-    | ^static\ inline\ (?P<inline> [^{;]*\) ) \s*\{
+    | ^(?:\w+\ )?static\ inline\ (?P<inline> [^{;]*\) ) \s*\{
     | (?P<gap> \n\n )
     """
 )
@@ -93,13 +94,14 @@ def page(found: list[Item]) -> str:
 
 
 def main() -> None:
-    public: dict[str, Item] = {}
-    for path in sorted(INCLUDE.glob("*.h")):
-        for item in items(path.read_text("utf-8")):
+    public: dict[tuple[str, str], Item] = {}
+    for name in PUBLIC_HEADERS:
+        for item in items((INCLUDE / name).read_text("utf-8")):
             # What is defined for C and again for C++ needs one comment.
-            if PUBLIC.fullmatch(item.name) and not (item.name in public and public[item.name].doc):
-                public[item.name] = item
-    if undocumented := [name for name, item in public.items() if not item.doc]:
+            key = item.kind, item.name
+            if PUBLIC.fullmatch(item.name) and not (key in public and public[key].doc):
+                public[key] = item
+    if undocumented := [item.name for item in public.values() if not item.doc]:
         raise SystemExit(f"no comment directly above: {', '.join(undocumented)}")
     sys.stdout.buffer.write(page(list(public.values())).encode())
 
