@@ -55,6 +55,7 @@ def test_the_slot_level_sample_of_a_release_runs(build, run_python, release):
     assert run_python(code).stdout == "a b 3 Noddy objects\n"
 
 
+@pytest.mark.once
 def test_an_extension_of_a_later_release_gives_both_versions(build, python, tmp_path):
     later = shutil.copytree(RELEASES[-1], tmp_path / "later")
     edit(later / "typereg_api.h", r"TR_ABI_VERSION \d+", "TR_ABI_VERSION 999")

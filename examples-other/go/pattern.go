@@ -47,7 +47,7 @@ func (strings *cStrings) free() {
 }
 
 //export patternInit
-func patternInit(_ *C.TrCall, args *C.TrValue, _ unsafe.Pointer) {
+func patternInit(call *C.TrCall, args *C.TrValue, result unsafe.Pointer) {
 	compiled, err := regexp.Compile(text(args, 1))
 	if err != nil {
 		var c cStrings
@@ -59,14 +59,14 @@ func patternInit(_ *C.TrCall, args *C.TrValue, _ unsafe.Pointer) {
 }
 
 //export patternFree
-func patternFree(_ *C.TrCall, args *C.TrValue, _ unsafe.Pointer) {
+func patternFree(call *C.TrCall, args *C.TrValue, result unsafe.Pointer) {
 	if handle := argument[*pattern](args, 0).compiled; handle != 0 {
 		handle.Delete()
 	}
 }
 
 //export patternCount
-func patternCount(_ *C.TrCall, args *C.TrValue, result unsafe.Pointer) {
+func patternCount(call *C.TrCall, args *C.TrValue, result unsafe.Pointer) {
 	compiled := argument[*pattern](args, 0).compiled.Value().(*regexp.Regexp)
 	*(*int64)(result) = int64(len(compiled.FindAllStringIndex(text(args, 1), -1)))
 }

@@ -16,7 +16,7 @@ def write(lib: Path) -> None:
         # The plain name is what a system's packages expect, and they want no run path.
         name = "typereg" if link == "shared" else f"typereg-{link}"
         _write(lib / "pkgconfig" / f"{name}.pc", _pkg_config(name, link, [f for f in flags if "-rpath" not in f]))
-        cmake[link.upper()] = " ".join(f for f in flags if "${libdir}" not in f and not f.startswith("-ltypereg"))
+        cmake[link.upper()] = " ".join(f for f in flags if "${libdir}" not in f and not re.match("-l.*typereg", f))
     config = re.sub(r"@(\w+)@", lambda name: cmake[name[1]], (NATIVE / "typereg-config.cmake").read_text("utf-8"))
     _write(lib / "cmake" / "typereg" / "typereg-config.cmake", config)
     _write(lib / "cmake" / "typereg" / "typereg-config-version.cmake", CMAKE_VERSION)

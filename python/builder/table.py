@@ -14,7 +14,8 @@ def entries(header: str, record: str) -> list[Export]:
     unplaced = {export.name: export for export in exports(header)}
     recorded = re.findall(r"(?m)^entry (\w+)", record)
     if lost := [name for name in recorded if name not in unplaced]:
-        raise SystemExit(f"the header lacks {', '.join(lost)}, which abi/record.txt promises; see docs/abi.md")
+        problem = f"the header lacks {', '.join(lost)}, which abi/record.txt promises"
+        raise SystemExit(f"{problem}: restore it or, if it was never published, run scripts/abi reset")
     placed = [unplaced.pop(name) for name in recorded]
     return [*placed, *unplaced.values()]
 

@@ -26,7 +26,14 @@ def link_flags(link: Link = "portable", lib: str = str(LIB)) -> list[str]:
     flags = {
         "portable": [f"-L{lib}", "-ltypereg_loader"],
         "shared": [f"-L{lib}", "-ltypereg", f"-Wl,-rpath,{lib}"],
-        "static": [f"{lib}/libtypereg.a", "-Wl,--exclude-libs,libtypereg.a,--gc-sections", "-lpthread", "-ldl", "-lm"],
+        "static": [
+            f"-L{lib}",
+            "-l:libtypereg.a",
+            "-Wl,--exclude-libs,libtypereg.a,--gc-sections",
+            "-pthread",
+            "-ldl",
+            "-lm",
+        ],
     }
     if sys.platform == "darwin":
         flags["static"] = [f"-L{lib}", "-Wl,-hidden-ltypereg,-dead_strip"]

@@ -1,0 +1,211 @@
+/* How the macros of typereg.h have the compiler describe a declaration. Nothing here is for direct use.
+ *
+ * A parameter such as `const Vec *self` cannot be taken apart by the preprocessor. But `void (*)(const Vec *self)` is
+ * a type, which C's _Generic and C++'s templates can both tell from others. */
+#ifndef TYPEREG_KINDS_H
+#define TYPEREG_KINDS_H
+
+#include "typereg_api.h"
+
+#define TR_SIGNED_(type) (sizeof(type) == 2 ? TR_KIND_INT16 : sizeof(type) == 4 ? TR_KIND_INT32 : TR_KIND_INT64)
+#define TR_UNSIGNED_(type) (TR_SIGNED_(type) + TR_KIND_UINT8 - TR_KIND_INT8)
+
+/* By C's fundamental types, since the fixed-width names stand for different ones from platform to platform. Each row
+ * is a short name, the type, its kind and its place in a TrValue. */
+#define TR_VALUE_TYPES_(m)                                                  \
+    m(b, bool, TR_KIND_BOOL, integer)                                       \
+    m(c, char, TR_KIND_CHAR, integer)                                       \
+    m(sc, signed char, TR_KIND_INT8, integer)                               \
+    m(uc, unsigned char, TR_KIND_UINT8, natural)                            \
+    m(s, short, TR_SIGNED_(short), integer)                                 \
+    m(us, unsigned short, TR_UNSIGNED_(short), natural)                     \
+    m(i, int, TR_SIGNED_(int), integer)                                     \
+    m(ui, unsigned, TR_UNSIGNED_(int), natural)                             \
+    m(l, long, TR_SIGNED_(long), integer)                                   \
+    m(ul, unsigned long, TR_UNSIGNED_(long), natural)                       \
+    m(ll, long long, TR_SIGNED_(long long), integer)                        \
+    m(ull, unsigned long long, TR_UNSIGNED_(long long), natural)            \
+    m(f, float, TR_KIND_FLOAT, real)                                        \
+    m(d, double, TR_KIND_DOUBLE, real)                                      \
+    m(t, TrText, TR_KIND_TEXT, text)                                        \
+    m(y, TrBytes, TR_KIND_BYTES, bytes)
+
+#ifdef __cplusplus
+#include <type_traits>
+
+extern "C++" {
+template <class T, bool = std::is_enum<T>::value> struct tr_type {
+    static constexpr uint8_t kind = TR_KIND_OTHER;
+};
+template <class T> struct tr_type<T, true> {
+    typedef typename std::underlying_type<T>::type underlying;
+    static constexpr uint8_t kind = tr_type<underlying>::kind;
+    static T from(const TrValue &value) { return static_cast<T>(tr_type<underlying>::from(value)); }
+};
+template <class T> struct tr_type<T *, false> {
+    static constexpr uint8_t target = tr_type<typename std::remove_const<T>::type>::kind;
+    static constexpr uint8_t kind = target == TR_KIND_OTHER || target >= TR_KIND_POINTER
+                                        ? TR_KIND_OTHER
+                                        : target | (std::is_const<T>::value ? TR_KIND_CONST_POINTER : TR_KIND_POINTER);
+    static T *from(const TrValue &value) { return (T *)value.pointer; }
+};
+template <size_t size> struct tr_type<char[size], false> {
+    static constexpr uint8_t kind = TR_KIND_CHAR_ARRAY;
+};
+template <> struct tr_type<void> {
+    static constexpr uint8_t kind = TR_KIND_VOID;
+};
+#define TR_SPECIALISE_(name, type, code, place)                             \
+    template <> struct tr_type<type> {                                      \
+        static constexpr uint8_t kind = code;                               \
+        static type from(const TrValue &value) { return (type)value.place; } \
+    };
+TR_VALUE_TYPES_(TR_SPECIALISE_)
+TR_SPECIALISE_(o, TrObject *, TR_KIND_OBJECT, pointer)
+template <class Function> struct tr_parameter : tr_type<void> {};
+template <class T> struct tr_parameter<void(T)> : tr_type<T> {};
+}
+
+#define TR_KIND_(index, declaration) tr_parameter<void(declaration)>::kind
+#define TR_ARGUMENT_(index, declaration) tr_parameter<void(declaration)>::from(tr_args[index])
+#define TR_FIELD_KIND_(type, field) tr_type<decltype(type::field)>::kind
+#define TR_CHECK_PROTOTYPE_(result, name, ...) \
+    static_assert(sizeof(static_cast<result (*)(__VA_ARGS__)>(&name)) > 0, "not the prototype of " #name);
+#define TR_ALIGNOF_ alignof
+#define TR_ALIGNED_
+#define TR_LINKAGE_ extern "C"
+
+#else
+
+/* Short names keep each expansion, and so the time to compile, small. */
+#define TR_NAME_TYPES_(name, type, code, place)                                  \
+    typedef void (*tr_v##name)(type), (*tr_p##name)(type *), (*tr_q##name)(const type *); \
+    enum { tr_kv##name = code, tr_kp##name = code | TR_KIND_POINTER, tr_kq##name = code | TR_KIND_CONST_POINTER };
+TR_VALUE_TYPES_(TR_NAME_TYPES_)
+TR_NAME_TYPES_(v, void, TR_KIND_VOID, pointer)
+TR_NAME_TYPES_(o, TrObject *, TR_KIND_OBJECT, pointer)
+#define TR_KIND_CASES_(name, type, code, place) tr_v##name: tr_kv##name, tr_p##name: tr_kp##name, tr_q##name: tr_kq##name,
+#define TR_ARGUMENT_CASE_(name, type, code, place) tr_v##name: tr_as_##name,
+#define TR_FIELD_CASE_(name, type, code, place) type *: tr_kv##name,
+#define TR_READER_(name, type, code, place) \
+    static inline type tr_as_##name(const TrValue *value) { return TR_CAST_##place(type) value->place; }
+#define TR_CAST_integer(type) (type)
+#define TR_CAST_natural(type) (type)
+#define TR_CAST_real(type) (type)
+#define TR_CAST_text(type)
+#define TR_CAST_bytes(type)
+TR_VALUE_TYPES_(TR_READER_)
+static inline void *tr_as_pointer(const TrValue *value) { return value->pointer; }
+
+#define TR_KIND_(index, declaration)                                                      \
+    _Generic((void (*)(declaration))0, TR_VALUE_TYPES_(TR_KIND_CASES_) TR_KIND_CASES_(v, , , ) \
+        tr_vo: tr_kvo, tr_po: tr_kpo, default: TR_KIND_OTHER)
+#define TR_ARGUMENT_(index, declaration) \
+    _Generic((void (*)(declaration))0, TR_VALUE_TYPES_(TR_ARGUMENT_CASE_) default: tr_as_pointer)(tr_args + (index))
+/* By its address, since an array would pass for a pointer. */
+#define TR_FIELD_KIND_(type, field)                                                        \
+    _Generic(&((type *)0)->field, TR_VALUE_TYPES_(TR_FIELD_CASE_) TrObject **: tr_kvo, char **: tr_kpc, \
+        const char **: tr_kqc, char (*)[sizeof(((type *)0)->field)]: TR_KIND_CHAR_ARRAY, default: TR_KIND_OTHER)
+#define TR_CHECK_PROTOTYPE_(result, name, ...) \
+    _Static_assert(_Generic(&name, result (*)(__VA_ARGS__): 1, default: 0), "not the prototype of " #name);
+#define TR_ALIGNOF_ _Alignof
+/* Left to itself, a compiler pads each descriptor out to a wider boundary. */
+#define TR_ALIGNED_ _Alignas(TrFunctionDef)
+#define TR_LINKAGE_
+
+#endif
+
+#ifdef _WIN32
+#define TR_EXPORT_ TR_LINKAGE_ __declspec(dllexport)
+#else
+#define TR_EXPORT_ TR_LINKAGE_ __attribute__((visibility("default")))
+#endif
+
+#if defined(__GNUC__) && !defined(_WIN32)
+#define TR_PRINTF_ __attribute__((format(printf, 2, 3)))
+#else
+#define TR_PRINTF_
+#endif
+
+/* The thunk and the descriptor. */
+#define TR_DESCRIBE_(result, name, thunk, descriptor, text, ...)                                          \
+    static void thunk(TrCall *tr_call, const TrValue *tr_args, void *tr_result) {                         \
+        (void)tr_call, (void)tr_args, (void)tr_result;                                                    \
+        TR_GUARDED_(TR_IF_VOID_(result)(TR_ID_, TR_STORE_(result) TR_ID_)                                 \
+            ((name)(TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(TR_NOTHING_, TR_EACH_)(TR_ARGUMENT_, __VA_ARGS__))), result) \
+    }                                                                                                     \
+    static const TR_ALIGNED_ TrFunctionDef descriptor = {                                                 \
+        sizeof(TrFunctionDef), TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(0, TR_LENGTH_(__VA_ARGS__)), TR_KIND_(0, result), \
+        {TR_EACH_(TR_KIND_, __VA_ARGS__)}, TR_IF_VOID_(result)(0, sizeof(result)), __LINE__, __FILE__, text, thunk, NULL}
+#define TR_STORE_(result) *(result *)tr_result =
+
+#if defined(__cplusplus) && (defined(__cpp_exceptions) || defined(_CPPUNWIND))
+#include <exception>
+#include <new>
+/* A std::exception is raised in Python, with the result zeroed so that there is nothing to release. */
+#define TR_GUARDED_(statement, result)                                                                    \
+    try {                                                                                                 \
+        statement;                                                                                        \
+    } catch (const std::exception &tr_error) {                                                            \
+        TR_IF_VOID_(result)(, memset(tr_result, 0, sizeof(result)));                                      \
+        bool tr_no_memory = dynamic_cast<const std::bad_alloc *>(&tr_error) != nullptr;                   \
+        TrErr_Set(TrErr_Builtin(tr_no_memory ? "MemoryError" : "RuntimeError"), tr_error.what());         \
+    }
+#else
+#define TR_GUARDED_(statement, result) statement;
+#endif
+
+/* TR_IF_VOID_(type)(a, b) is `a` for `void`, and `b` for anything else, `void *` too. */
+#define TR_IF_VOID_(type) TR_IF_VOID_2_(type)
+#define TR_IF_VOID_2_(type) TR_SECOND_(TR_VOID_##type(), TR_PICK_B_, ~)
+#define TR_VOID_void TR_VOID_FOUND_
+#define TR_VOID_FOUND_() ~, TR_PICK_A_
+#define TR_PICK_A_(a, b) a
+#define TR_PICK_B_(a, b) b
+
+/* TR_ID_ also makes MSVC's older preprocessor spread __VA_ARGS__ over several parameters. */
+#define TR_ID_(...) __VA_ARGS__
+#define TR_NOTHING_(...)
+#define TR_FIRST_(...) TR_ID_(TR_FIRST_2_(__VA_ARGS__, ~))
+#define TR_FIRST_2_(a, ...) a
+#define TR_SECOND_(...) TR_ID_(TR_SECOND_2_(__VA_ARGS__))
+#define TR_SECOND_2_(a, b, ...) b
+#define TR_LENGTH_(...) TR_ID_(TR_LENGTH_2_(__VA_ARGS__, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, \
+    14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, ~))
+#define TR_LENGTH_2_(a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12, a13, a14, a15, a16, a17, a18, a19, a20, \
+    a21, a22, a23, a24, a25, a26, a27, a28, n, ...) n
+
+/* TR_EACH_(m, a, b) is `m(0, a), m(0 + 1, b)`. */
+#define TR_EACH_(m, ...) TR_EACH_OF_(TR_LENGTH_(__VA_ARGS__), m, __VA_ARGS__)
+#define TR_EACH_OF_(n, m, ...) TR_EACH_OF_2_(n, m, __VA_ARGS__)
+#define TR_EACH_OF_2_(n, m, ...) TR_ID_(TR_EACH_##n##_(m, 0, __VA_ARGS__))
+#define TR_EACH_1_(m, i, a) m(i, a)
+#define TR_EACH_2_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_1_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_3_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_2_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_4_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_3_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_5_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_4_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_6_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_5_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_7_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_6_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_8_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_7_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_9_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_8_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_10_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_9_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_11_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_10_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_12_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_11_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_13_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_12_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_14_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_13_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_15_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_14_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_16_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_15_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_17_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_16_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_18_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_17_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_19_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_18_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_20_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_19_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_21_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_20_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_22_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_21_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_23_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_22_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_24_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_23_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_25_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_24_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_26_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_25_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_27_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_26_(m, i + 1, __VA_ARGS__))
+#define TR_EACH_28_(m, i, a, ...) m(i, a), TR_ID_(TR_EACH_27_(m, i + 1, __VA_ARGS__))
+
+#endif
