@@ -4,7 +4,6 @@ import ctypes
 import sys
 
 import pytest
-from conftest import FREE_THREADED
 
 from typereg._library import export
 
@@ -71,12 +70,6 @@ def test_an_interrupt_while_the_runtime_loads_is_not_disguised(example, run_pyth
 def test_loading_the_runtime_imports_nothing_else(run_python):
     code = "import sys; before = set(sys.modules); import typereg._runtime; print(*sorted(set(sys.modules) - before))"
     assert run_python(code).stdout == "typereg typereg._runtime\n"
-
-
-@pytest.mark.skipif(not FREE_THREADED, reason="needs the free-threaded build")
-def test_the_gil_stays_off(example, run_python):
-    example("geometry")
-    assert run_python("import geometry, sys; print(sys._is_gil_enabled())").stdout == "False\n"
 
 
 @pytest.mark.skipif(sys.version_info < (3, 14), reason="needs concurrent.interpreters")

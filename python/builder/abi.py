@@ -69,9 +69,9 @@ def breaks(promised: Facts, present: Facts, promise: str) -> list[str]:
     return problems
 
 
-def release_problems(present: Facts) -> Iterator[str]:
-    for path in sorted(RELEASES.glob("*/record.txt")):
-        released, name = read(path.read_text("utf-8")), f"release {path.parent.name}"
+def release_problems(releases: dict[str, str], present: Facts) -> Iterator[str]:
+    for version, record in releases.items():
+        released, name = read(record), f"release {version}"
         yield from breaks(released, present, name)
         added = [item for item in present if item not in released]
         if added and present["level"] == released["level"]:
@@ -81,6 +81,7 @@ def release_problems(present: Facts) -> Iterator[str]:
 def freeze() -> None:
     """Keep all that an extension of this release is compiled from."""
     folder = RELEASES / VERSION
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     examples = [path for path in (ROOT / "examples-c").iterdir() if path.name in FROZEN_EXAMPLES]
     for path in (table.RECORD, *INCLUDE.glob("*.h"), *NATIVE.glob("loader.[ch]"), NATIVE / "table.h", *examples):
@@ -99,16 +100,17 @@ def main() -> None:
     actions.add_parser("reset", help="make this version's record and fixture anew; only if it was never published")
     action = parser.parse_args().action
 
-    if action == "reset":
-        shutil.rmtree(RELEASES / VERSION, ignore_errors=True)
-        earlier = [path.read_text("utf-8") for path in RELEASES.glob("*/record.txt")]
-        table.RECORD.write_text(max(earlier, key=len, default=""), "utf-8")
-    if action == "release" and (RELEASES / VERSION).exists():
+    releases = {path.parent.name: path.read_text("utf-8") for path in RELEASES.glob("*/record.txt")}
+    if action == "release" and VERSION in releases:
         raise SystemExit(f"{VERSION} is released already: raise the version in Cargo.toml")
+    if action == "reset":
+        releases.pop(VERSION, None)
+        record = max(releases.values(), key=len, default="")
+    else:
+        record = table.RECORD.read_text("utf-8")
 
-    record = table.RECORD.read_text("utf-8")
     recorded, present = read(record), measure(record)
-    problems = [*breaks(recorded, present, "the record"), *release_problems(present)]
+    problems = [*breaks(recorded, present, "the record"), *release_problems(releases, present)]
     if action == "check" and not problems:
         problems = [f"{item} is not recorded: run scripts/abi record" for item, _ in present.items() - recorded.items()]
     if problems:

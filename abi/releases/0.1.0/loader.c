@@ -53,6 +53,13 @@ extern TrObject *PyExc_ImportError;
 static bool find_python(void) { return true; }
 #endif
 
+#ifdef __linux__
+#include <stdlib.h>
+/* A small extension may call nothing in the C library. The linker would then leave it out, and auditwheel refuses a
+ * binary that names none. */
+__attribute__((used)) static void (*const needs_libc)(void) = abort;
+#endif
+
 const TrEntry *_Atomic tr_loader_entries;
 
 static void explain_missing(void) {

@@ -10,6 +10,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /** Defines a static C function together with its descriptor: `TR_FUNCTION(double, half, double x) { ... }`. With no
@@ -88,17 +89,20 @@
 /** `ZeroDivisionError`. */
 #define TR_EXC_ZERO_DIVISION TrErr_Builtin("ZeroDivisionError")
 
-/** As `TrErr_Set`, with a message formatted by `printf`'s rules. One of more than 1,023 bytes is cut, and ends in
- * `...`. */
+/** As `TrErr_Set`, with a message formatted by `printf`'s rules. */
 TR_PRINTF_ static inline void TrErr_Format(TrObject *exception_class, const char *format, ...) {
-    char message[1024];
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(message, sizeof message, format, arguments);
+    int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (length >= (int)sizeof message)
-        memcpy(message + sizeof message - 4, "...", 4);
-    TrErr_Set(exception_class, length < 0 ? format : message);
+    char *message = length < 0 ? NULL : (char *)malloc((size_t)length + 1);
+    if (message) {
+        va_start(arguments, format);
+        vsnprintf(message, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+    }
+    TrErr_Set(exception_class, message ? message : format);
+    free(message);
 }
 
 /** As `TrObject_FromText`, for text that ends at a NUL. NULL fails. */

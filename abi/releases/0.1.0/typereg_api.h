@@ -1014,6 +1014,40 @@ typedef void (*TrCleanup)(void *data);
  */
 typedef void (*TrSlotFunction)(void);
 
+/**
+ * Memory with a shape: what `__buffer__` fills, and what a `TrView *` parameter receives.
+ */
+typedef struct TrView {
+    /**
+     * The first item.
+     */
+    void *data;
+    /**
+     * The type of an item, in the notation of Python's `struct`. NULL means bytes.
+     */
+    const char *format;
+    /**
+     * The size of an item in bytes.
+     */
+    size_t item_size;
+    /**
+     * The number of dimensions.
+     */
+    uint32_t dimensions;
+    /**
+     * Whether the memory must not be written.
+     */
+    bool readonly;
+    /**
+     * The number of items along each dimension.
+     */
+    size_t shape[TR_MAX_DIMENSIONS];
+    /**
+     * The bytes from one item to the next along each dimension. `__buffer__` may leave them all 0 for C order.
+     */
+    ptrdiff_t strides[TR_MAX_DIMENSIONS];
+} TrView;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -1232,8 +1266,9 @@ TrObject *TrType_Object(struct TrType *type);
 
 /**
  * Returns a dict of what a typed class was registered with, for tools, or `None` for any other object. Its keys are
- * `struct`, `size`, `flags`, `derives`, `native` (the class that holds the struct) and `members`, a tuple of dicts
- * with `name`, `c_type`, `offset`, `flags` and `doc`, and `default` if there is one.
+ * `struct`, `size`, `flags` and `derives` (tuples of names), `exports_buffer`, `native` (the class that holds the
+ * struct) and `members`, a tuple of dicts with `name`, `annotation`, `c_type`, `offset`, `readonly`, `private` and
+ * `in_init`.
  *
  * Ownership: a new reference.
  *

@@ -13,12 +13,27 @@
 #error "include <Python.h> before <typereg_python.h>"
 #endif
 
-#include "typereg_api.h"
+#include "typereg.h"
+
+/* A slot's value as a number. An & left on a base that has become a pointer does not compile. */
+#ifdef __cplusplus
+extern "C++" {
+template <class T> static inline ptrdiff_t tr_slot_value(T value) { return (ptrdiff_t)value; }
+ptrdiff_t tr_slot_value(PyTypeObject **drop_the_ampersand) = delete;
+}
+#else
+#define tr_slot_value(...)                                                                                     \
+    ((void)sizeof(struct {                                                                                     \
+         _Static_assert(_Generic((__VA_ARGS__), PyTypeObject **: 0, default: 1), "drop the & before the type"); \
+         int unused;                                                                                           \
+     }),                                                                                                       \
+     (ptrdiff_t)(__VA_ARGS__))
+#endif
 
 /* Starts a type; see `TrSlotType_Setup`. */
 #define PyType_Setup(name, size) TrSlotType_Setup(name, (ptrdiff_t)(size))
 /* Sets a slot; see `TrSlotType_Register`. The value is variadic so that it may be a compound literal. */
-#define PyType_Register(type, slot, ...) TrSlotType_Register(type, slot, (ptrdiff_t)(__VA_ARGS__))
+#define PyType_Register(type, slot, ...) TrSlotType_Register(type, slot, tr_slot_value(__VA_ARGS__))
 /* Adds a method; see `TrSlotType_RegisterMethod`. */
 #define PyType_RegisterMethod(type, name, function, flags, doc) \
     TrSlotType_RegisterMethod(type, name, (TrSlotFunction)(function), flags, doc)
