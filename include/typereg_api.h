@@ -1844,6 +1844,13 @@ int32_t TrObject_Append(TrObject *list, TrObject *item);
 bool TrObject_AsInt(TrObject *object, int64_t *value);
 
 /**
+ * Reads an integer that is not negative into `*value`, and returns true.
+ *
+ * Errors: false, with an exception raised.
+ */
+bool TrObject_AsUnsigned(TrObject *object, uint64_t *value);
+
+/**
  * Reads a real number into `*value`, and returns true.
  *
  * Errors: false, with an exception raised.
@@ -1858,6 +1865,15 @@ bool TrObject_AsFloat(TrObject *object, double *value);
  * Errors: false, with an exception raised.
  */
 bool TrObject_AsText(TrObject *object, struct TrText *text);
+
+/**
+ * Points `*bytes` at the contents of a `bytes`, and returns true.
+ *
+ * Ownership: they last as long as the object.
+ *
+ * Errors: false, with an exception raised.
+ */
+bool TrObject_AsBytes(TrObject *object, struct TrBytes *bytes);
 
 /**
  * Applies a `slice` to a sequence of `length` items. Sets `*start` and `*step`, and returns how many items it selects.

@@ -53,6 +53,8 @@ TR_FUNCTION(double, corner, const TrView *view) {
     return strcmp(view->format, "d") == 0 && view->item_size == 8 ? *(const double *)at : -1;
 }
 TR_FUNCTION(int, draw, const char *text, int font_size) { return (int)strlen(text) * 100 + font_size; }
+TR_FUNCTION(size_t, repeat, const char *text, size_t n) { return n + !text; }
+TR_FUNCTION(size_t, scan, const char *text, size_t nbytes) { return nbytes + !text; }
 TR_FUNCTION(size_t, blocks, const uint8_t *data, size_t block_size) { return block_size + !data; }
 TR_FUNCTION(size_t, words, const double *data, size_t byte_count) { return byte_count + !data; }
 TR_FUNCTION(size_t, lengths, const uint8_t *key, size_t keyLen, const float *items, int n_items) {
@@ -103,6 +105,8 @@ TR_FUNCTION(void, cell_init, Cell *self, int64_t value) { *(self->value = malloc
 TR_FUNCTION(void, cell_del, Cell *self) { free(self->value); }
 TR_FUNCTION(int64_t, cell_add, const Cell *self, int64_t more) { return *self->value + more; }
 TR_FUNCTION(int64_t, cell_wait, const Cell *self, Millis x) { return (void)self, x; }
+TR_FUNCTION(Cell *, same_cell, Cell *x) { return x; }
+TR_FUNCTION(Cell *, stray_cell, void) { static Cell stray; return &stray; }
 static void cell(TrModule *module) {
     TrType *type = TrType_Setup(module, "Cell", TR_STRUCT(Cell));
     TrType_Register(type, TR_TP_DERIVE, TR_DERIVE_CLOSE);
@@ -242,6 +246,16 @@ def test_a_length_is_named_after_its_own_pointer(probe):
             probe.function(name)
 
 
+def test_after_text_a_signature_says_what_a_count_is(probe):
+    assert probe.function("f(text)", "repeat")("abc") == 3
+    assert probe.function("f(text, n)", "repeat")("abc", 9) == 9
+    for name in ("repeat", "scan"):
+        with pytest.raises(TypeError, match=r"may or may not be the length of `const char \*text`"):
+            probe.function(name)
+    with pytest.raises(TypeError, match="an argument only by its C name"):
+        probe.function("f(text, times)", "repeat")
+
+
 @pytest.mark.parametrize(
     ("signature", "name"),
     [("f(n) -> float", "fill"), ("f(x: float, count)", f"last{ord('d')}"), ("f(x: Buffer, count)", f"last{ord('d')}")],
@@ -347,6 +361,14 @@ def test_none_is_null(probe, spelling):
         annotation = spelling.format(type(value).__name__)
         f = probe.function(f"f(x: {annotation} = None) -> {annotation}", name)
         assert (f(), f(None), f(value)) == (None, None, value)
+
+
+def test_structs_by_pointer(probe):
+    m = probe.module(("same(x: Cell | None) -> Cell | None", "same_cell"), "stray_cell", "cell", "converters")
+    for cell in (m.Cell(1), type("Derived", (m.Cell,), {})(1), None):
+        assert m.same(cell) is cell
+    with pytest.raises(SystemError, match="not one of its arguments"):
+        m.stray_cell()
 
 
 def test_optional_numbers(probe, conversions):

@@ -66,6 +66,12 @@ TR_FUNCTION(void, move, TrObject *source, TrObject *key, TrObject *target) {
     TrObject_SetItem(source, value, key);
     TrObject_Release(value);
 }
+TR_FUNCTION(TrBytes, unwrap, TrObject *data, TrObject *number, uint64_t *value) {
+    TrBytes bytes = {NULL, 0};
+    TrObject_AsBytes(data, &bytes);
+    TrObject_AsUnsigned(number, value);
+    return bytes;
+}
 TR_FUNCTION(int64_t, slice, TrObject *x, int64_t length, int64_t *start, int64_t *step) {
     return TrObject_AsSlice(x, length, start, step);
 }
@@ -215,6 +221,15 @@ def test_object_calls(function):
     with pytest.raises(KeyError, match="missing"):
         function("move")(source, "missing", target)
     assert function("f(x, length) -> tuple[int, int, int]", "slice")(slice(None, 2, -3), 10) == (3, 9, -3)
+
+
+def test_reading_bytes_and_unsigned_numbers(function):
+    unwrap = function("f(data, number) -> tuple[bytes, int]", "unwrap")
+    assert unwrap(b"a\0", 2**64 - 1) == (b"a\0", 2**64 - 1)
+    with pytest.raises(TypeError, match="expected bytes, not str"):
+        unwrap("a", -1)
+    with pytest.raises(OverflowError, match="uint64_t"):
+        unwrap(b"", -1)
 
 
 def test_registering_after_setup(probe):

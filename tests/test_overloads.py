@@ -10,8 +10,9 @@ from probe import Probe
 
 PARAMETERS = {"flag": "bool x", "small": "int8_t x", "large": "int64_t x", "single": "float x", "real": "double x"}
 PARAMETERS |= {"text": "const char *x", "buffer": "TrBytes x", "anything": "TrObject *x", "pair": "int x, int y"}
+PARAMETERS |= {"scaled": "int x, double y", "collecting": "int x, TrObject *y"}
 SOURCE = "".join(
-    f'TR_FUNCTION(const char *, {name}, {c}) {{ return {"(void)y, " * (name == "pair")}(void)x, "{name}"; }}\n'
+    f'TR_FUNCTION(const char *, {name}, {c}) {{ return {"(void)y, " * ("," in c)}(void)x, "{name}"; }}\n'
     for name, c in PARAMETERS.items()
 )
 SOURCE += 'TR_FUNCTION(void, raises, int x) { TrErr_Format(TR_EXC_TYPE, "raised by %d", x); }\n'

@@ -3,7 +3,7 @@
 use super::boundary::{TrObject, array, borrowed, enter, missing, producing, unless_raised};
 use crate::host::{self, Owned, PyResult, ffi, py, raise, status};
 use crate::model::kind::Scalar;
-use crate::runtime::abi::{TrText, TrValue};
+use crate::runtime::abi::{TrBytes, TrText, TrValue};
 use crate::runtime::convert::{Reject, number};
 use std::ffi::{c_char, c_void};
 
@@ -144,6 +144,15 @@ pub unsafe extern "C" fn TrObject_AsInt(object: *mut TrObject, value: *mut i64) 
     unsafe { read(object, value, |object| Ok(number_in(object, Scalar::I64, "int")?.integer)) }
 }
 
+/// Reads an integer that is not negative into `*value`, and returns true.
+///
+/// Errors: false, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_AsUnsigned(object: *mut TrObject, value: *mut u64) -> bool {
+    // SAFETY: the arguments are as documented, and the conversion fills this field.
+    unsafe { read(object, value, |object| Ok(number_in(object, Scalar::U64, "int")?.natural)) }
+}
+
 /// Reads a real number into `*value`, and returns true.
 ///
 /// Errors: false, with an exception raised.
@@ -166,6 +175,22 @@ pub unsafe extern "C" fn TrObject_AsText(object: *mut TrObject, text: *mut TrTex
     };
     // SAFETY: the arguments are as documented.
     unsafe { read(object, text, convert) }
+}
+
+/// Points `*bytes` at the contents of a `bytes`, and returns true.
+///
+/// Ownership: they last as long as the object.
+///
+/// Errors: false, with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_AsBytes(object: *mut TrObject, bytes: *mut TrBytes) -> bool {
+    // SAFETY: the arguments are as documented, and the flag says that the object is a `bytes`.
+    unsafe {
+        read(object, bytes, |object| match object.type_has(ffi::Py_TPFLAGS_BYTES_SUBCLASS) {
+            true => Ok(TrValue::of_slice(object.bytes_contents()).bytes),
+            false => Err(raise!(PyExc_TypeError, "expected bytes, not {}", object.type_name())),
+        })
+    }
 }
 
 /// Applies a `slice` to a sequence of `length` items. Sets `*start` and `*step`, and returns how many items it selects.

@@ -108,22 +108,29 @@ impl<'a> Declared<'a> {
     }
 
     /// Whether it is an integer that is named like the length of `pointer`: `size`, `data_size` or `n_items`, but not
-    /// `block_size`. Text needs no length, so there a count is taken to be of something else.
-    pub fn is_length_of(&self, pointer: &Self, is_text: bool) -> bool {
+    /// `block_size`.
+    pub fn is_length_of(&self, pointer: &Self) -> bool {
+        self.is_integer_named(pointer, &["size", "len", "length", "count", "n", "num"])
+            || self.name.is_empty() && self.is_size_t()
+    }
+
+    /// Whether nothing tells if it is the length of `text` or a number in its own right, as in `repeat(text, n)`.
+    pub fn is_ambiguous_after(&self, text: &Self) -> bool {
+        (self.is_length_of(text) || self.is_size_t()) && !self.is_integer_named(text, &["size", "len", "length"])
+    }
+
+    fn is_size_t(&self) -> bool {
+        self.type_name == "size_t" && self.kind.is_value()
+    }
+
+    fn is_integer_named(&self, pointer: &Self, words: &[&str]) -> bool {
         if !self.kind.is_value() || !self.kind.scalar().is_some_and(Scalar::is_integer) {
             return false;
-        }
-        if self.name.is_empty() {
-            return !is_text && self.type_name == "size_t";
         }
         let letters = |name: &str| name.replace('_', "").to_ascii_lowercase();
         let (name, own) = (letters(self.name), letters(pointer.name));
         let spellings = [Some(&*name), name.strip_prefix(&own), name.strip_suffix(&own)];
-        spellings.into_iter().flatten().any(|word| match word {
-            "size" | "len" | "length" => true,
-            "count" | "n" | "num" => !is_text,
-            _ => false,
-        })
+        spellings.into_iter().flatten().any(|word| words.contains(&word))
     }
 
     /// A descriptor that was filled by hand could call a pointer a number, which its thunk would then misread.

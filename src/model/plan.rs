@@ -90,7 +90,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             let text = c.text;
             refuse!("the signature has no parameter for `{text}`", "add one, or register the bare name");
         };
-        let length = self.length_after(place, &annotation);
+        let length = self.length_after(place)?;
         let input = Input { parameter, shape: object(parameter.annotation), place, is_owner: false };
         let input = if is_receiver { self.receive(c, input) } else { self.input(c, input, &annotation, length) };
         self.inputs.push(input.map_err(|unfit| unfit.map(|mistake| mistake.within("parameter", parameter.name)))?);
@@ -99,7 +99,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
 
     /// Whether a length follows the pointer, which then cannot stand for one value.
     fn is_array(&self, place: usize) -> bool {
-        matches!(&self.declaration.parameters[place..], [c, next, ..] if next.is_length_of(c, false))
+        matches!(&self.declaration.parameters[place..], [c, next, ..] if c.stars > 0 && next.is_length_of(c))
     }
 
     /// An output is a pointer to one value that a written signature leaves out.
@@ -120,14 +120,22 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
     }
 
     /// The type of the next C parameter, if that is the length of what this one points to.
-    fn length_after(&self, place: usize, annotation: &Annotation) -> Option<Scalar> {
-        let [c, next] = self.declaration.parameters.get(place..place + 2)? else { return None };
+    fn length_after(&self, place: usize) -> Result<Option<Scalar>, Mistake> {
+        let [c, next, ..] = &self.declaration.parameters[place..] else { return Ok(None) };
         let has_items = !c.kind.is_value() && (c.kind.scalar().is_some() || c.kind.base == Base::Void);
-        let is_registered = self.scope.names.with_c_name(c.type_name).next().is_some();
+        if !has_items || self.scope.names.with_c_name(c.type_name).next().is_some() {
+            return Ok(None);
+        }
+        let is_text = c.kind == Kind { base: Base::Char, indirection: Indirection::ConstPointer };
+        if is_text && self.written.is_none() && next.is_ambiguous_after(c) {
+            let (text, number) = (c.text, next.text);
+            refuse!(
+                "`{number}` may or may not be the length of `{text}`",
+                "name it `size` if it is, and otherwise list it by its C name in a written signature"
+            );
+        }
         let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == next.name));
-        let is_text = c.kind == Kind { base: Base::Char, indirection: Indirection::ConstPointer }
-            && !matches!(annotation.wanted(), Wanted::Bytes | Wanted::Buffer);
-        next.kind.scalar().filter(|_| has_items && !is_registered && !is_listed && next.is_length_of(c, is_text))
+        Ok(next.kind.scalar().filter(|_| !is_listed && next.is_length_of(c)))
     }
 
     fn receive(&self, c: &Declared, mut input: Input<'a, H>) -> Result<Input<'a, H>, Unfit> {
@@ -200,7 +208,10 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
     fn finish(&mut self) -> Result<(), Mistake> {
         if let Some(extra) = self.written.and_then(|written| written.get(self.inputs.len())) {
             let (name, function) = (extra.name, self.declaration.result.name);
-            refuse!("the C function `{function}` has no parameter for '{name}'", "remove it, or add it in C");
+            refuse!(
+                "the C function `{function}` has no parameter for '{name}'",
+                "remove it, or add it in C; what looks like a length or an output is an argument only by its C name"
+            );
         }
         if self.inputs.is_empty() && !matches!(self.receiver, Receiver::None) {
             refuse!("it has no parameter for `self`", "take a pointer to the struct first, or pass TR_STATIC_METHOD");
