@@ -174,3 +174,15 @@ def run():
         return result.stdout
 
     return run
+
+
+@pytest.fixture(scope="session")
+def specimen(build):
+    """A typed module with one of everything that a tool can meet."""
+    return build("specimen", ROOT / "tests" / "tools" / "specimen.c")
+
+
+@pytest.fixture(scope="session")
+def command(python):
+    """Run `python -m typereg ARGUMENTS`, as `python` does."""
+    return lambda *arguments, **options: python("-m", "typereg", *arguments, encoding="utf-8", **options)

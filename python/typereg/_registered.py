@@ -1,6 +1,5 @@
 """What a loaded extension holds, as the `stubs` and `show` commands see it."""
 
-import inspect
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -69,16 +68,18 @@ def load(name: str) -> object:
 def attributes(owner: type | ModuleType) -> Iterator[tuple[str, Any]]:
     """Yield what the author put in a module or a class."""
     for name, value in vars(owner).items():
-        is_allocator = name == "__new__" and inspect.isbuiltin(value)
+        is_allocator = name == "__new__" and isinstance(owner, type) and registration(owner)
         if name.isidentifier() and name not in _BOOKKEEPING and not name.startswith("_abc_") and not is_allocator:
             yield name, value
 
 
 def is_defined_in(module: ModuleType, name: str, value: object) -> bool:
     """Whether `value` is a class that the module defines under this name, as opposed to an alias of one."""
-    # A static type whose name has no dot claims to be a builtin.
-    homes = (module.__name__, "builtins" if not hasattr(sys.modules["builtins"], name) else None)
-    return isinstance(value, type) and value.__name__ == name and value.__module__ in homes
+    if not isinstance(value, type) or value.__name__ != name:
+        return False
+    # A slot-level type often names the package that exports it, or no module at all.
+    home = value.__module__
+    return f"{module.__name__}.".startswith(f"{home}.") or getattr(sys.modules.get(home), name, None) is not value
 
 
 def bases(cls: type) -> list[type]:

@@ -2,9 +2,9 @@
 
 import inspect
 import typing
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from inspect import Parameter, Signature
-from types import GenericAlias
+from types import ClassMethodDescriptorType, GenericAlias
 from typing import Any, NamedTuple
 
 from . import _registered
@@ -20,7 +20,7 @@ Self.__module__ = "typereg"
 
 class Variant(NamedTuple):
     signature: Signature
-    doc: str | None
+    function: Any
 
 
 # Derived methods and slot wrappers are builtins, which have no annotations: the result, then the operands.
@@ -42,27 +42,55 @@ _KNOWN_IF_DERIVED: dict[str, tuple[object, ...]] = {
     "__exit__": (None, object),
     "close": (None,),
 }
-_ANYTHING = (Parameter("args", Parameter.VAR_POSITIONAL), Parameter("kwargs", Parameter.VAR_KEYWORD))
+_ANYTHING = (
+    Parameter("args", Parameter.VAR_POSITIONAL, annotation=Any),
+    Parameter("kwargs", Parameter.VAR_KEYWORD, annotation=Any),
+)
 _PROMOTED = {float: (int,), complex: (int, float)}
 
 
-def variants(name: str, function: object, owner: type | None, receiver: str | None) -> list[Variant]:
-    """Return one variant for each overload, in the order in which a type checker must try them."""
-    waiting = [
-        Variant(_signature(name, each, owner, receiver), each.__doc__) for each in _registered.overloads(function)
-    ]
+def kind_of(function: object, owner: type | None) -> str | None:
+    """Name the decorator that a method would have in Python."""
+    if isinstance(function, classmethod | ClassMethodDescriptorType):
+        return "classmethod"
+    return "staticmethod" if owner and isinstance(function, staticmethod) else None
+
+
+def variants(name: str, function: object, owner: type | None) -> list[Variant]:
+    """Return one variant for each overload."""
+    receiver = {None: "self", "classmethod": "cls"}.get(kind_of(function, owner)) if owner else None
+    return [Variant(_signature(name, each, owner, receiver), each) for each in _registered.overloads(function)]
+
+
+def for_type_checkers(variants: Iterable[Variant]) -> list[Variant]:
+    """Put the narrower overloads first: a call takes the nearest, but a type checker takes the first that fits."""
+    waiting = list(variants)
     ordered: list[Variant] = []
-    # A call takes the nearest overload, but a type checker takes the first that fits.
     while waiting:
         first = next((each for each in waiting if not any(_is_narrower(it, each) for it in waiting)), waiting[0])
-        waiting.remove(first)
+        waiting = [each for each in waiting if each is not first]
         # Overloads for two C types can be one to Python.
         if all(first.signature != earlier.signature for earlier in ordered):
             ordered.append(first)
     return ordered
 
 
+def accessed(name: str, descriptor: object, owner: type) -> tuple[object, object]:
+    """Return the types that an attribute gives and takes. It takes `Parameter.empty` if it is read-only."""
+    if member := _registered.members(owner).get(name):
+        return member["annotation"], Parameter.empty if member["readonly"] else member["annotation"]
+    if isinstance(descriptor, property):
+        read = _signature(name, descriptor.fget, None, "self").return_annotation if descriptor.fget else Any
+        if not descriptor.fset:
+            return read, Parameter.empty
+        *_, value = _signature(name, descriptor.fset, None, "self").parameters.values()
+        return read, value.annotation
+    return (bool, Parameter.empty) if name == "closed" and _registered.registration(owner) else (Any, Any)
+
+
 def _signature(name: str, function: Any, owner: type | None, receiver: str | None) -> Signature:
+    if name == "__new__" and inspect.isbuiltin(function):
+        return Signature([Parameter("cls", Parameter.POSITIONAL_ONLY), *_ANYTHING], return_annotation=Self)
     try:
         signature = inspect.signature(function)
     except ValueError:

@@ -3,6 +3,7 @@
 import builtins
 import collections.abc
 import enum
+import importlib
 import inspect
 import math
 import os
@@ -14,24 +15,24 @@ from collections.abc import Collection, Iterable
 from inspect import Parameter, Signature
 
 # `repr` would follow the interpreter's version of Unicode.
-_UNREADABLE = re.compile("[\\\\\x00-\x1f\x7f-\xa0\xad\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_UNREADABLE = re.compile("[\x00-\x1f\x7f-\xa0\xad\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 # What 3.10 lacks. Type checkers bring their own typing_extensions.
 _BACKPORTED = {"Buffer", "LiteralString", "Never", "Self"}
 _HOMES_OF_BACKPORTED = {"typing", "collections.abc", "typereg"}
 
 
-class Source(str):
-    """An annotation or a default that is already spelled."""
-
-
-def escaped(text: str) -> str:
-    """Escape backslashes, and what cannot be seen."""
+def visible(text: str) -> str:
+    """Escape what cannot be seen, or would act on a terminal."""
     return _UNREADABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def _escaped(text: str) -> str:
+    return visible(text.replace("\\", "\\\\"))
 
 
 def docstring(text: str | None) -> list[str]:
     """Return the lines of a literal whose cleaned value is that of `text`."""
-    lines = [re.sub('"(?=""|$)', r'\\"', escaped(line)) for line in inspect.cleandoc(text or "").split("\n")]
+    lines = [re.sub('"(?=""|$)', r'\\"', _escaped(line)) for line in inspect.cleandoc(text or "").split("\n")]
     if len(lines) == 1:
         return [f'"""{lines[0]}"""'] if lines[0].strip() else []
     return [f'"""{lines[0]}', *lines[1:], '"""']
@@ -46,10 +47,9 @@ def alternatives(annotation: object) -> tuple[object, ...]:
 def _home(cls: type) -> tuple[str, str] | None:
     """Find the public module and name of a class. CPython moves classes between private modules."""
     module, name = cls.__module__, cls.__qualname__
-    for candidate in (module.partition("._")[0].lstrip("_"), module):
-        found: object = sys.modules.get(candidate)
-        if found is None and candidate in sys.stdlib_module_names:
-            found = __import__(candidate)
+    public = module.partition("._")[0].lstrip("_")
+    for candidate in (public, module) if public in sys.stdlib_module_names else (module,):
+        found: object = importlib.import_module(public) if candidate != module else sys.modules.get(module)
         for part in name.split("."):
             found = getattr(found, part, None)
         if found is cls:
@@ -60,9 +60,15 @@ def _home(cls: type) -> tuple[str, str] | None:
 class Speller:
     """Spells for one module, and notes what that text must import."""
 
-    def __init__(self, module: str, globals: Collection[str] = (), locals: Collection[str] = ()) -> None:
-        """`globals` are the names that the module defines, and `locals` those that its classes do."""
-        self.module, self.globals, self.locals = module, globals, locals
+    def __init__(
+        self,
+        module: str = "",
+        classes: Collection[type] = (),
+        globals: Collection[str] = (),
+        locals: Collection[str] = (),
+    ) -> None:
+        """The module defines `classes`. `globals` are all its names, and `locals` the names in those classes."""
+        self.module, self.classes, self.globals, self.locals = module, classes, globals, locals
         self.aliases: dict[tuple[str, str], str] = {}
 
     def name(self, module: str, name: str) -> str:
@@ -80,7 +86,7 @@ class Speller:
         return self.aliases[module, head] + dot + rest
 
     def module_name(self, module: str) -> str:
-        return self.name("", module)
+        return self.name(".", module)
 
     def _is_taken(self, name: str) -> bool:
         return name in self.globals or name in self.locals or name in self.aliases.values()
@@ -90,12 +96,12 @@ class Speller:
         for (module, name), alias in sorted(self.aliases.items()):
             if module != "builtins" or alias != name:
                 names.setdefault(module, []).append(name if alias == name else f"{name} as {alias}")
-        return [f"{f'from {module} ' if module else ''}import {', '.join(each)}" for module, each in names.items()]
+        return [
+            f"{f'from {module} ' if module != '.' else ''}import {', '.join(each)}" for module, each in names.items()
+        ]
 
     def annotation(self, annotation: object) -> str:
         origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
-        if isinstance(annotation, Source):
-            return annotation
         if annotation is None or annotation is types.NoneType:
             return "None"
         if annotation is ...:
@@ -126,6 +132,8 @@ class Speller:
 
     def _class(self, cls: object) -> str:
         module, name = getattr(cls, "__module__", ""), getattr(cls, "__name__", "")
+        if cls in self.classes:
+            return self.name(self.module, name)
         if (module == "typing" and getattr(typing, name, None) is cls) or (module == "typereg" and name in _BACKPORTED):
             return self.name(module, name)
         home = _home(cls) if isinstance(cls, type) and cls is not Parameter.empty else None
@@ -137,13 +145,11 @@ class Speller:
 
     def _literal(self, value: typing.Any) -> str | None:
         kind = type(value)
-        if kind is Source:
-            return str(value)
         if isinstance(value, enum.Enum):
             is_named = value.name in kind.__members__ and _home(kind)
             return f"{self._class(kind)}.{value.name}" if is_named else None
         if kind is str:
-            return '"' + escaped(value).replace('"', '\\"') + '"'
+            return '"' + _escaped(value).replace('"', '\\"') + '"'
         if value is None or kind in (bool, int, bytes) or (kind is float and math.isfinite(value)):
             return repr(value)
         if kind is tuple:

@@ -5,11 +5,11 @@ import inspect
 import keyword
 from collections.abc import Iterable, Iterator
 from inspect import Parameter
-from types import ClassMethodDescriptorType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from . import _registered
-from ._signatures import variants
+from ._signatures import accessed, for_type_checkers, kind_of, variants
 from ._spelling import Speller, docstring
 
 _HEADER = [
@@ -26,7 +26,7 @@ def stub(module: ModuleType) -> str:
     contents = dict(_attributes(module))
     classes = [value for name, value in contents.items() if _registered.is_defined_in(module, name, value)]
     inner = {name for cls in classes if not issubclass(cls, enum.Enum) for name, _ in _attributes(cls)}
-    writer = _Writer(module, Speller(module.__name__, contents, inner))
+    writer = _Writer(module, Speller(module.__name__, classes, contents, inner))
     body = _joined(writer.attribute(name, value, None) for name, value in contents.items())
     return "\n".join(_joined([[*_HEADER, *docstring(module.__doc__)], writer.spell.imports(), body])) + "\n"
 
@@ -75,31 +75,16 @@ class _Writer:
         return [f"{name}: {self.spell.name('typing', 'ClassVar' if owner else 'Final')}[{self.spell.annotation(kind)}]"]
 
     def function(self, name: str, function: object, owner: type | None) -> Iterator[str]:
-        decorators, receiver = [], "self" if owner else None
-        if isinstance(function, classmethod | ClassMethodDescriptorType):
-            decorators, receiver = [self.decorator("builtins", "classmethod")], "cls"
-        elif isinstance(function, staticmethod) or (owner and inspect.isbuiltin(function)):
-            decorators, receiver = [self.decorator("builtins", "staticmethod")], None
-        found = variants(name, function, owner, receiver)
-        # What is derived or wraps a slot says nothing that its name does not.
-        is_plain = name.startswith("__") and not inspect.isfunction(_registered.overloads(function)[0])
-        for signature, doc in found:
+        found, kind = for_type_checkers(variants(name, function, owner)), kind_of(function, owner)
+        for signature, each in found:
             yield from [self.decorator("typing", "overload")] if len(found) > 1 else []
-            yield from decorators
-            yield from _suite(f"def {name}{self.spell.signature(signature)}", [] if is_plain else docstring(doc))
+            yield from [self.decorator("builtins", kind)] if kind else []
+            # What is derived or wraps a slot says nothing that its name does not.
+            doc = None if name.startswith("__") and not inspect.isfunction(each) else each.__doc__
+            yield from _suite(f"def {name}{self.spell.signature(signature)}", docstring(doc))
 
-    def descriptor(self, name: str, descriptor: Any, owner: type) -> list[str]:
-        read: object = Any
-        written: object = Any
-        if member := _registered.members(owner).get(name):
-            read = member["annotation"]
-            written = Parameter.empty if member["readonly"] else read
-        elif isinstance(descriptor, property):
-            read = variants(name, descriptor.fget, None, "self")[0].signature.return_annotation
-            setter = descriptor.fset and variants(name, descriptor.fset, None, "self")[0].signature
-            written = list(setter.parameters.values())[-1].annotation if setter else Parameter.empty
-        elif name == "closed" and _registered.registration(owner):
-            read, written = bool, Parameter.empty
+    def descriptor(self, name: str, descriptor: object, owner: type) -> list[str]:
+        read, written = accessed(name, descriptor, owner)
         doc, annotation = docstring(descriptor.__doc__), self.spell.annotation(read)
         if written == read:
             return [f"{name}: {annotation}", *doc]

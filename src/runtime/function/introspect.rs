@@ -1,10 +1,8 @@
 //! The attributes of a Python function, each made when it is first asked for.
 
-use super::{Body, Function, Owner, Purpose};
+use super::Function;
 use crate::host::{self, Object, Owned, PyResult, builtin, ffi, guard, py, raise, slot};
-use crate::model::form::Form;
 use crate::model::signature::Passing;
-use crate::runtime::keeper::Kept;
 use crate::runtime::module::identifier;
 use std::ffi::{CStr, c_int, c_void};
 
@@ -20,6 +18,7 @@ enum Policy {
 
 struct Attribute(&'static CStr, Policy, fn(&Function) -> PyResult<Owned>);
 
+const ASSIGNED_ANNOTATE: &str = "assigned annotate";
 const TEXT: Policy = Policy::Label(ffi::Py_TPFLAGS_UNICODE_SUBCLASS);
 static MODULE: Attribute = Attribute(c"__module__", Policy::Label(0), |it| host::string(&it.registry.name));
 static CODE: Attribute = Attribute(c"__code__", Policy::Remembered, Function::code);
@@ -31,18 +30,18 @@ static ATTRIBUTES: [&Attribute; 14] = [
     &QUALNAME,
     &Attribute(c"__name__", TEXT, |it| identifier(it.first.source.name)),
     &Attribute(c"__doc__", Policy::Label(0), Function::doc),
-    &Attribute(c"__annotations__", Policy::Label(ffi::Py_TPFLAGS_DICT_SUBCLASS), Function::annotations),
+    &Attribute(c"__annotations__", Policy::Label(ffi::Py_TPFLAGS_DICT_SUBCLASS), Function::current_annotations),
     &Attribute(c"__annotate__", Policy::Label(0), |it| it.support("annotate")?.call(&[&it.head])),
     &Attribute(c"__type_params__", Policy::Label(ffi::Py_TPFLAGS_TUPLE_SUBCLASS), |_| host::tuple([])),
     &Attribute(c"__defaults__", Policy::Fixed, Function::defaults),
     &Attribute(c"__kwdefaults__", Policy::Fixed, Function::keyword_defaults),
-    &Attribute(c"__globals__", Policy::Fixed, |it| Ok(it.registry.globals.to_owned())),
+    &Attribute(c"__globals__", Policy::Fixed, |it| it.registry.module_globals()),
     &Attribute(c"__builtins__", Policy::Fixed, |_| host::import("builtins")?.attr("__dict__")),
     &Attribute(c"__closure__", Policy::Fixed, |_| Ok(host::none().to_owned())),
     // This is what makes `isinstance(f, types.FunctionType)` true.
     &Attribute(c"__class__", Policy::Fixed, |_| Ok(builtin!(PyFunction_Type).to_owned())),
     &Attribute(c"__overloads__", Policy::Remembered, |it| {
-        host::tuple(it.overloads().filter(|_| it.is_overloaded()).map(|overload| Function::make(overload, true)))
+        host::tuple(it.overloads().filter(|_| it.is_overloaded()).map(|overload| Function::make(overload, true, None)))
     }),
 ];
 
@@ -103,85 +102,51 @@ impl Function {
         attributes.entry(&name)?.map_or_else(|| attributes.call_method("setdefault", &[&name, &*make(self)?]), Ok)
     }
 
-    fn write(&self, Attribute(name, policy, _): &Attribute, value: Option<&Object>) -> PyResult<()> {
-        let (name, value) = (name.to_str().unwrap_or_default(), value.unwrap_or(host::none()));
-        match *policy {
-            Policy::Label(flag) if flag == 0 || value.type_has(flag) => {
-                self.remembered()?.set_item(&*host::string(name)?, value)
-            }
-            Policy::Label(_) => {
-                Err(raise!(PyExc_TypeError, "{name} cannot be set to a '{}' object", value.type_name()))
-            }
-            _ => Err(raise!(PyExc_AttributeError, "{name} of a C function cannot be set: calls would not follow it")),
-        }
-    }
-
-    /// The one signature. Overloads have none, and show as `(*args, **kwargs)`.
-    fn body(&self) -> PyResult<Option<Kept<Body>>> {
-        Ok((!self.is_overloaded()).then(|| self.first.finished()).transpose()?)
-    }
-
-    fn doc(&self) -> PyResult<Owned> {
-        if !self.is_overloaded() {
-            return self.first.source.doc.map_or(Ok(host::none().to_owned()), host::string);
-        }
-        // Sphinx reads the leading lines as the signatures.
-        let mut text = String::new();
-        for overload in self.overloads() {
-            text += &(overload.finished()?.describe() + "\n");
-        }
-        self.overloads().filter_map(|overload| overload.source.doc).for_each(|doc| text += &format!("\n{doc}\n"));
-        host::string(text.trim_end())
-    }
-
-    fn annotations(&self) -> PyResult<Owned> {
-        let annotations = host::dict()?;
-        let Some(body) = self.body()? else { return Ok(annotations) };
-        for param in &body.parameters.list[body.has_receiver().into()..] {
-            if !param.written.passing.is_extra() || param.written.annotation.is_some() {
-                annotations.set_item(&param.name, &*param.conversion.annotation(false)?)?;
-            }
-        }
-        let returns = match (self.first.purpose, self.first.owner, body.results.main.shape.form) {
-            (Purpose::InPlace, Owner::Class(class), Form::Nothing) => class.public.to_owned(),
-            _ => body.results.annotation()?,
+    fn write(&self, attribute: &Attribute, value: Option<&Object>) -> PyResult<()> {
+        let (name, value) = (attribute.0.to_str().unwrap_or_default(), value.unwrap_or(host::none()));
+        let Policy::Label(flag) = attribute.1 else {
+            return Err(raise!(
+                PyExc_AttributeError,
+                "{name} of a C function cannot be set: calls would not follow it"
+            ));
         };
-        annotations.set_item(&*host::intern("return")?, &returns).map(|()| annotations)
+        let attributes = self.remembered()?;
+        match name {
+            "__annotations__" if value.is_none() => return attributes.set_item(&*host::string(name)?, &*host::dict()?),
+            "__annotate__" if !value.is_none() => {
+                attributes.set_item(&*host::string(ASSIGNED_ANNOTATE)?, value)?;
+                attributes.call_method("pop", &[&*host::string("__annotations__")?, host::none()])?;
+            }
+            _ if flag == 0 || value.type_has(flag) => {}
+            _ => return Err(raise!(PyExc_TypeError, "{name} cannot be set to a '{}' object", value.type_name())),
+        }
+        attributes.set_item(&*host::string(name)?, value)
+    }
+
+    /// As from 3.14, an `__annotate__` that has been assigned is asked when they are next wanted.
+    fn current_annotations(&self) -> PyResult<Owned> {
+        match self.remembered()?.entry(&*host::string(ASSIGNED_ANNOTATE)?)? {
+            Some(annotate) => annotate.call(&[&*host::int(1)?]),
+            None => self.annotations(),
+        }
     }
 
     fn defaults(&self) -> PyResult<Owned> {
-        let positional = self.body()?.map_or(&[][..], |body| &body.parameters.list[..body.parameters.positional]);
-        or_none(host::tuple(positional.iter().filter_map(|param| Some(Ok(param.default?.to_owned()))))?)
+        let positional = self.parameters()?.into_iter().filter(|it| it.passing <= Passing::Either);
+        or_none(host::tuple(positional.filter_map(|it| it.default.map(Ok)))?)
     }
 
     fn keyword_defaults(&self) -> PyResult<Owned> {
         let defaults = host::dict()?;
-        for param in self.body()?.map_or(&[][..], |body| &body.parameters.list[body.parameters.positional..]) {
-            param.default.map(|default| defaults.set_item(&param.name, default)).transpose()?;
+        for shown in self.parameters()?.into_iter().filter(|it| it.passing == Passing::KeywordOnly) {
+            shown.default.map(|default| defaults.set_item(&shown.name, &default)).transpose()?;
         }
         or_none(defaults)
     }
 
     fn code(&self) -> PyResult<Owned> {
-        let pair = |name: PyResult<Owned>, passing: Passing| host::tuple([name, host::int(passing as i64)]);
-        let parameters = match self.body()? {
-            Some(body) => {
-                host::tuple(body.parameters.list.iter().map(|it| pair(Ok(it.name.clone()), it.written.passing)))?
-            }
-            None => {
-                let receiver = self.first.finished()?;
-                let receiver = receiver.parameters.list.first().filter(|_| receiver.has_receiver());
-                let receiver = receiver.map(|it| pair(Ok(it.name.clone()), Passing::PositionalOnly));
-                let extras = [("args", Passing::ExtraPositional), ("kwargs", Passing::ExtraKeywords)];
-                host::tuple(
-                    receiver.into_iter().chain(extras.map(|(name, passing)| pair(host::string(name), passing))),
-                )?
-            }
-        };
-        let (file, line) = match self.first.source.definition {
-            Some(definition) if !definition.file.is_empty() => (self.registry.locate(definition.file), definition.line),
-            _ => ("<typereg>".into(), 1),
-        };
+        let pairs = self.parameters()?.into_iter().map(|it| host::tuple([Ok(it.name), host::int(it.passing as i64)]));
+        let (parameters, (file, line)) = (host::tuple(pairs)?, self.position());
         let [name, qualified] = [identifier(self.first.source.name)?, identifier(&self.first.qualified_name())?];
         let [file, line] = [host::string(&file)?, host::int(line.into())?];
         self.support("code")?.call(&[&name, &qualified, &parameters, &file, &line])

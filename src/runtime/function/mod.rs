@@ -3,8 +3,10 @@
 mod binding;
 mod body;
 mod call;
+mod forward;
 mod general;
 mod introspect;
+mod outline;
 mod overload;
 mod quick;
 mod result;
@@ -20,6 +22,7 @@ use super::failure::Failure;
 use super::keeper::{self, Held, INTERNAL_TYPE, Keeper, Kept, Visitor};
 use super::module::Registry;
 use crate::host::{self, Object, Owned, PyResult, ffi, guard, guard_unraisable, slot};
+use forward::Forward;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
@@ -39,6 +42,8 @@ pub struct Function {
     weak_references: Cell<*mut ffi::PyObject>,
     /// The attributes that have been made or assigned so far, in a dict.
     attributes: Cell<Option<Owned>>,
+    /// Set where calls go to a builtin, and `first` only describes it.
+    forward: Option<Kept<Forward>>,
 }
 
 static mut OFFSETS: [ffi::PyMemberDef; 4] = [
@@ -65,18 +70,18 @@ impl Function {
 
     /// Makes a function that its registry holds, and will [`Self::finish`].
     pub fn register(first: Kept<Overload>) -> PyResult<Kept<Held>> {
-        let function = Self::make(first, false)?;
-        host::share_between_threads(&function);
+        let function = Self::make(first, false, None)?;
         Ok(first.registry.hold(function))
     }
 
-    fn make(first: Kept<Overload>, alone: bool) -> PyResult<Owned> {
+    fn make(first: Kept<Overload>, alone: bool, forward: Option<Kept<Forward>>) -> PyResult<Owned> {
+        let entry = if forward.is_some() { forward::entry } else { general::entry };
         let class = &first.registry.interpreter.function_type;
         let object = host::allocate(class)?;
         let function = object.ptr().cast::<Self>();
         // SAFETY: the object is new and has this layout, and the collector does not see it until it is filled.
         unsafe {
-            (&raw mut (*function).entry).write(Cell::new(general::entry));
+            (&raw mut (*function).entry).write(Cell::new(entry));
             (&raw mut (*function).quick).write(Cell::new(None));
             (&raw mut (*function).first).write(first);
             (&raw mut (*function).alone).write(alone);
@@ -84,8 +89,10 @@ impl Function {
             (&raw mut (*function).dict).write(Cell::new(None));
             (&raw mut (*function).weak_references).write(Cell::new(null_mut()));
             (&raw mut (*function).attributes).write(Cell::new(None));
+            (&raw mut (*function).forward).write(forward);
             ffi::PyObject_GC_Track(function.cast());
         }
+        host::share_between_threads(&object);
         Ok(object)
     }
 

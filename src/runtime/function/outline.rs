@@ -1,0 +1,130 @@
+//! A function's parameters, annotations and position, as tools are shown them.
+
+use super::{Body, Function, Owner, Purpose};
+use crate::host::{self, Owned, PyResult, exception};
+use crate::model::expression::unquoted;
+use crate::model::form::Form;
+use crate::model::signature::{Parameter, Passing, Signature};
+use crate::runtime::failure::Failure;
+use crate::runtime::keeper::Kept;
+use crate::runtime::module::identifier;
+
+pub struct Shown {
+    pub name: Owned,
+    pub passing: Passing,
+    pub default: Option<Owned>,
+}
+
+enum Outline {
+    /// One signature, checked against its C function.
+    Checked(Kept<Body>),
+    /// Overloads have none, and show as `(*args, **kwargs)`. This is the first of them.
+    Several(Kept<Body>),
+    /// The author's word for what a builtin takes.
+    Written(Signature<'static>),
+}
+
+impl Function {
+    fn outline(&self) -> Result<Outline, Failure> {
+        Ok(match self.forward {
+            Some(_) => Outline::Written(Signature::parse(self.first.source.signature)?),
+            None if self.is_overloaded() => Outline::Several(self.first.finished()?),
+            None => Outline::Checked(self.first.finished()?),
+        })
+    }
+
+    pub(super) fn parameters(&self) -> PyResult<Vec<Shown>> {
+        let plain = |name: &str, passing| Ok(Shown { name: identifier(name)?, passing, default: None });
+        match self.outline()? {
+            Outline::Checked(body) => Ok(Vec::from_iter(body.parameters.list.iter().map(|param| Shown {
+                name: param.name.clone(),
+                passing: param.written.passing,
+                default: param.default.map(|default| default.to_owned()),
+            }))),
+            Outline::Several(body) => {
+                let receiver = receiver_of(body).map(|name| plain(name, Passing::PositionalOnly));
+                let extras = [plain("args", Passing::ExtraPositional), plain("kwargs", Passing::ExtraKeywords)];
+                receiver.into_iter().chain(extras).collect()
+            }
+            Outline::Written(signature) => {
+                let shown = |written: &Parameter| {
+                    let default = written.default.map(|text| self.meaning(text, || Ok(host::ellipsis().to_owned())));
+                    Ok(Shown { default: default.transpose()?, ..plain(written.name, written.passing)? })
+                };
+                signature.parameters.iter().flatten().map(shown).collect()
+            }
+        }
+    }
+
+    pub(super) fn annotations(&self) -> PyResult<Owned> {
+        let annotations = host::dict()?;
+        match self.outline()? {
+            Outline::Checked(body) => {
+                for param in &body.parameters.list[body.has_receiver().into()..] {
+                    if !param.written.passing.is_extra() || param.written.annotation.is_some() {
+                        annotations.set_item(&param.name, &*param.conversion.annotation(false)?)?;
+                    }
+                }
+                let returns = match (self.first.purpose, self.first.owner, body.results.main.shape.form) {
+                    (Purpose::InPlace, Owner::Class(class), Form::Nothing) => class.public.to_owned(),
+                    _ => body.results.annotation()?,
+                };
+                annotations.set_item(&*host::intern("return")?, &returns)?;
+            }
+            Outline::Several(_) => {}
+            Outline::Written(Signature { parameters, returns, .. }) => {
+                let parameters = parameters.iter().flatten().map(|it| (it.name, it.annotation));
+                for (name, text) in parameters.chain([("return", returns)]) {
+                    let Some(text) = text.map(unquoted) else { continue };
+                    annotations.set_item(&*identifier(name)?, &*self.meaning(text, || host::string(text))?)?;
+                }
+            }
+        }
+        Ok(annotations)
+    }
+
+    /// Evaluates text that no call depends on. A name that only C knows must not make the rest unreadable.
+    fn meaning(&self, text: &str, otherwise: impl FnOnce() -> PyResult<Owned>) -> PyResult<Owned> {
+        let in_module = || {
+            let arguments = [host::string(&format!("({text}\n)"))?, self.registry.module_globals()?];
+            host::import("builtins")?.call_method("eval", &[&arguments[0], &*arguments[1].call_method("copy", &[])?])
+        };
+        let failed = |raised: host::Raised| raised.catch(exception!(PyExc_Exception));
+        let found = self.registry.evaluate(text).or_else(|raised| failed(raised).and_then(|()| in_module()));
+        found.or_else(|raised| failed(raised).and_then(|()| otherwise()))
+    }
+
+    pub(super) fn doc(&self) -> PyResult<Owned> {
+        if !self.is_overloaded() {
+            return self.first.source.doc.map_or(Ok(host::none().to_owned()), host::string);
+        }
+        // Sphinx reads the leading lines as the signatures.
+        let mut text = String::new();
+        for overload in self.overloads() {
+            text += &(as_bound(overload.finished()?) + "\n");
+        }
+        self.overloads().filter_map(|overload| overload.source.doc).for_each(|doc| text += &format!("\n{doc}\n"));
+        host::string(text.trim_end())
+    }
+
+    /// The C file and line.
+    pub(super) fn position(&self) -> (String, u32) {
+        let defined = self.first.source.definition.map(|definition| (definition.file, definition.line));
+        match self.forward.map(|forward| (forward.file, forward.line)).or(defined) {
+            Some((file, line)) if !file.is_empty() => (self.registry.locate(file), line),
+            _ => ("<typereg>".into(), 1),
+        }
+    }
+}
+
+fn receiver_of(body: &Body) -> Option<&str> {
+    body.parameters.list.first().filter(|_| body.has_receiver()).map(|param| param.written.name)
+}
+
+/// The signature as one line, without `self` or `cls`.
+fn as_bound(body: &Body) -> String {
+    let line = body.describe();
+    let Some(receiver) = receiver_of(body) else { return line };
+    let (name, rest) = line.split_once(&format!("({receiver}")).unwrap_or_default();
+    format!("{name}({}", rest.trim_start_matches(", /").trim_start_matches(", "))
+}
