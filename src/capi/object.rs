@@ -20,7 +20,12 @@ pub unsafe extern "C" fn TrObject_Retain(object: *mut TrObject) -> *mut TrObject
 /// NULL: does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Release(object: *mut TrObject) {
-    enter(|| Ok(Owned::new(object).into_iter().for_each(trashcan::release)))
+    enter(|| {
+        if let Ok(object) = Owned::new(object) {
+            trashcan::release(object);
+        }
+        Ok(())
+    })
 }
 
 /// Puts `value` in a field that owns its object, such as a member, and then releases what was there. Returns 0.
@@ -33,7 +38,9 @@ pub unsafe extern "C" fn TrObject_Store(field: *mut *mut TrObject, value: *mut T
     // SAFETY: the arguments are as documented.
     enter(|| unsafe {
         let field = std::ptr::NonNull::new(field).ok_or_else(|| missing("field"))?;
-        host::replace(field.as_ptr(), Some(borrowed(value)?.to_owned())).map(trashcan::release);
+        if let Some(old) = host::replace(field.as_ptr(), Some(borrowed(value)?.to_owned())) {
+            trashcan::release(old);
+        }
         Ok(0)
     })
 }
@@ -96,6 +103,8 @@ unsafe fn with<const N: usize, T: host::Failure>(
     })
 }
 
+/// # Safety
+/// `name` is NULL, or text that lives for `'a`.
 unsafe fn text<'a>(name: *const c_char) -> PyResult<&'a str> {
     // SAFETY: the caller passes NULL or text.
     Ok(unsafe { required_text(name, "name") }.map_err(Failure::from)?)
@@ -197,8 +206,9 @@ pub unsafe extern "C" fn TrObject_Next(iterator: *mut TrObject) -> *mut TrObject
 /// Errors: -1, with `BufferError` raised while views of its memory exist.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Close(object: *mut TrObject) -> i32 {
-    // SAFETY: the argument is as documented.
     enter(|| {
-        unsafe { borrowed(object) }.and_then(|object| host::aside(|| Instance::expected(object)?.close())).map(|()| 0)
+        // SAFETY: the argument is as documented.
+        let object = unsafe { borrowed(object) }?;
+        host::aside(|| Instance::expected(object)?.close()).map(|()| 0)
     })
 }

@@ -172,7 +172,8 @@ impl<'a> Annotation<'a> {
 }
 
 fn converter_annotation<'a, H: Handles>(entry: &Entry<'a, H>) -> Option<Annotation<'a>> {
-    matches!(entry.named, Named::Converter(_)).then(|| Annotation::parse(Some(entry.python_name)).ok())?
+    let Named::Converter(_) = entry.named else { return None };
+    Annotation::parse(Some(entry.python_name)).ok()
 }
 
 impl<H: Handles> Scope<'_, '_, H> {

@@ -12,6 +12,7 @@ impl Conversion {
     ///
     /// # Safety
     /// `at` points to a C value of this form, which is not a registered instance.
+    #[allow(clippy::wrong_self_convention, reason = "it is the value at `at` that converts")]
     pub unsafe fn to_python(&self, at: *const u8, subject: impl Display) -> PyResult<Owned> {
         // SAFETY: the caller's promise.
         let value = unsafe {

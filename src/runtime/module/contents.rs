@@ -97,16 +97,14 @@ impl Registry {
     ) -> Result<(), Failure> {
         let (name, c_name) = (self.copy(parse_name(name)?), self.copy(c_name.map_or(Ok(""), type_name)?));
         let base = if Flags::of(ENUM, flags.into())?.has(TR_ENUM_BITS) { "IntFlag" } else { "IntEnum" };
-        let names =
-            items.iter().map(|(item, _)| Ok(identifier(parse_name(item)?)?)).collect::<Result<Vec<_>, Failure>>()?;
-        let pairs = host::tuple(
-            names.iter().zip(items).map(|(item, &(_, value))| host::tuple([Ok(item.clone()), host::int(value)])),
-        )?;
+        let named = |&(item, value): &(&str, i64)| Ok((identifier(parse_name(item)?)?, value));
+        let items = items.iter().map(named).collect::<Result<Vec<_>, Failure>>()?;
+        let pairs = host::tuple(items.iter().map(|(item, value)| host::tuple([Ok(item.clone()), host::int(*value)])))?;
         let keywords = host::record(&[("module", &*host::string(&self.name)?)])?;
         let class = host::import("enum")?.attr(base)?.call_with(&[&*identifier(name)?, &pairs], &keywords);
         let class = self.hold(class.map_err(|raised| blame(raised, name, "give each member a name of its own"))?);
         doc.map(|doc| class.set_attr("__doc__", &*host::string(doc)?)).transpose()?;
-        let members = names.iter().zip(items).map(|(item, &(_, value))| Ok((value, self.hold(class.item(item)?))));
+        let members = items.iter().map(|(item, value)| Ok((*value, self.hold(class.item(item)?))));
         let mut members = members.collect::<host::PyResult<Vec<_>>>()?;
         members.sort_by_key(|&(value, _)| value);
         self.publish(name, class)?;
@@ -133,7 +131,8 @@ impl Registry {
         struct_name: Option<&str>,
         extent: Extent,
     ) -> Result<Kept<Builder>, Failure> {
-        let Some((module, short_name)) = self.copy(name).rsplit_once('.') else {
+        let name = self.copy(name);
+        let Some((module, short_name)) = name.rsplit_once('.') else {
             refuse!("the name has no module", "write it as `module.Type`");
         };
         let found = host::import(module)?
@@ -157,17 +156,13 @@ impl Registry {
             );
         }
         self.depend_on(class.registry);
-        let name = self.copy(name);
-        self.add_type(
-            Named::Class(class),
-            name,
-            if struct_name.is_empty() { "" } else { class.struct_name },
-            extent.size,
-        )?;
-        [name, short_name]
-            .into_iter()
-            .filter(|name| self.registered(name).is_none())
-            .for_each(|name| self.add_object(name, class.public));
+        let c_name = if struct_name.is_empty() { "" } else { class.struct_name };
+        self.add_type(Named::Class(class), name, c_name, extent.size)?;
+        for name in [name, short_name] {
+            if self.registered(name).is_none() {
+                self.add_object(name, class.public);
+            }
+        }
         Ok(Builder::imported(self, class))
     }
 
@@ -175,9 +170,10 @@ impl Registry {
         let state =
             State { name: self.copy(type_name(struct_name)?), memory: Block::new(extent.size, extent.alignment)? };
         let address = state.memory.ptr();
-        self.state
-            .set(state)
-            .map_or_else(|_| refuse!("the module has a state already", "register one struct"), |()| Ok(address))
+        if self.state.set(state).is_err() {
+            refuse!("the module has a state already", "register one struct");
+        }
+        Ok(address)
     }
 
     /// Has the collector look after an object reference in the state, which starts as `None`.
