@@ -1,7 +1,9 @@
 """The slot level's exports, called through ctypes, so that a test can spell any sequence of calls in Python."""
 
 import ctypes
+import gc
 import re
+import sys
 import types
 from ctypes import c_char_p, c_int, c_ssize_t, c_uint32, c_void_p, py_object
 
@@ -43,6 +45,13 @@ def cpython(name):
 
 
 NEW, SELF = cpython("PyType_GenericNew"), cpython("PyObject_SelfIter")
+
+
+def references(cls):
+    """Count them after a collection. A free-threaded build needs a second to merge in what the first released."""
+    gc.collect()
+    gc.collect()
+    return sys.getrefcount(cls)
 
 
 def encode(text):

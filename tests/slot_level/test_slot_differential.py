@@ -10,7 +10,7 @@ import weakref
 from pathlib import Path
 
 import pytest
-from exports import FUNCTION_SLOTS, SLOTS
+from exports import FUNCTION_SLOTS, SLOTS, references
 
 # How each slot's callback is made, unless twins.h has it. The rest are binary.
 TRACERS = {
@@ -285,20 +285,19 @@ def test_every_slot_is_covered():
 def test_cycles_and_deep_chains_are_freed(twins, kind, registered):
     node = twins.sides[kind, registered]["Node"]
     for cls, depth in (node, 300_000), (type("Child", (node,), {}), 30_000):
-        before = sys.getrefcount(cls)
+        before = references(cls)
         head = cls()
         gone = weakref.ref(head)
         for _ in range(depth):
             link = cls()
             link.next, head = head, link
         del head, link
-        after = sys.getrefcount(cls)
+        after = references(cls)
         assert (gone(), after) == (None, before)
 
         head = cls()
         head.in_dict = head.next = head
         gone = weakref.ref(head)
         del head
-        gc.collect()
-        after = sys.getrefcount(cls)
+        after = references(cls)
         assert (gone(), after) == (None, before)

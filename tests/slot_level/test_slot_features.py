@@ -43,12 +43,11 @@ def test_members_are_released_and_cycles_collected(base, kind):
         del instance, value
         assert gone() is None
 
-        before = sys.getrefcount(cls)
+        before = x.references(cls)
         instance = cls()
         instance.item = instance
         del instance
-        gc.collect()
-        after = sys.getrefcount(cls)
+        after = x.references(cls)
         assert after == before
 
 
