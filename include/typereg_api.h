@@ -171,7 +171,7 @@ typedef struct _typeobject TrTypeObject;
 #define TR_TYPE_LOCK 131072
 
 /**
- * Derives `__init__` and `__match_args__`.
+ * Derives `__init__`, `__match_args__` and `__replace__`.
  */
 #define TR_DERIVE_INIT 1048576
 
@@ -196,19 +196,14 @@ typedef struct _typeobject TrTypeObject;
 #define TR_DERIVE_HASH 16777216
 
 /**
- * Derives `__copy__`, `__deepcopy__` and `__replace__`.
+ * Derives pickling, `__copy__` and `__deepcopy__`.
  */
-#define TR_DERIVE_COPY 33554432
-
-/**
- * Derives pickling, and implies `TR_DERIVE_COPY`.
- */
-#define TR_DERIVE_PICKLE 67108864
+#define TR_DERIVE_PICKLE 33554432
 
 /**
  * Derives `close()`, `closed`, `__enter__` and `__exit__`, for a type with a destructor.
  */
-#define TR_DERIVE_CLOSE 134217728
+#define TR_DERIVE_CLOSE 67108864
 
 /**
  * Module flag: the author's promise that the C code has no unguarded globals. The module then runs without the GIL
@@ -1143,7 +1138,7 @@ int32_t TrCall_Return(struct TrCall *call, TrObject *object);
 
 /**
  * Calls the method of the same name that comes next in the resolution order of `self`, as `super()` does. The
- * arguments are as for `TrObject_Call`, without `self`.
+ * arguments are as for `TrObject_Call`, without `self`. In a property, it calls the next getter or setter.
  *
  * Ownership: a new reference.
  *

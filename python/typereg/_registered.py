@@ -68,7 +68,7 @@ def load(name: str) -> object:
 def attributes(owner: type | ModuleType) -> Iterator[tuple[str, Any]]:
     """Yield what the author put in a module or a class."""
     for name, value in vars(owner).items():
-        is_allocator = name == "__new__" and isinstance(owner, type) and registration(owner)
+        is_allocator = name in ("__new__", "__signature__") and isinstance(owner, type) and registration(owner)
         if name.isidentifier() and name not in _BOOKKEEPING and not name.startswith("_abc_") and not is_allocator:
             yield name, value
 

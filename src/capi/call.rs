@@ -150,7 +150,7 @@ pub unsafe extern "C" fn TrCall_Return(call: *mut TrCall, object: *mut TrObject)
 }
 
 /// Calls the method of the same name that comes next in the resolution order of `self`, as `super()` does. The
-/// arguments are as for `TrObject_Call`, without `self`.
+/// arguments are as for `TrObject_Call`, without `self`. In a property, it calls the next getter or setter.
 ///
 /// Ownership: a new reference.
 ///
@@ -175,9 +175,8 @@ pub unsafe extern "C" fn TrCall_Next(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Visit(call: *mut TrCall, object: *mut TrObject) {
     // SAFETY: the arguments are as documented.
-    if let (Some(visitor), Some(object)) =
-        unsafe { (call.cast::<Call>().as_ref().and_then(Call::visitor), Object::maybe(object)) }
-    {
+    let (call, object) = unsafe { (call.cast::<Call>().as_ref(), Object::maybe(object)) };
+    if let (Some(visitor), Some(object)) = (call.and_then(Call::visitor), object) {
         visitor.visit(object);
     }
 }

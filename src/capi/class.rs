@@ -225,9 +225,8 @@ pub unsafe extern "C" fn TrType_Ready(r#type: *mut *mut TrType) -> i32 {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrType_Object(r#type: *mut TrType) -> *mut TrObject {
     // SAFETY: the argument is as documented.
-    enter(|| {
-        Ok(unsafe { builder(r#type) }.ok_or_else(|| missing("type"))?.class().map_err(Failure::from)?.public.ptr())
-    })
+    let builder = unsafe { builder(r#type) };
+    enter(|| Ok(builder.ok_or_else(|| missing("type"))?.class().map_err(Failure::from)?.public.ptr()))
 }
 
 /// Returns a dict of what a typed class was registered with, for tools, or `None` for any other object. Its keys are

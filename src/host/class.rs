@@ -41,6 +41,9 @@ pub const fn method(
     ffi::PyMethodDef { ml_name: name.as_ptr(), ml_meth, ml_flags: flags, ml_doc: doc.as_ptr() }
 }
 
+/// Whether `inspect.signature` gives up on a class that has a builtin `__new__`, without looking at its `__init__`.
+pub(crate) const INSPECT_STOPS_AT_NEW: bool = cfg!(not(Py_3_11));
+
 pub type Slots = SmallVec<[(c_int, *const c_void); 12]>;
 
 /// Makes a heap type. `name` is `module.Name`; as for a class statement, messages show only `Name`.

@@ -8,10 +8,12 @@ const MAX_DEPTH: usize = 32;
 
 type Step = unsafe fn(*mut ffi::PyObject);
 
+/// With the thread state that it belongs to, since a finalizer may enter another interpreter.
+type Postponed = (Step, *mut ffi::PyObject, *mut ffi::PyThreadState);
+
 struct Trash {
     depth: Cell<usize>,
-    /// With the thread state that each belongs to, since a finalizer may enter another interpreter.
-    waiting: RefCell<ManuallyDrop<Vec<(Step, *mut ffi::PyObject, *mut ffi::PyThreadState)>>>,
+    waiting: RefCell<ManuallyDrop<Vec<Postponed>>>,
 }
 
 thread_local! {

@@ -37,7 +37,7 @@ pub const TR_TYPE_NO_NEW: u32 = 0x10000;
 /// Type flag: calls on one instance take turns. A type with a `TR_RELEASE_GIL` method has it without asking.
 pub const TR_TYPE_LOCK: u32 = 0x20000;
 
-/// Derives `__init__` and `__match_args__`.
+/// Derives `__init__`, `__match_args__` and `__replace__`.
 pub const TR_DERIVE_INIT: u32 = 0x100000;
 /// Derives `__repr__`.
 pub const TR_DERIVE_REPR: u32 = 0x200000;
@@ -47,12 +47,10 @@ pub const TR_DERIVE_EQ: u32 = 0x400000;
 pub const TR_DERIVE_ORDER: u32 = 0x800000;
 /// Derives `__hash__`, and implies `TR_DERIVE_EQ`.
 pub const TR_DERIVE_HASH: u32 = 0x1000000;
-/// Derives `__copy__`, `__deepcopy__` and `__replace__`.
-pub const TR_DERIVE_COPY: u32 = 0x2000000;
-/// Derives pickling, and implies `TR_DERIVE_COPY`.
-pub const TR_DERIVE_PICKLE: u32 = 0x4000000;
+/// Derives pickling, `__copy__` and `__deepcopy__`.
+pub const TR_DERIVE_PICKLE: u32 = 0x2000000;
 /// Derives `close()`, `closed`, `__enter__` and `__exit__`, for a type with a destructor.
-pub const TR_DERIVE_CLOSE: u32 = 0x8000000;
+pub const TR_DERIVE_CLOSE: u32 = 0x4000000;
 
 /// Module flag: the author's promise that the C code has no unguarded globals. The module then runs without the GIL
 /// on free-threaded builds, and in subinterpreters that have their own.
@@ -68,7 +66,7 @@ pub(crate) const MEMBER: Family = Family(0x7, "TR_READONLY, TR_PRIVATE or TR_KEY
 pub(crate) const METHOD: Family = Family(0x3f0, "the function and method flags, such as TR_CLASS_METHOD");
 pub(crate) const FUNCTION: Family = Family(0x1c0, "TR_RELEASE_GIL, TR_RESULT_OWNED or TR_RESULT_BORROWED");
 pub(crate) const TYPE: Family = Family(0x3f000, "TR_TYPE_*");
-pub(crate) const DERIVE: Family = Family(0xff00000, "TR_DERIVE_*");
+pub(crate) const DERIVE: Family = Family(0x7f00000, "TR_DERIVE_*");
 pub(crate) const MODULE: Family = Family(TR_MODULE_THREAD_SAFE, "TR_MODULE_THREAD_SAFE");
 pub(crate) const ENUM: Family = Family(TR_ENUM_BITS, "TR_ENUM_BITS");
 
@@ -89,9 +87,7 @@ impl Flags {
         if flags.has(TR_RESULT_OWNED) && flags.has(TR_RESULT_BORROWED) {
             refuse!("it has both TR_RESULT_OWNED and TR_RESULT_BORROWED", "choose one");
         }
-        let implied = |by, flag| if flags.has(by) { flag } else { 0 };
-        let equality = implied(TR_DERIVE_ORDER | TR_DERIVE_HASH, TR_DERIVE_EQ);
-        Ok(Self(flags.0 | equality | implied(TR_DERIVE_PICKLE, TR_DERIVE_COPY)))
+        Ok(if flags.has(TR_DERIVE_ORDER | TR_DERIVE_HASH) { Self(flags.0 | TR_DERIVE_EQ) } else { flags })
     }
 
     /// Whether any of these flags is set.

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from types import CodeType, FunctionType, MemberDescriptorType
+from types import BuiltinFunctionType, CodeType, FunctionType, MemberDescriptorType, MethodType
 
 POSITIONAL_ONLY, EITHER, EXTRA_POSITIONAL, KEYWORD_ONLY, EXTRA_KEYWORDS = range(5)
 
@@ -42,7 +42,7 @@ def twin(
 def annotate(function: FunctionType) -> Callable[[int], dict[str, object]]:
     """Make the `__annotate__` through which 3.14 copies annotations."""
 
-    def __annotate__(format: int, /) -> dict[str, object]:  # noqa: N807
+    def __annotate__(format: int, /) -> dict[str, object]:
         annotations = dict(function.__annotations__)
         if format == 4:  # annotationlib.Format.STRING
             annotations = __import__("annotationlib").annotations_to_string(annotations)
@@ -65,6 +65,17 @@ else:
 
     class Buffer(metaclass=_Exporters):
         """Anything that has the buffer protocol. From 3.12 this is `collections.abc.Buffer`."""
+
+
+class ConstructorSignature:
+    """A class's `__signature__`, for an `inspect` that does not look past the class's own builtin `__new__`."""
+
+    def __get__(self, instance: object, owner: type[object]) -> object:
+        import inspect
+
+        if instance is not None or not isinstance(vars(owner).get("__new__"), BuiltinFunctionType):
+            raise AttributeError("__signature__")
+        return inspect.signature(MethodType(owner.__init__, owner))
 
 
 def extra_state(instance: object) -> object:

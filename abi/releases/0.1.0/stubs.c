@@ -434,22 +434,32 @@ bool TrObject_AsInt(TrObject *object, int64_t *value) {
     return tr_entries ? ((bool (*)(TrObject *object, int64_t *value))tr_entries[86])(object, value) : (bool){0};
 }
 #include "loader.h"
+bool TrObject_AsUnsigned(TrObject *object, uint64_t *value) {
+    const TrEntry *tr_entries = tr_loader_get();
+    return tr_entries ? ((bool (*)(TrObject *object, uint64_t *value))tr_entries[87])(object, value) : (bool){0};
+}
+#include "loader.h"
 bool TrObject_AsFloat(TrObject *object, double *value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((bool (*)(TrObject *object, double *value))tr_entries[87])(object, value) : (bool){0};
+    return tr_entries ? ((bool (*)(TrObject *object, double *value))tr_entries[88])(object, value) : (bool){0};
 }
 #include "loader.h"
 bool TrObject_AsText(TrObject *object, struct TrText *text) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((bool (*)(TrObject *object, struct TrText *text))tr_entries[88])(object, text) : (bool){0};
+    return tr_entries ? ((bool (*)(TrObject *object, struct TrText *text))tr_entries[89])(object, text) : (bool){0};
+}
+#include "loader.h"
+bool TrObject_AsBytes(TrObject *object, struct TrBytes *bytes) {
+    const TrEntry *tr_entries = tr_loader_get();
+    return tr_entries ? ((bool (*)(TrObject *object, struct TrBytes *bytes))tr_entries[90])(object, bytes) : (bool){0};
 }
 #include "loader.h"
 int64_t TrObject_AsSlice(TrObject *object, int64_t length, int64_t *start, int64_t *step) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int64_t (*)(TrObject *object, int64_t length, int64_t *start, int64_t *step))tr_entries[89])(object, length, start, step) : -1;
+    return tr_entries ? ((int64_t (*)(TrObject *object, int64_t length, int64_t *start, int64_t *step))tr_entries[91])(object, length, start, step) : -1;
 }
 #include "loader.h"
 uint32_t TrRuntime_Version(void) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((uint32_t (*)(void))tr_entries[90])() : (uint32_t){0};
+    return tr_entries ? ((uint32_t (*)(void))tr_entries[92])() : (uint32_t){0};
 }

@@ -1,8 +1,10 @@
 //! What a new class's bases mean for it: its resolution order, and the memory that it builds on.
 
-use super::{Class, Layout};
-use crate::host::{self, Object, Owned, builtin, ffi};
+use super::{Class, Layout, mixin};
+use crate::host::type_object::{TypeObject, field};
+use crate::host::{self, Object, Owned, PyResult, builtin, ffi};
 use crate::model::flags::{Flags, TR_TYPE_MIXIN};
+use crate::model::mistake::Mistake;
 use crate::refuse;
 use crate::runtime::failure::Failure;
 use crate::runtime::keeper::Kept;
@@ -14,24 +16,25 @@ pub struct Ancestry {
     /// The bases of the type that holds the struct: the nearest ancestors that no class statement made.
     pub native_bases: Vec<Owned>,
     /// The one among those whose instances are largest.
-    pub solid: *mut ffi::PyTypeObject,
+    pub solid: Kept<TypeObject>,
     /// The builtin or C type that it extends, unless that is `object`.
-    pub foreign: Option<*mut ffi::PyTypeObject>,
+    pub foreign: Option<Kept<TypeObject>>,
     pub is_mixin: bool,
     /// Whether it must be made as a class statement would make it.
     pub has_python_base: bool,
 }
 
-fn as_type(class: &Object) -> *mut ffi::PyTypeObject {
-    class.ptr().cast()
+pub fn as_type(class: &Object) -> &TypeObject {
+    TypeObject::cast(class).expect("it is known to be a class")
 }
 
-fn registered(class: &Object) -> Option<Kept<Class>> {
-    Layout::on(as_type(class))?.own
+/// The registration whose struct this very type holds.
+pub fn registered(class: &Object) -> Option<Kept<Class>> {
+    Layout::on(class.ptr().cast())?.own
 }
 
-fn is_subclass(class: &Object, base: &Object) -> bool {
-    host::py!(PyType_IsSubtype(as_type(class), as_type(base))) != 0
+fn is_python(class: &Object) -> PyResult<bool> {
+    Ok(registered(class).is_none() && host::is_python_class(class)?)
 }
 
 impl Ancestry {
@@ -42,50 +45,73 @@ impl Ancestry {
             refuse!("its base '{last}' is final", "choose another base, or drop that one's TR_TYPE_FINAL");
         }
         let (mut native_bases, mut has_python_base) = (Vec::<Owned>::new(), false);
-        for ancestor in &order {
+        for ancestor in order.iter().filter(|ancestor| !mixin::is_root(ancestor)) {
+            let is_python = is_python(ancestor)?;
             let is_mutable = !host::class_has(ancestor, ffi::Py_TPFLAGS_IMMUTABLETYPE);
-            let is_python = registered(ancestor).is_none() && host::is_python_class(ancestor)?;
             has_python_base |= is_python || is_mutable || !ancestor.class().is(builtin!(PyType_Type));
-            if !is_python && !native_bases.iter().any(|nearer| is_subclass(nearer, ancestor)) {
+            if !is_python && !native_bases.iter().any(|nearer| as_type(nearer).derives_from(as_type(ancestor))) {
                 native_bases.push(ancestor.clone());
             }
         }
         if !has_python_base && !bases.is_empty() {
             native_bases = bases.to_vec();
         }
-        // SAFETY: they are live types.
-        let size = |class: &&Owned| unsafe { (*as_type(class)).tp_basicsize };
-        let solid = as_type(native_bases.iter().rev().max_by_key(size).expect("object is an ancestor"));
-        let foreign = Layout::serving(solid).map_or(Some(solid), |layout| layout.frame.foreign);
-        let foreign = foreign.filter(|&base| base != as_type(builtin!(PyBaseObject_Type)));
+        let largest = native_bases.iter().map(|base| as_type(base)).rev().max_by_key(|base| field!(base.tp_basicsize));
+        // SAFETY: `native_bases` keeps it alive, and later the new class does.
+        let solid: Kept<TypeObject> = unsafe { &*std::ptr::from_ref(largest.expect("object is an ancestor")) };
+        let foreign = Layout::serving(solid.raw()).map_or(Some(solid), |layout| layout.frame.foreign);
+        let foreign = foreign.filter(|base| !base.is(TypeObject::object()));
         let classes: Box<[_]> = order.iter().filter_map(|ancestor| registered(ancestor)).collect();
         let is_mixin = flags.has(TR_TYPE_MIXIN) || classes.iter().any(|class| class.is_mixin());
         let ancestry = Self { classes, native_bases, solid, foreign, is_mixin, has_python_base };
-        ancestry.check_layouts(name, has_data).map(|()| ancestry)
+        ancestry.check_structs(name)?;
+        ancestry.check_foreign(has_data)?;
+        ancestry.check_fields(bases, has_data).map(|()| ancestry)
     }
 
-    fn check_layouts(&self, name: &str, has_data: bool) -> Result<(), Failure> {
+    /// Structs at fixed offsets must come down one line of classes.
+    fn check_structs(&self, name: &str) -> Result<(), Mistake> {
         let mut fixed = self.classes.iter().filter(|class| !class.is_mixin() && class.has_data());
-        if let Some(nearest) = fixed.next() {
-            let apart = fixed.find(|class| !nearest.lineage().any(|it| it.is(class))).map(|class| class.name);
-            let mixin = || self.classes.iter().find(|class| class.is_mixin()).map_or(name, |class| class.name);
-            if let Some(other) = apart.or(self.is_mixin.then(mixin)) {
-                let nearest = nearest.name;
-                refuse!(
-                    "'{nearest}' and '{other}' both carry data, and cannot be combined",
-                    "give the first data-carrying class in each line the flag TR_TYPE_MIXIN"
-                );
-            }
-        }
+        let Some(nearest) = fixed.next() else { return Ok(()) };
+        let apart = fixed.find(|class| !nearest.lineage().any(|it| it.is(class))).map(|class| class.name);
+        let mixin = || self.classes.iter().find(|class| class.is_mixin()).map_or(name, |class| class.name);
+        let (nearest, Some(other)) = (nearest.name, apart.or(self.is_mixin.then(mixin))) else { return Ok(()) };
+        refuse!(
+            "'{nearest}' and '{other}' both carry data, and cannot be combined",
+            "give the first data-carrying class in each line the flag TR_TYPE_MIXIN"
+        )
+    }
+
+    fn check_foreign(&self, has_data: bool) -> Result<(), Mistake> {
         let Some(foreign) = self.foreign else { return Ok(()) };
-        // SAFETY: it is a live type.
-        let (base, is_variable) =
-            unsafe { (host::class_name(Object::at(foreign.cast())), (*foreign).tp_itemsize != 0) };
+        let base = foreign.name();
         if self.is_mixin {
             refuse!("a mixin cannot extend '{base}', which has a layout of its own", "drop TR_TYPE_MIXIN or that base");
         }
-        if is_variable && has_data {
+        if field!(foreign.tp_itemsize) != 0 && has_data {
             refuse!("instances of '{base}' vary in size, so nothing can follow them", "hold one in a member");
+        }
+        Ok(())
+    }
+
+    /// Names what CPython would call only a "lay-out conflict".
+    fn check_fields(&self, bases: &[Owned], has_data: bool) -> Result<(), Failure> {
+        let extends = |class: &TypeObject, base: &TypeObject| class.chain().any(|it| it.is(base));
+        let mut widest = TypeObject::object();
+        for solid in bases.iter().map(|base| as_type(base).solid_base()) {
+            let needs_room = if self.is_mixin { !solid.chain().any(|it| mixin::is_root(it)) } else { has_data };
+            let (name, other) = (solid.name(), widest.name());
+            if needs_room && is_python(solid)? {
+                refuse!(
+                    "its base '{name}' has fields from __slots__, which CPython cannot combine with a struct",
+                    "give that class `__slots__ = ()` or no __slots__"
+                );
+            }
+            if extends(solid, widest) {
+                widest = solid;
+            } else if !extends(widest, solid) {
+                refuse!("'{other}' and '{name}' each have a layout of their own", "hold one of them in a member");
+            }
         }
         Ok(())
     }

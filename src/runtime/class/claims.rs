@@ -95,7 +95,10 @@ impl<'a> Claims<'a> {
         }
         let mut parts = self.parts.borrow_mut();
         while let Some(&(part, intent)) = parts.get(self.entered.get()) {
-            if let Err(raised) = part.pin(intent) {
+            // A destructor may use its bases' structs, which were closed along with its own but are destroyed later.
+            let is_closing_with_first =
+                || self.borrowed.get() > 0 && part.phase() == Phase::Closing && parts[0].0.object.is(part.object);
+            if let Err(raised) = part.pin(if is_closing_with_first() { Intent::Construct } else { intent }) {
                 parts.truncate(self.entered.get());
                 return Err(raised);
             }
@@ -169,12 +172,14 @@ impl Part<'_> {
     #[inline]
     fn unpin(&self) {
         let Some(state) = self.state.filter(|_| self.class.guard.counts_calls()) else { return };
-        if state.pins.get() == 1 && state.phase.get() == Phase::Closing {
-            self.destroy();
-        }
         state.pins.set(state.pins.get() - 1);
         if self.class.guard == Guard::Locked {
             pass_turn(state);
+        }
+        if state.phase.get() == Phase::Closing
+            && let Some(instance) = Instance::of(self.object)
+        {
+            instance.finish_closing();
         }
     }
 }
@@ -188,7 +193,19 @@ fn pass_turn(state: &State) {
 }
 
 impl Instance<'_> {
-    /// Ends the object's use. Each destructor runs now, or when the last call that is using its struct returns.
+    /// Runs the destructors of a closed object, in resolution order, once no call is using any of their structs.
+    #[cold]
+    fn finish_closing(self) {
+        let closing: SmallVec<[_; 4]> = self.parts().filter(|part| part.phase() == Phase::Closing).collect();
+        if closing.iter().filter_map(|part| part.state).all(|state| state.pins.get() == 0) {
+            // They stay pinned, since a destructor can run code that would construct them again.
+            closing.iter().for_each(|part| part.pin(Intent::Construct).expect("it has no other pin"));
+            closing.iter().for_each(Part::destroy);
+            closing.iter().for_each(Part::unpin);
+        }
+    }
+
+    /// Ends the object's use. Its destructors run now, or when the calls that are using their structs have returned.
     pub fn close(self) -> PyResult<()> {
         let closable = self.parts().filter(|part| part.class.defines.destructor);
         claiming(closable.clone(), Intent::Construct, || {

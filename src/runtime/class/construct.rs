@@ -120,7 +120,7 @@ pub fn new_instance(class: &Object, arguments: Option<(&Object, *mut ffi::PyObje
     let object = match layout.frame.foreign {
         // SAFETY: the base is alive, and its `tp_new` is made for subtypes too.
         Some(base) => unsafe {
-            let new = (*base).tp_new.ok_or_else(|| raise!(PyExc_TypeError, "its base cannot be instantiated"))?;
+            let new = (*base.raw()).tp_new.ok_or_else(|| raise!(PyExc_TypeError, "its base cannot be instantiated"))?;
             let (positional, keywords) = arguments.map_or((host::tuple([])?, null_mut()), |it| (it.0.to_owned(), it.1));
             Owned::new(shield(|| new(pointer, positional.ptr(), keywords)))?
         },

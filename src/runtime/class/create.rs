@@ -1,10 +1,11 @@
 //! Ready: from a draft to a live type.
 
-use super::ancestry::Ancestry;
+use super::ancestry::{Ancestry, as_type};
 use super::layout::Frame;
 use super::part::State;
 use super::{Class, Draft, Guard, Layout, Offsets, construct, export, mixin, namespace, special, teardown};
-use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, builtin, ffi, py, slot};
+use crate::host::type_object::{TypeObject, field};
+use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, ffi, py, slot};
 use crate::model::extent::Cursor;
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
@@ -49,10 +50,7 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
         members: std::mem::take(&mut draft.members).into(),
         objects,
         has_state,
-        plain: is_bare
-            && !has_state
-            && shape.frame.weak_references == 0
-            && ancestry.solid == builtin!(PyBaseObject_Type).ptr().cast(),
+        plain: is_bare && !has_state && shape.frame.weak_references == 0 && ancestry.solid.is(TypeObject::object()),
         ancestors: ancestry.classes.clone(),
         destructor: OnceLock::new(),
         traverser: OnceLock::new(),
@@ -108,24 +106,20 @@ fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
 
 /// Decides where everything goes.
 fn arrange(draft: &Draft, ancestry: &Ancestry, has_state: bool, has_objects: bool) -> (Option<Offsets>, Shape) {
-    // SAFETY: the base is a live type.
-    let (base, flags) = (unsafe { &*ancestry.solid }, draft.flags.unwrap_or_default());
-    let inherited = Layout::serving(ancestry.solid).map(|layout| layout.frame).unwrap_or_default();
+    let (base, flags) = (ancestry.solid, draft.flags.unwrap_or_default());
+    let (base_size, base_weak_references) = (field!(base.tp_basicsize) as usize, field!(base.tp_weaklistoffset));
+    let inherited = Layout::serving(base.raw()).map(|layout| layout.frame).unwrap_or_default();
     // CPython takes these two offsets from one base only, so the wishes of the others are met anew.
     let wants = |flag| flags.has(flag) || ancestry.classes.iter().any(|class| class.flags.has(flag));
-    let adds_dict = wants(TR_TYPE_DICT) && base.tp_dictoffset == 0;
-    let adds_weak_references = wants(TR_TYPE_WEAKREF) && base.tp_weaklistoffset == 0;
+    let adds_dict = wants(TR_TYPE_DICT) && field!(base.tp_dictoffset) == 0;
+    let adds_weak_references = wants(TR_TYPE_WEAKREF) && base_weak_references == 0;
     if ancestry.is_mixin {
         let (new_dict, new_weak_references) =
             (adds_dict.then_some(mixin::DICT_OFFSET), adds_weak_references.then_some(mixin::WEAK_REFERENCES_OFFSET));
         let frame = Frame { collected: true, ..inherited };
         return (None, Shape { size: size_of::<mixin::Root>(), frame, new_dict, new_weak_references });
     }
-    let mut cursor = if has_state || draft.extent.size > 0 {
-        Cursor::after(base.tp_basicsize as usize)
-    } else {
-        Cursor::at(base.tp_basicsize as usize)
-    };
+    let mut cursor = if has_state || draft.extent.size > 0 { Cursor::after(base_size) } else { Cursor::at(base_size) };
     let state = has_state.then(|| cursor.reserve_for::<State>());
     let data = cursor.reserve(draft.extent);
     let [new_dict, new_weak_references] =
@@ -133,16 +127,12 @@ fn arrange(draft: &Draft, ancestry: &Ancestry, has_state: bool, has_objects: boo
     let frame = Frame {
         foreign: ancestry.foreign,
         dict: new_dict.or(inherited.dict),
-        weak_references: new_weak_references.map_or(base.tp_weaklistoffset, |offset| offset as isize),
-        collected: has_objects || draft.defines.traverser || adds_dict || py!(PyType_IS_GC(ancestry.solid)) != 0,
+        weak_references: new_weak_references.map_or(base_weak_references, |offset| offset as isize),
+        collected: has_objects || draft.defines.traverser || adds_dict || base.has(ffi::Py_TPFLAGS_HAVE_GC as _),
         block: None,
     };
     // A Python subclass puts its own pointers straight after.
-    let size = if cursor.end() == base.tp_basicsize as usize {
-        cursor.end()
-    } else {
-        cursor.end().next_multiple_of(size_of::<usize>())
-    };
+    let size = if cursor.end() == base_size { cursor.end() } else { cursor.end().next_multiple_of(size_of::<usize>()) };
     (Some(Offsets { state, data }), Shape { size, frame, new_dict, new_weak_references })
 }
 
@@ -164,10 +154,15 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
     let mut slots = host::Slots::new();
     let mut flags =
         if class.flags.has(TR_TYPE_FINAL) && !ancestry.has_python_base { 0 } else { ffi::Py_TPFLAGS_BASETYPE };
-    if layout.is_creatable {
-        slots.push(slot!(Py_tp_new, construct::new));
-    } else {
+    if !layout.is_creatable {
         flags |= ffi::Py_TPFLAGS_DISALLOW_INSTANTIATION;
+    } else if layout.has_data() {
+        // A class without data keeps its base's `__new__`, and so can go with any other base.
+        slots.push(slot!(Py_tp_new, construct::new));
+        if !class.has_init() && ancestry.foreign.is_none() && !ancestry.has_python_base {
+            let signature = class.registry.copy_for_c(&format!("{}()\n--\n\n", class.name));
+            slots.push(slot!(Py_tp_doc, signature.as_ptr()));
+        }
     }
     match class.plain {
         // CPython's own deallocator can drop the type's reference without contending for it.
@@ -195,15 +190,12 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
     let native = host::new_class(class.registry.copy_for_c(&name), shape.size, flags, &slots, Some(&bases))?;
     Layout::attach(layout, native.ptr().cast());
     // This has CPython work every slot out from the resolution order, as it does for a class statement.
-    if ancestry.native_bases.len() > 1 {
+    if ancestry.native_bases.len() > 1 || ancestry.foreign.is_some() {
         native.set_attr("__bases__", &bases)?;
     }
-    if class.is_mixin() && !class.ancestors.iter().any(|ancestor| ancestor.is_mixin()) {
-        let root = class.registry.interpreter.mixin_root()?.to_owned();
-        // SAFETY: the type is new, has the root's size, and owns the reference in this field.
-        drop(unsafe {
-            host::replace((&raw mut (*native.ptr().cast::<ffi::PyTypeObject>()).tp_base).cast(), Some(root))
-        });
+    if class.is_first_mixin() {
+        // SAFETY: the type is new, and has the root's size.
+        unsafe { mixin::put_on_root(as_type(&native), &class.registry.interpreter) }?;
     }
     Ok(native)
 }
@@ -225,7 +217,9 @@ fn finish_natively(
     for (name, value) in &filled.specials {
         host::status(py!(PyObject_SetAttr(class.native.ptr(), name.ptr(), value.ptr())))?;
     }
+    mixin::watch_subclasses(class)?;
     py!(PyType_Modified(class.native.ptr().cast()));
+    filled.run_hooks(!draft.bases.is_empty())?;
     special::install(class, layout)?;
     derive::install_slots(class)?;
     seal(class.native);
@@ -243,9 +237,11 @@ fn finish_in_python(
     let module = host::string(&class.registry.name)?;
     let attributes = host::record(&[("__module__", &module), ("__slots__", &*host::tuple([])?)])?;
     let filled = namespace::fill(class, draft, layout, &attributes, has_dict)?;
-    let is_inherited = |base: &&Owned| py!(PyType_IsSubtype(class.native.ptr().cast(), base.ptr().cast())) != 0;
+    mixin::watch_subclasses(class)?;
+    let native = as_type(class.native);
+    let is_inherited = |base: &Owned| native.derives_from(as_type(base));
     let mut bases: Vec<&Object> = draft.bases.iter().map(|base| &**base).collect();
-    bases.insert(draft.bases.iter().position(|base| is_inherited(&base)).unwrap_or(bases.len()), class.native);
+    bases.insert(draft.bases.iter().position(is_inherited).unwrap_or(bases.len()), class.native);
     if inherits_only_immutable(class.native)? {
         seal(class.native);
     }
@@ -254,9 +250,7 @@ fn finish_in_python(
     let [metaclass, namespace, _] = prepared.as_tuple().unwrap_or_default() else { unreachable!("it returns three") };
     namespace.call_method("update", &[&attributes])?;
     let public = metaclass.call(&[&name, &bases, namespace])?;
-    if !public.has_type(builtin!(PyType_Type))
-        || py!(PyType_IsSubtype(public.ptr().cast(), class.native.ptr().cast())) == 0
-    {
+    if !TypeObject::cast(&public).is_some_and(|public| public.derives_from(native)) {
         refuse!("its metaclass did not make a class with the bases that it was given", "choose another base");
     }
     if class.flags.has(TR_TYPE_FINAL) {
@@ -269,10 +263,6 @@ fn finish_in_python(
 
 fn inherits_only_immutable(class: &Object) -> PyResult<bool> {
     let order = host::resolution_order(class)?;
-    Ok(order
-        .as_tuple()
-        .unwrap_or_default()
-        .iter()
-        .skip(1)
-        .all(|base| host::class_has(base, ffi::Py_TPFLAGS_IMMUTABLETYPE)))
+    let mut ancestors = order.as_tuple().unwrap_or_default().iter().skip(1);
+    Ok(ancestors.all(|base| host::class_has(base, ffi::Py_TPFLAGS_IMMUTABLETYPE)))
 }

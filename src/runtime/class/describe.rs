@@ -27,7 +27,7 @@ pub fn describe(object: &Object) -> PyResult<Owned> {
     let flags =
         names!(class.flags; TR_TYPE_DICT TR_TYPE_WEAKREF TR_TYPE_FINAL TR_TYPE_MIXIN TR_TYPE_NO_NEW TR_TYPE_LOCK);
     let derives = names!(class.derives; TR_DERIVE_INIT TR_DERIVE_REPR TR_DERIVE_EQ TR_DERIVE_ORDER TR_DERIVE_HASH
-        TR_DERIVE_COPY TR_DERIVE_PICKLE TR_DERIVE_CLOSE);
+        TR_DERIVE_PICKLE TR_DERIVE_CLOSE);
     host::record(&[
         ("struct", &*host::string(class.struct_name)?),
         ("size", &*host::unsigned(class.extent.size as u64)?),

@@ -5,6 +5,7 @@
 
 use super::calling::Construction;
 use super::{Class, Member, Offsets, Part, mixin, special};
+use crate::host::type_object::TypeObject;
 use crate::host::{self, Object, Owned, PyResult, ffi};
 use crate::model::flags::TR_TYPE_NO_NEW;
 use crate::runtime::interpreter::{Interpreter, Lazy};
@@ -28,7 +29,7 @@ pub struct Field {
 #[derive(Clone, Copy, Default)]
 pub struct Frame {
     /// The builtin or C type that it extends, unless that is `object`.
-    pub foreign: Option<*mut ffi::PyTypeObject>,
+    pub foreign: Option<Kept<TypeObject>>,
     /// The offset of a `__dict__` that typereg added.
     pub dict: Option<usize>,
     /// The offset of the list of weak references, or 0.
@@ -127,6 +128,11 @@ impl Layout {
         }
     }
 
+    /// Whether its instances hold anything that typereg must prepare.
+    pub fn has_data(&self) -> bool {
+        self.frame.block.is_some() || self.places.iter().any(|(class, _)| class.has_data())
+    }
+
     pub fn registry(&self) -> Option<Kept<Registry>> {
         self.registries.first().map(Keeper::kept)
     }
@@ -187,10 +193,21 @@ impl<'a> Instance<'a> {
         Some(Self { object, layout, base })
     }
 
-    /// For a slot or method of a typed class, which can also be reached from a class that has no data.
+    /// For a slot or method of a typed class.
     #[inline(always)]
     pub fn expected(object: &'a Object) -> PyResult<Self> {
-        Self::of(object).ok_or_else(|| host::raise!(PyExc_TypeError, "'{}' object has no C data", object.type_name()))
+        Self::of(object).map_or_else(|| Self::without_data(object), Ok)
+    }
+
+    /// A class that adds nothing to its instances need not be among the bases that decide how they are made.
+    #[cold]
+    fn without_data(object: &'a Object) -> PyResult<Self> {
+        let order = host::resolution_order(object.class())?;
+        let mut layouts = order.as_tuple().unwrap_or_default().iter().filter_map(|it| Layout::on(it.ptr().cast()));
+        match layouts.find(|layout| !layout.has_data()) {
+            Some(layout) => Ok(Self { object, layout, base: object.ptr().cast() }),
+            None => Err(host::raise!(PyExc_TypeError, "'{}' object has no C data", object.type_name())),
+        }
     }
 
     #[inline(always)]

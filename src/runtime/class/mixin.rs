@@ -3,9 +3,11 @@
 //! CPython allows several bases only if one layout serves them all. So to CPython, every mixin is a [`Root`] and
 //! no more. The structs are in a block of their own, placed for the concrete class when the object is made.
 
+use super::ancestry::{as_type, registered};
 use super::layout::Frame;
 use super::{Class, Layout, Offsets, part::State, teardown};
-use crate::host::{self, Object, Owned, PyResult, ffi, no_memory, py, slot};
+use crate::host::type_object::TypeObject;
+use crate::host::{self, Object, Owned, PyResult, builtin, ffi, guard, no_memory, py, slot};
 use crate::model::extent::Cursor;
 use crate::runtime::interpreter::Interpreter;
 use crate::runtime::keeper::{Keeper, Kept};
@@ -14,17 +16,18 @@ use std::mem::offset_of;
 #[repr(C)]
 pub struct Root {
     head: ffi::PyObject,
-    layout: Option<Keeper<Layout>>,
-    block: *mut u8,
-    /// Every mixin has room for these two, and those that want them say so to CPython.
+    /// Every mixin has room for these two, and those that want them say so to CPython. Were they last, CPython before
+    /// 3.12 would take such a class to have another size than the root.
     dict: *mut ffi::PyObject,
     weak_references: *mut ffi::PyObject,
+    layout: Option<Keeper<Layout>>,
+    block: *mut u8,
 }
 
 pub(super) const DICT_OFFSET: usize = offset_of!(Root, dict);
 pub(super) const WEAK_REFERENCES_OFFSET: usize = offset_of!(Root, weak_references);
 
-/// The type that is every mixin's `__base__`, though it is in no resolution order.
+/// The type that is every mixin's `__base__`, though it stays out of resolution orders, which it would constrain.
 pub fn new_root(interpreter: &Interpreter) -> PyResult<Owned> {
     let slots = [
         slot!(Py_tp_dealloc, teardown::dealloc),
@@ -35,6 +38,72 @@ pub fn new_root(interpreter: &Interpreter) -> PyResult<Owned> {
     let root = host::new_class(c"typereg.mixin", size_of::<Root>(), flags, &slots, None)?;
     Layout::attach(&new_layout(interpreter, None, [])?, root.ptr().cast());
     Ok(root)
+}
+
+pub(super) fn is_root(class: &Object) -> bool {
+    Layout::on(class.ptr().cast()).is_some_and(|layout| layout.places.is_empty())
+}
+
+/// # Safety
+/// The class has the root's size, and no other thread has it yet.
+pub(super) unsafe fn put_on_root(class: &TypeObject, interpreter: &Interpreter) -> PyResult<()> {
+    let root = interpreter.mixin_root()?.to_owned();
+    // SAFETY: the caller's promise, and a type owns the reference in this field.
+    drop(unsafe { host::replace((&raw mut (*class.raw()).tp_base).cast(), Some(root)) });
+    Ok(())
+}
+
+static mut INIT_SUBCLASS: ffi::PyMethodDef = ffi::PyMethodDef {
+    ml_name: c"__init_subclass__".as_ptr(),
+    ml_meth: ffi::PyMethodDefPointer { PyCMethod: init_subclass },
+    ml_flags: ffi::METH_CLASS | ffi::METH_METHOD | ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
+    ml_doc: c"__init_subclass__($type, /, **kwargs)\n--\n\nLet a subclass with __slots__ go with other mixins."
+        .as_ptr(),
+};
+
+/// Has [`place_root`] run for each subclass, unless the author has registered an `__init_subclass__`.
+pub(super) fn watch_subclasses(class: &Class) -> PyResult<()> {
+    if class.is_first_mixin() {
+        let method = Owned::new(py!(PyDescr_NewClassMethod(class.native.ptr().cast(), &raw mut INIT_SUBCLASS)))?;
+        host::dict_of(class.native).add_entry(&*host::intern("__init_subclass__")?, &method)?;
+        py!(PyType_Modified(class.native.ptr().cast()));
+    }
+    Ok(())
+}
+
+unsafe extern "C" fn init_subclass(
+    class: *mut ffi::PyObject,
+    owner: *mut ffi::PyTypeObject,
+    start: *const *mut ffi::PyObject,
+    count: isize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: the method's descriptor passes its own class, and a subclass of that.
+    let (class, owner) = unsafe { (Object::at(class), Object::at(owner.cast())) };
+    guard(|| {
+        place_root(as_type(class))?;
+        let next = builtin!(PySuper_Type).call(&[owner, class])?.attr("__init_subclass__")?;
+        Ok(py!(PyObject_Vectorcall(next.ptr(), start, count as usize, names)))
+    })
+}
+
+/// A subclass with `__slots__` has a larger layout, which CPython combines with other mixins only if it finds the
+/// root in that class's resolution order. So such a class gets it, next to last, and no other class inherits it.
+fn place_root(class: &TypeObject) -> PyResult<()> {
+    let Some(root) = class.chain().find(|base| is_root(base)) else { return Ok(()) };
+    let (order, is_wanted) = (host::resolution_order(class)?, class.solid_base().is(class));
+    let mut classes = order.as_tuple().unwrap_or_default().to_vec();
+    classes.retain(|it| !it.is(root));
+    if is_wanted {
+        classes.insert(classes.len().saturating_sub(1), root);
+    }
+    if classes.iter().map(|it| it.ptr()).ne(order.as_tuple().unwrap_or_default().iter().map(|it| it.ptr())) {
+        // SAFETY: a type owns the reference in this field. Only a class that is still being made needs the change,
+        // and the root has no attribute that a lookup could have found.
+        drop(unsafe { host::replace(&raw mut (*class.raw()).tp_mro, Some(host::tuple_of(&classes)?)) });
+        py!(PyType_Modified(class.raw()));
+    }
+    Ok(())
 }
 
 /// Places the structs of these classes, which are in resolution order.
@@ -65,7 +134,7 @@ fn layout_for(class: &Object, inherited: &Layout) -> PyResult<Keeper<Layout>> {
         return Ok(Keeper::around(own));
     }
     let order = host::resolution_order(class)?;
-    let classes = order.as_tuple().unwrap_or_default().iter().filter_map(|base| Layout::on(base.ptr().cast())?.own);
+    let classes = order.as_tuple().unwrap_or_default().iter().filter_map(|base| registered(base));
     let is_current =
         |layout: &&Layout| layout.places.iter().map(|it| &raw const *it.0).eq(classes.clone().map(std::ptr::from_ref));
     if let Some(current) = own.filter(is_current) {

@@ -119,8 +119,17 @@ impl Class {
         self.offsets.is_none()
     }
 
+    fn is_first_mixin(&self) -> bool {
+        self.is_mixin() && !self.ancestors.iter().any(|ancestor| ancestor.is_mixin())
+    }
+
     fn has_data(&self) -> bool {
         self.extent.size > 0 || self.has_state
+    }
+
+    /// Whether it has or inherits a typed `__init__`.
+    fn has_init(&'static self) -> bool {
+        self.derives.has(TR_DERIVE_INIT) || self.lineage().any(|class| class.defines.init)
     }
 
     pub fn has_constructor(&self) -> bool {

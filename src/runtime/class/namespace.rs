@@ -18,6 +18,8 @@ pub struct Namespace<'a> {
     /// Those that CPython may have a slot for.
     pub specials: Vec<(Owned, Owned)>,
     pub overloads: Overloads,
+    /// Those that may want to be told their names.
+    named: Vec<(Owned, Owned)>,
 }
 
 static mut DICT: ffi::PyGetSetDef = host::DICT_GETTER;
@@ -33,8 +35,8 @@ pub(super) fn fill<'a>(
     attributes: &'a Object,
     has_dict: bool,
 ) -> Result<Namespace<'a>, Failure> {
-    let mut namespace =
-        Namespace { class, attributes, specials: Vec::new(), overloads: Vec::with_capacity(draft.methods.len()) };
+    let overloads = Vec::with_capacity(draft.methods.len());
+    let mut namespace = Namespace { class, attributes, specials: Vec::new(), overloads, named: Vec::new() };
     for member in class.members.iter().filter(|member| !member.flags.has(TR_PRIVATE)) {
         let descriptor = accessor::descriptor(class, member, identifier(member.name())?.text()?)?;
         namespace.add("member", member.name(), descriptor)?;
@@ -46,10 +48,10 @@ pub(super) fn fill<'a>(
         // Given no text, `property` would ask the getter for its own.
         let doc = host::string(getter.doc.unwrap_or_default())?;
         let property = builtin!(PyProperty_Type).call(&[arguments[0], arguments[1], host::none(), &doc])?;
-        namespace.add("property", getter.name, property)?;
+        namespace.add_named("property", getter.name, property)?;
     }
     for (name, value) in &draft.constants {
-        namespace.add("constant", name, value.clone())?;
+        namespace.add_named("constant", name, value.clone())?;
     }
     derive::fill(&mut namespace, layout, draft.derives.unwrap_or_default())?;
     if has_dict {
@@ -58,9 +60,11 @@ pub(super) fn fill<'a>(
     if namespace.specials.iter().any(|(name, _)| name.ready_text() == Some(b"__eq__")) {
         namespace.offer("__hash__", || Ok(host::none().to_owned()))?;
     }
-    if let Some(doc) = draft.doc {
-        attributes.set_item(&*host::intern("__doc__")?, &*host::string(doc)?)?;
+    if host::INSPECT_STOPS_AT_NEW && class.has_init() && attributes.entry(&*host::intern("__new__")?)?.is_some() {
+        namespace.offer("__signature__", || class.registry.interpreter.support("ConstructorSignature")?.call(&[]))?;
     }
+    let doc = draft.doc.map_or(Ok(host::none().to_owned()), host::string)?;
+    attributes.set_item(&*host::intern("__doc__")?, &doc)?;
     Ok(namespace)
 }
 
@@ -77,6 +81,21 @@ impl Namespace<'_> {
 
     fn add(&mut self, noun: &str, name: &str, value: Owned) -> Result<(), Failure> {
         self.insert(name, value)?.map_or(Ok(()), |_| Err(duplicate(noun, name)))
+    }
+
+    fn add_named(&mut self, noun: &str, name: &str, value: Owned) -> Result<(), Failure> {
+        self.named.push((identifier(name)?, value.clone()));
+        self.add(noun, name, value)
+    }
+
+    /// Calls `__set_name__` and `__init_subclass__`, as a class statement does last.
+    pub(super) fn run_hooks(&self, has_bases: bool) -> PyResult<()> {
+        let class = self.class.public;
+        self.named.iter().try_for_each(|(name, value)| set_name(class, name, value))?;
+        if has_bases {
+            builtin!(PySuper_Type).call(&[class, class])?.call_method("__init_subclass__", &[])?;
+        }
+        Ok(())
     }
 
     /// Adds an attribute, unless the author has registered one of that name.
@@ -113,6 +132,11 @@ impl Namespace<'_> {
     }
 }
 
+fn set_name(class: &Object, name: &Object, value: &Object) -> PyResult<()> {
+    let hook = value.class().optional_attr("__set_name__")?;
+    hook.map_or(Ok(()), |hook| hook.call(&[value, class, name]).map(drop))
+}
+
 /// Sets an attribute of a finished type, for which CPython has no slot.
 pub(super) fn define(class: &Object, name: &Object, value: &Object) -> PyResult<()> {
     host::dict_of(class).set_item(name, value)?;
@@ -131,5 +155,6 @@ pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<
         return Err(duplicate("constant", name));
     }
     class.registry.note_constant(attributes, value);
-    Ok(define(class.public, &key, value)?)
+    define(class.public, &key, value)?;
+    Ok(set_name(class.public, &key, value)?)
 }

@@ -139,14 +139,19 @@ impl<'a> Part<'a> {
         unset.for_each(|slot| drop(unsafe { host::replace(slot, Some(host::none().to_owned())) }));
     }
 
-    /// The caller has claimed it. A second construction starts by ending the first.
+    /// The caller has claimed it.
     pub fn begin_construction(&self) -> PyResult<()> {
+        self.renew().map(|()| self.set_phase(Phase::Constructing))
+    }
+
+    /// A second construction starts by ending the first. The caller has claimed it.
+    pub fn renew(&self) -> PyResult<()> {
         let name = self.class.name;
         if self.state.is_some_and(|state| state.pins.get() > 1) {
             return Err(raise!(PyExc_RuntimeError, "a {name} cannot be initialised while it is in use"));
         }
         self.check_not_exported()?;
-        if self.phase() != Phase::Blank {
+        if !matches!(self.phase(), Phase::Blank | Phase::Fresh) {
             if self.class.members.iter().any(|member| member.flags.has(TR_READONLY)) {
                 return Err(raise!(
                     PyExc_RuntimeError,
@@ -155,7 +160,6 @@ impl<'a> Part<'a> {
             }
             self.start_over()?;
         }
-        self.set_phase(Phase::Constructing);
         Ok(())
     }
 
@@ -212,7 +216,9 @@ impl<'a> Part<'a> {
     pub fn release_members(&self, leaving: Option<&Object>) {
         for slot in self.object_slots() {
             // SAFETY: each slot is an object member.
-            unsafe { host::replace(slot, leaving.map(Object::to_owned)) }.map(trashcan::release);
+            if let Some(old) = unsafe { host::replace(slot, leaving.map(Object::to_owned)) } {
+                trashcan::release(old);
+            }
         }
     }
 }

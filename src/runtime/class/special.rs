@@ -11,21 +11,20 @@ use std::ffi::c_int;
 
 /// The comparisons are in the order of `Py_LT` to `Py_GE`.
 #[rustfmt::skip]
-const NAMES: [&str; 27] = [
+const NAMES: [&str; 26] = [
     "lt", "le", "eq", "ne", "gt", "ge",
     "add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "divmod", "lshift", "rshift", "and", "or", "xor",
-    "init", "len", "getitem", "setitem", "delitem", "contains", "iter", "next",
+    "len", "getitem", "setitem", "delitem", "contains", "iter", "next",
 ];
 const COMPARISONS: std::ops::Range<usize> = 0..6;
 const BINARY: std::ops::Range<usize> = 6..19;
-const INIT: usize = 19;
-const LEN: usize = 20;
-const GET_ITEM: usize = 21;
-const SET_ITEM: usize = 22;
-const DEL_ITEM: usize = 23;
-const CONTAINS: usize = 24;
-const ITER: usize = 25;
-const NEXT: usize = 26;
+const LEN: usize = 19;
+const GET_ITEM: usize = 20;
+const SET_ITEM: usize = 21;
+const DEL_ITEM: usize = 22;
+const CONTAINS: usize = 23;
+const ITER: usize = 24;
+const NEXT: usize = 25;
 
 /// The typed function for each name that has a short cut.
 pub type Table = Box<[Option<Owned>]>;
@@ -124,7 +123,10 @@ unsafe fn call<const N: usize>(index: usize, arguments: [*mut ffi::PyObject; N])
 #[cold]
 fn call_by_name(index: usize, arguments: &[&Object]) -> *mut ffi::PyObject {
     let name = format!("__{}__", NAMES[index]);
-    guard(|| arguments[0].call_method(&name, &arguments[1..]).map(Owned::into_ptr))
+    guard(|| match arguments[0].class().optional_attr(&name)? {
+        Some(method) => method.call(arguments).map(Owned::into_ptr),
+        None => Err(raise!(PyExc_AttributeError, "{name}")),
+    })
 }
 
 unsafe extern "C" fn unary<const INDEX: usize>(object: *mut ffi::PyObject) -> *mut ffi::PyObject {

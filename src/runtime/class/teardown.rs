@@ -4,6 +4,7 @@
 
 use super::layout::Frame;
 use super::{Instance, Layout, mixin};
+use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, exit::shield, ffi, guard, guard_unraisable, trashcan};
 use crate::runtime::keeper::{self, Keeper, Visitor};
 use std::ffi::{c_int, c_void};
@@ -23,9 +24,8 @@ impl Frame {
 }
 
 /// Whether the base's own slots see to the instance's reference to its type.
-unsafe fn is_heap_type(base: *mut ffi::PyTypeObject) -> bool {
-    // SAFETY: the caller has a live type.
-    unsafe { ffi::PyType_HasFeature(base, ffi::Py_TPFLAGS_HEAPTYPE) != 0 }
+fn is_heap_type(base: &TypeObject) -> bool {
+    base.has(ffi::Py_TPFLAGS_HEAPTYPE as _)
 }
 
 pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
@@ -37,7 +37,7 @@ pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitp
             frame.block.inspect(|_| visitor.visit(Keeper::object_around(instance.layout)));
         }
         frame.dict_slot(object).and_then(|slot| Object::maybe(*slot)).inspect(|dict| visitor.visit(dict));
-        let inherited = frame.foreign.and_then(|base| Some((base, (*base).tp_traverse?)));
+        let inherited = frame.foreign.and_then(|base| Some((base, field!(base.tp_traverse)?)));
         if inherited.is_none_or(|(base, _)| !is_heap_type(base)) {
             visitor.visit(Object::at(object).class());
         }
@@ -60,7 +60,7 @@ pub unsafe extern "C" fn clear(object: *mut ffi::PyObject) -> c_int {
             instance.parts().for_each(|part| part.release_members(Some(host::none())));
         }
         frame.dict_slot(object).map(|slot| host::replace(slot, None));
-        Ok(frame.foreign.and_then(|base| (*base).tp_clear).map_or(0, |inherited| shield(|| inherited(object))))
+        Ok(frame.foreign.and_then(|base| field!(base.tp_clear)).map_or(0, |inherited| shield(|| inherited(object))))
     })
 }
 
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
     guard_unraisable(None, || unsafe {
         let layout = layout_of(object);
         let frame = &layout.frame;
-        if frame.foreign.is_some_and(|base| (*base).tp_finalize.is_some()) && finalizer_revives(object) {
+        if frame.foreign.is_some_and(|base| field!(base.tp_finalize).is_some()) && finalizer_revives(object) {
             return Ok(());
         }
         if frame.collected {
@@ -84,7 +84,9 @@ pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
             }
             instance.parts().for_each(|part| part.release_members(None));
         }
-        frame.dict_slot(object).and_then(|slot| host::replace(slot, None)).map(trashcan::release);
+        if let Some(dict) = frame.dict_slot(object).and_then(|slot| host::replace(slot, None)) {
+            trashcan::release(dict);
+        }
         match frame {
             // A builtin container bounds the recursion only when the deallocator is its own.
             Frame { foreign: Some(_), .. } => trashcan::run(dealloc_foreign, object),
@@ -111,10 +113,12 @@ unsafe fn dealloc_foreign(object: *mut ffi::PyObject) {
     unsafe {
         let (class, base) = (ffi::Py_TYPE(object), layout_of(object).frame.foreign.unwrap_unchecked());
         let _class = (!is_heap_type(base)).then(|| Owned::new(class.cast()));
-        if ffi::PyType_IS_GC(base) != 0 {
+        if base.has(ffi::Py_TPFLAGS_HAVE_GC as _) {
             ffi::PyObject_GC_Track(object.cast());
         }
-        (*base).tp_dealloc.map(|inherited| shield(|| inherited(object)));
+        if let Some(inherited) = field!(base.tp_dealloc) {
+            shield(|| inherited(object));
+        }
     }
 }
 

@@ -7,42 +7,28 @@ use std::cmp::Ordering;
 use std::ffi::c_int;
 
 pub(super) static EQUALITY: [Method; 2] = [
-    method!(c"__eq__", METH_O, c"__eq__($self, other, /)\n--\n\nReturn self == other.", |it, other| compare(
-        it,
-        other,
-        ffi::Py_EQ
-    )),
+    method!(c"__eq__", METH_O, c"__eq__($self, other, /)\n--\n\nReturn self == other.", by::<{ ffi::Py_EQ }>),
     // A builtin base has a `!=` of its own, which would not follow.
     method!(c"__ne__", METH_O, c"__ne__($self, other, /)\n--\n\nReturn self != other.", differs),
 ];
 
 pub(super) static ORDER: [Method; 4] = [
-    method!(c"__lt__", METH_O, c"__lt__($self, other, /)\n--\n\nReturn self < other.", |it, other| compare(
-        it,
-        other,
-        ffi::Py_LT
-    )),
-    method!(c"__le__", METH_O, c"__le__($self, other, /)\n--\n\nReturn self <= other.", |it, other| compare(
-        it,
-        other,
-        ffi::Py_LE
-    )),
-    method!(c"__gt__", METH_O, c"__gt__($self, other, /)\n--\n\nReturn self > other.", |it, other| compare(
-        it,
-        other,
-        ffi::Py_GT
-    )),
-    method!(c"__ge__", METH_O, c"__ge__($self, other, /)\n--\n\nReturn self >= other.", |it, other| compare(
-        it,
-        other,
-        ffi::Py_GE
-    )),
+    method!(c"__lt__", METH_O, c"__lt__($self, other, /)\n--\n\nReturn self < other.", by::<{ ffi::Py_LT }>),
+    method!(c"__le__", METH_O, c"__le__($self, other, /)\n--\n\nReturn self <= other.", by::<{ ffi::Py_LE }>),
+    method!(c"__gt__", METH_O, c"__gt__($self, other, /)\n--\n\nReturn self > other.", by::<{ ffi::Py_GT }>),
+    method!(c"__ge__", METH_O, c"__ge__($self, other, /)\n--\n\nReturn self >= other.", by::<{ ffi::Py_GE }>),
 ];
 
 pub(super) static HASH: [Method; 1] =
-    [method!(c"__hash__", METH_NOARGS, c"__hash__($self, /)\n--\n\nReturn hash(self).", |it, _| host::int(
-        hash(it)? as i64
-    ))];
+    [method!(c"__hash__", METH_NOARGS, c"__hash__($self, /)\n--\n\nReturn hash(self).", hash_object)];
+
+fn by<const OPERATOR: c_int>(instance: Instance, other: &Object) -> PyResult<Owned> {
+    compare(instance, other, OPERATOR)
+}
+
+fn hash_object(instance: Instance, _: &Object) -> PyResult<Owned> {
+    host::int(hash(instance)? as i64)
+}
 
 pub(super) unsafe extern "C" fn slot<const ORDERED: bool>(
     left: *mut ffi::PyObject,
@@ -72,8 +58,8 @@ fn compare(left: Instance, other: &Object, operator: c_int) -> PyResult<Owned> {
     let is_alike = |right: &Instance| {
         right.layout.places.iter().map(|it| &raw const *it.0).eq(left.layout.places.iter().map(|it| &raw const *it.0))
     };
-    let right = Instance::of(other).filter(|right| std::ptr::eq(right.layout, left.layout) || is_alike(right));
-    let Some(right) = right.filter(|_| other.class().is(left.object.class())) else {
+    let right = other.class().is(left.object.class()).then(|| Instance::expected(other)).transpose()?;
+    let Some(right) = right.filter(|right| std::ptr::eq(right.layout, left.layout) || is_alike(right)) else {
         return Ok(host::not_implemented().to_owned());
     };
     let mut ordering = Some(Ordering::Equal);

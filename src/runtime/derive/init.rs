@@ -73,7 +73,7 @@ pub fn take_stray<'a>(
     let instance =
         arguments.all().first().filter(|_| arguments.positional() > 0).and_then(|object| Instance::of(object));
     for field in instance.iter().filter(|it| it.layout.own.is_none()).flat_map(|it| fields(it.layout)) {
-        if name.equals(&field.member.finished(field.class)?.name)? {
+        if !field.class.has_constructor() && name.equals(&field.member.finished(field.class)?.name)? {
             strays.push((*field, value));
             return Ok(true);
         }
@@ -101,9 +101,15 @@ pub unsafe fn assign(
     for (field, value) in strays {
         assignments.push((part(field.class)?, field.member, field.member.convert(field.class, value)?));
     }
+    let Owner::Class(owner) = body.overload.owner else { unreachable!("only a class derives a function") };
+    let classes = owner.lineage().chain(strays.iter().map(|(field, _)| field.class));
+    let parts = classes.map(part).collect::<PyResult<SmallVec<[_; 4]>>>()?;
+    for owning in parts.iter().filter(|part| part.class.defines.destructor) {
+        claiming([*owning].into_iter(), Intent::Construct, || owning.renew())?;
+    }
     // SAFETY: each value was converted for its member.
-    unsafe { store_all(&assignments, assignments.iter().map(|it| it.0)) }?;
-    if matches!(body.overload.owner, Owner::Class(class) if class.lineage().any(|class| class.defines.post_init)) {
+    unsafe { store_all(&assignments, parts.iter().copied()) }?;
+    if owner.lineage().any(|class| class.defines.post_init) {
         object.call_method("__post_init__", &[])?;
     }
     Ok(host::none().to_owned())

@@ -6,11 +6,12 @@
 
 use super::init::{Assignment, store_all};
 use super::{Method, copy, method, offer};
+use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, builtin, exception, ffi, raise};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::refuse;
-use crate::runtime::class::{Class, Instance, Layout, Namespace};
+use crate::runtime::class::{Class, Field, Instance, Layout, Namespace};
 use crate::runtime::failure::Failure;
 use crate::runtime::interpreter::Interpreter;
 use smallvec::SmallVec;
@@ -41,7 +42,8 @@ static FOR_EXCEPTIONS: [Method; 1] =
         host::tuple_of(&[interpreter(&it)?.new_object()?, &arguments, &*object.call_method("__getstate__", &[])?])
     })];
 
-/// A builtin base would pickle its own share and drop the struct without a word.
+/// Python's own protocol would drop the struct without a word: a base would pickle only its share, and the oldest
+/// protocols take a class with no `__new__` to have no data.
 static REFUSAL: [Method; 1] =
     [method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nRefuse to be pickled.", |it, _| {
         Err(raise!(PyExc_TypeError, "cannot pickle '{}' object", it.object.type_name()))
@@ -49,8 +51,8 @@ static REFUSAL: [Method; 1] =
 
 pub(super) fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Result<(), Failure> {
     let class = namespace.class;
+    let is_at_risk = layout.frame.foreign.is_some() || !class.native.is(class.public) || !layout.is_creatable;
     if !class.derives.has(TR_DERIVE_PICKLE) {
-        let is_at_risk = layout.frame.foreign.is_some() || !class.native.is(class.public);
         if is_at_risk && class.extent.size > 0 && !class.defines.pickling {
             offer(namespace, &REFUSAL)?;
         }
@@ -60,10 +62,15 @@ pub(super) fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Re
         return Err(mistake.clone().into());
     }
     if own.has(TR_DERIVE_PICKLE) {
-        let is_exception = host::class_has(class.native, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS);
-        [&METHODS[..], &copy::METHODS, &FOR_EXCEPTIONS[..is_exception.into()]]
-            .into_iter()
-            .try_for_each(|it| offer(namespace, it))?;
+        offer(namespace, &METHODS)?;
+        offer(namespace, &copy::METHODS)?;
+    }
+    if is_at_risk && !class.lineage().any(|class| class.defines.pickling) {
+        // Any `__reduce__` that it inherits knows nothing of the members. That of `object` defers to ours.
+        match host::class_has(class.native, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) {
+            true => offer(namespace, &FOR_EXCEPTIONS)?,
+            false => namespace.offer("__reduce__", || builtin!(PyBaseObject_Type).attr("__reduce__"))?,
+        }
     }
     Ok(())
 }
@@ -99,21 +106,14 @@ fn check_class(class: &Class) -> Result<(), Mistake> {
 
 /// The builtin bases whose contents Python's protocol carries.
 fn check_base(layout: &Layout) -> Result<(), Mistake> {
-    let Some(pointer) = layout.frame.foreign else { return Ok(()) };
-    // SAFETY: both are live types.
-    let (base, is_plain_exception) = unsafe {
-        let (base, root) =
-            (Object::at(pointer.cast()), exception!(PyExc_BaseException).ptr().cast::<ffi::PyTypeObject>());
-        (
-            base,
-            host::class_has(base, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) && (*pointer).tp_basicsize == (*root).tp_basicsize,
-        )
-    };
+    let Some(base) = layout.frame.foreign else { return Ok(()) };
+    let root = TypeObject::cast(exception!(PyExc_BaseException)).expect("it is a class");
+    let is_plain_exception = base.derives_from(root) && field!(base.tp_basicsize) == field!(root.tp_basicsize);
     let carried = [builtin!(PyList_Type), builtin!(PyDict_Type), builtin!(PyFloat_Type), builtin!(PyUnicode_Type)];
     if is_plain_exception || carried.iter().any(|known| known.is(base)) {
         return Ok(());
     }
-    let base = host::class_name(base);
+    let base = base.name();
     refuse!("the contents of its base '{base}' would not be pickled", "drop TR_DERIVE_PICKLE and write a __reduce__")
 }
 
@@ -153,7 +153,7 @@ fn reduce(instance: Instance, protocol: &Object) -> PyResult<Owned> {
     builtin!(PyBaseObject_Type).call_method("__reduce_ex__", &[object, &protocol])
 }
 
-fn names<'a>(layout: &'a Layout) -> PyResult<&'a Object> {
+fn names(layout: &Layout) -> PyResult<&Object> {
     layout
         .field_names
         .get_or_make(|| host::string(&layout.fields.iter().map(|it| it.key()).collect::<Vec<_>>().join(" ")))
@@ -182,8 +182,14 @@ fn restore(instance: Instance, state: &Object) -> PyResult<Owned> {
     if version.small_int() != Some(FORMAT_VERSION) {
         return Err(damaged("its state is damaged, or from a newer typereg"));
     }
+    let is_dict = |it: &Object| it.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS);
+    let is_extra =
+        extra.is_none() || matches!(extra.as_tuple(), Some([dict, slots]) if is_dict(dict) && is_dict(slots));
+    if !is_extra || !stored.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS) {
+        return Err(damaged("its state is not one that typereg wrote"));
+    }
     let mut assignments = SmallVec::<[Assignment; 8]>::new();
-    let mut assign = |field: &crate::runtime::class::Field, value: &Object| {
+    let mut assign = |field: &Field, value: &Object| {
         field
             .member
             .convert(field.class, value)
