@@ -7,8 +7,8 @@ import sys
 from importlib import metadata
 
 import pytest
-from conftest import ROOT
 
+from conftest import ROOT
 from typereg import paths
 
 RELEASES = sorted((ROOT / "abi/releases").iterdir())

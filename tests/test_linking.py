@@ -6,8 +6,8 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from conftest import EXAMPLES, ROOT
 
+from conftest import EXAMPLES, ROOT
 from typereg import paths
 
 TALLY = ROOT / "samples/setuptools/tally.c"
