@@ -91,3 +91,8 @@ def test_the_example(example):
     assert [repr(negate(each)) for each in (False, 1, 1.0, 1 + 2j)] == ["True", "-1", "-1.0", "(-1-2j)"]
     with pytest.raises(TypeError, match=r"negate\(x: complex\) -> complex"):
         negate("a")
+
+
+def test_only_what_is_given_counts(probe):
+    for exact in [("f(x, y=0)", "scaled"), ("f(x, *rest)", "collecting")]:
+        assert {overloaded(probe, "real", exact)(value) for value in (0, 1)} == {exact[1]}

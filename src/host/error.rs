@@ -58,7 +58,7 @@ pub fn status(code: c_int) -> PyResult<bool> {
 #[inline(always)]
 pub fn check_raised() -> PyResult<()> {
     // SAFETY: the thread is attached.
-    if unsafe { ffi::PyErr_Occurred() }.is_null() { Ok(()) } else { Err(Raised) }
+    if unsafe { ffi::PyErr_Occurred() }.is_null() { Ok(()) } else { super::rarely(Err(Raised)) }
 }
 
 impl Raised {

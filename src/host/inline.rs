@@ -9,10 +9,7 @@ const READS_TEXT: bool = cfg!(all(target_endian = "little", not(all(windows, Py_
 /// Marks the path that computes `value` as the unusual one, so that the usual one runs straight through.
 #[inline(always)]
 pub fn rarely<T>(value: T) -> T {
-    #[cold]
-    #[inline]
-    fn cold() {}
-    cold();
+    std::hint::cold_path();
     value
 }
 
@@ -99,7 +96,7 @@ impl Object {
     pub fn small_int(&self) -> Option<i64> {
         // SAFETY: the size says that it has both.
         let both = |(sign, _)| sign * unsafe { i64::from(*self.digit(0)) | i64::from(*self.digit(1)) << 30 };
-        self.compact_int().or_else(|| rarely(self.int_size()).filter(|&(_, count)| count == 2).map(both))
+        self.compact_int().or_else(|| rarely(self.int_size().filter(|&(_, count)| count == 2).map(both)))
     }
 
     /// The value of an exact `int` of up to three digits, which covers every C integer.

@@ -5,7 +5,7 @@ use super::Object;
 /// Runs `work` holding the object's critical section.
 #[inline(always)]
 pub fn locked<R>(object: &Object, work: impl FnOnce() -> R) -> R {
-    locked_pair(object, object, work)
+    locked_some(Some(object), None, work)
 }
 
 #[cfg(not(Py_GIL_DISABLED))]
@@ -18,7 +18,7 @@ mod with_gil {
     use super::Object;
 
     #[inline(always)]
-    pub fn locked_pair<R>(_: &Object, _: &Object, work: impl FnOnce() -> R) -> R {
+    pub fn locked_some<R>(_: Option<&Object>, _: Option<&Object>, work: impl FnOnce() -> R) -> R {
         work()
     }
 
@@ -52,12 +52,35 @@ mod without_gil {
         }
     }
 
+    struct EndOne(*mut ffi::PyCriticalSection);
+
+    impl Drop for EndOne {
+        #[inline(always)]
+        fn drop(&mut self) {
+            // SAFETY: as for `End`.
+            unsafe { ffi::PyCriticalSection_End(self.0) }
+        }
+    }
+
+    /// Runs `work` holding the critical sections of up to two objects.
     #[inline(always)]
-    pub fn locked_pair<R>(first: &Object, second: &Object, work: impl FnOnce() -> R) -> R {
+    pub fn locked_some<R>(first: Option<&Object>, second: Option<&Object>, work: impl FnOnce() -> R) -> R {
         let mut section = Section::uninit();
-        // SAFETY: the section stays in place until it ends.
-        unsafe { ffi::PyCriticalSection2_Begin(section.as_mut_ptr(), first.ptr(), second.ptr()) };
-        let _end = End(section.as_mut_ptr());
+        let section = section.as_mut_ptr();
+        // SAFETY: the section stays in place until it ends, and one for two objects begins with one for one.
+        let _end = unsafe {
+            match (first, second) {
+                (Some(first), Some(second)) => {
+                    ffi::PyCriticalSection2_Begin(section, first.ptr(), second.ptr());
+                    (None, Some(End(section)))
+                }
+                (Some(only), None) | (None, Some(only)) => {
+                    ffi::PyCriticalSection_Begin(section.cast(), only.ptr());
+                    (Some(EndOne(section.cast())), None)
+                }
+                (None, None) => (None, None),
+            }
+        };
         work()
     }
 

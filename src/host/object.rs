@@ -1,7 +1,7 @@
 //! References to Python objects: `&Object` is borrowed and [`Owned`] is counted.
 
 use super::{PyResult, Raised, exception, exit::shield, ffi, py, status, string, tuple};
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::ffi::{CStr, c_int};
 use std::ptr::{NonNull, null_mut};
 
@@ -44,7 +44,20 @@ impl Clone for Owned {
 impl Drop for Owned {
     #[inline(always)]
     fn drop(&mut self) {
+        unsafe extern "C" {
+            fn _Py_Dealloc(object: *mut ffi::PyObject);
+        }
         let object = self.0.as_ptr();
+        match self.narrow_count() {
+            Some(count) if count.get() > 1 => return count.set(count.get() - 1),
+            Some(count) if count.get() < 0 => return,
+            Some(count) => {
+                count.set(0);
+                // SAFETY: that was the last reference.
+                return unsafe { _Py_Dealloc(object) };
+            }
+            None => {}
+        }
         // SAFETY: we own this reference. Only the last one can run code, and so needs the shield.
         let release = || unsafe { ffi::Py_DECREF(object) };
         if cfg!(not(Py_3_14)) && self.count() == 1 { shield(release) } else { release() }
@@ -77,7 +90,11 @@ impl Object {
     pub fn to_owned(&self) -> Owned {
         // SAFETY: the object is alive, so its address is not NULL.
         unsafe {
-            ffi::Py_INCREF(self.ptr());
+            match self.narrow_count() {
+                Some(count) if count.get() >= 0 => count.set(count.get().wrapping_add(1)),
+                Some(_) => {}
+                None => ffi::Py_INCREF(self.ptr()),
+            }
             Owned(NonNull::new_unchecked(self.ptr()))
         }
     }
@@ -85,7 +102,16 @@ impl Object {
     #[inline(always)]
     pub fn count(&self) -> isize {
         // SAFETY: the object is alive.
-        unsafe { ffi::Py_REFCNT(self.ptr()) }
+        self.narrow_count().map_or_else(|| unsafe { ffi::Py_REFCNT(self.ptr()) }, |count| count.get() as u32 as isize)
+    }
+
+    /// From 3.14 the count has 32 bits, and is negative for an immortal object. pyo3-ffi reads the whole word, which
+    /// stalls the processor when CPython has just written half of it.
+    #[inline(always)]
+    fn narrow_count(&self) -> Option<&Cell<i32>> {
+        let is_narrow = cfg!(all(Py_3_14, target_pointer_width = "64", target_endian = "little")) && super::RECYCLES;
+        // SAFETY: on such a build the count comes first, and the GIL protects it.
+        is_narrow.then(|| unsafe { &*self.ptr().cast() })
     }
 
     #[inline(always)]

@@ -61,7 +61,11 @@ impl Numbers {
         // SAFETY: the GIL keeps other threads from the cells.
         let [first, second] = self.0.each_ref().map(|cell| unsafe { &*cell.as_ptr() });
         let is_spare = |object: &Object| RECYCLES && object.count() == 1;
-        if is_spare(first) { Some(first.ptr()) } else { super::rarely(is_spare(second).then(|| second.ptr())) }
+        if is_spare(first) {
+            return Some(first.ptr());
+        }
+        std::hint::cold_path();
+        is_spare(second).then(|| second.ptr())
     }
 
     #[inline(always)]
@@ -71,7 +75,7 @@ impl Numbers {
 
     #[inline(always)]
     pub fn float(&self, value: f64) -> PyResult<Owned> {
-        let Some(spare) = self.spare() else { return self.new_float(value) };
+        let Some(spare) = self.spare() else { return super::rarely(self.new_float(value)) };
         // SAFETY: it is a float, and nobody else can see it.
         unsafe {
             (*spare.cast::<ffi::PyFloatObject>()).ob_fval = value;

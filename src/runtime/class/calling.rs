@@ -10,7 +10,7 @@ use crate::runtime::abi::TrValue;
 use crate::runtime::convert::{Param, Quick, number};
 use crate::runtime::failure::Failure;
 use crate::runtime::function::{
-    ANY_SHAPES, Action, Arguments, Body, Function, Owner, Parameters, general_entry, specialised,
+    ANY_SHAPES, Action, Arguments, Body, Function, MAX_UNROLLED, Owner, Parameters, general_entry, specialised,
 };
 use crate::runtime::keeper::{Held, Kept};
 use std::mem::MaybeUninit;
@@ -48,10 +48,10 @@ pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
     if let (Some(list), Some(body)) = (&placed, body) {
         let is_straight =
             list.iter().all(|param| param.written.passing < crate::model::signature::Passing::KeywordOnly);
-        let entries = specialised!(list, [flexible::<N, SHAPES>, straight::<N, SHAPES>, initialize::<N>]);
-        if let Some::<[ffi::vectorcallfunc; 3]>(entries) = entries {
+        let entries = specialised!(list, [flexible::<N, SHAPES>, straight::<N, SHAPES>]);
+        if let Some::<[ffi::vectorcallfunc; 2]>(entries) = entries {
             entry = entries[usize::from(is_straight)];
-            function.enter_by(entries[2], body);
+            function.enter_by(initialize, body);
         }
     }
     let construction = Construction {
@@ -102,12 +102,12 @@ impl Construction {
     /// Writes the members, and hands each object's place to `put`.
     ///
     /// # Safety
-    /// `object` is an instance that nothing else is using, and `values` are for the `N` parameters.
+    /// `object` is an instance that nothing else is using, and `values` are for the parameters.
     #[inline(always)]
-    unsafe fn store<const N: usize, const SHAPES: u32>(
+    unsafe fn store<const SHAPES: u32>(
         &self,
         object: *mut ffi::PyObject,
-        values: &[MaybeUninit<TrValue>; N],
+        values: &[MaybeUninit<TrValue>],
         mut put: impl FnMut(usize, *mut *mut ffi::PyObject, Owned),
     ) {
         for (index, value) in values.iter().enumerate() {
@@ -127,22 +127,25 @@ impl Construction {
     }
 
     /// # Safety
-    /// `values` are for the `N` parameters.
+    /// `values` are for the parameters.
     #[inline(always)]
-    unsafe fn make<const N: usize, const SHAPES: u32>(&self, values: &[MaybeUninit<TrValue>; N]) -> *mut ffi::PyObject {
+    unsafe fn make<const SHAPES: u32>(&self, values: &[MaybeUninit<TrValue>]) -> *mut ffi::PyObject {
         // SAFETY: every byte that anyone reads is written before the collector or the caller sees the object.
-        guard(|| unsafe {
-            let made = self.class.allocate()?.into_ptr();
-            if self.needs_more && self.to_zero > 0 {
-                made.add(1).cast::<u8>().write_bytes(0, self.to_zero);
-            }
-            self.store::<N, SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
-            if self.needs_more {
-                self.states.iter().for_each(|&offset| made.byte_add(offset).cast::<State>().write(State::ready()));
-                self.collected.then(|| ffi::PyObject_GC_Track(made.cast()));
-            }
-            Ok(made)
-        })
+        guard(
+            #[inline(always)]
+            || unsafe {
+                let made = self.class.allocate()?.into_ptr();
+                if self.needs_more && self.to_zero > 0 {
+                    made.add(1).cast::<u8>().write_bytes(0, self.to_zero);
+                }
+                self.store::<SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
+                if self.needs_more {
+                    self.states.iter().for_each(|&offset| made.byte_add(offset).cast::<State>().write(State::ready()));
+                    self.collected.then(|| ffi::PyObject_GC_Track(made.cast()));
+                }
+                Ok(made)
+            },
+        )
     }
 }
 
@@ -165,7 +168,7 @@ unsafe extern "C" fn call(
     })
 }
 
-/// This and the next are the class's counterparts of a function's quick paths.
+/// This and the next two are the class's counterparts of a function's quick paths.
 unsafe extern "C" fn straight<const N: usize, const SHAPES: u32>(
     class: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
@@ -176,12 +179,12 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32>(
     unsafe {
         let (construction, arguments) = (Construction::of(class), Arguments::new(start, count, names));
         if !Parameters::is_straight::<N>(arguments) {
-            return flexible::<N, SHAPES>(class, start, count, names);
+            return rarely(flexible::<N, SHAPES>(class, start, count, names));
         }
         let mut values = [MaybeUninit::uninit(); N];
         match construction.parameters.fill_straight::<N, SHAPES>(arguments, &mut values) {
-            Some(_) => construction.make::<N, SHAPES>(&values),
-            None => rarely(flexible::<N, ANY_SHAPES>(class, start, N, std::ptr::null_mut())),
+            Some(_) => construction.make::<SHAPES>(&values),
+            None => rarely(widest(class, start, N, std::ptr::null_mut())),
         }
     }
 }
@@ -196,16 +199,32 @@ unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32>(
     // SAFETY: as for `straight`.
     unsafe {
         let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); N]);
-        match construction.parameters.fill::<N, SHAPES>(Arguments::new(start, count, names), &mut values) {
-            Some(_) => construction.make::<N, SHAPES>(&values),
-            None if SHAPES != ANY_SHAPES => rarely(flexible::<N, ANY_SHAPES>(class, start, count, names)),
-            None => rarely(call(class, start, count, names)),
+        match construction.parameters.fill::<N, SHAPES, true>(Arguments::new(start, count, names), &mut values) {
+            Some(_) => construction.make::<SHAPES>(&values),
+            None => rarely(widest(class, start, count, names)),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn widest(
+    class: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: as for `straight`.
+    unsafe {
+        let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); MAX_UNROLLED]);
+        match construction.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
+            Some(_) => construction.make::<ANY_SHAPES>(&values[..construction.parameters.list.len()]),
+            None => call(class, start, count, names),
         }
     }
 }
 
 /// The derived `__init__` on an instance that has not had one yet, as for a Python subclass.
-unsafe extern "C" fn initialize<const N: usize>(
+unsafe extern "C" fn initialize(
     function: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
     count: usize,
@@ -216,16 +235,16 @@ unsafe extern "C" fn initialize<const N: usize>(
         let (body, (object, arguments)) =
             (Function::at(function).quick_body()?, Arguments::new(start, count, names).split_first()?);
         let Owner::Class(class) = body.overload.owner else { return None };
-        let (construction, mut values) = (Construction::of(class.native.ptr()), [MaybeUninit::uninit(); N]);
+        let (construction, mut values) = (Construction::of(class.native.ptr()), [MaybeUninit::uninit(); MAX_UNROLLED]);
         body.parameters.list.first().filter(|receiver| receiver.quick.admits_object(object))?;
-        construction.parameters.fill::<N, ANY_SHAPES>(arguments, &mut values)?;
+        construction.parameters.fill_widely(arguments, &mut values)?;
         let phases =
             || construction.states.iter().map(|&offset| &(*object.ptr().byte_add(offset).cast::<State>()).phase);
-        let mut replaced = [const { None }; N];
+        let mut replaced = [const { None }; MAX_UNROLLED];
         host::locked(object, || {
             phases().all(|phase| phase.get() == Phase::Fresh).then(|| {
                 let put = |index: usize, at, value| replaced[index] = host::replace(at, Some(value));
-                construction.store::<N, ANY_SHAPES>(object.ptr(), &values, put);
+                construction.store::<ANY_SHAPES>(object.ptr(), &values[..construction.parameters.list.len()], put);
                 phases().for_each(|phase| phase.set(Phase::Ready));
             })
         })

@@ -65,10 +65,10 @@ impl Class {
     /// An exact instance, untracked, with nothing set after the header.
     #[inline(always)]
     pub(super) fn allocate(&self) -> PyResult<Owned> {
-        let Some(spare) = self.spares.take() else { return self.allocate_anew() };
+        let Some(spare) = self.spares.take() else { return host::rarely(self.allocate_anew()) };
         // SAFETY: a spare is dead and still names its type, to which it gets a reference again.
         unsafe {
-            ffi::Py_INCREF(ffi::Py_TYPE(spare).cast());
+            Object::at(spare).class().to_owned().into_ptr();
             Ok(host::revive(spare))
         }
     }

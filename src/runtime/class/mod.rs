@@ -144,11 +144,6 @@ impl Class {
         format!("{}.{}", self.registry.name, self.name)
     }
 
-    /// The offset of the struct in an exact instance, if it can be used with no check.
-    pub fn open_offset(&self) -> Option<usize> {
-        self.offsets.filter(|_| self.guard == Guard::Open && !self.extent.is_over_aligned()).map(|it| it.data)
-    }
-
     /// This class's struct in an object, if it has one.
     #[inline]
     pub fn part_of<'a>(&'static self, object: &'a Object) -> Option<Part<'a>> {

@@ -9,10 +9,10 @@ use crate::refuse;
 use crate::runtime::abi::TrValue;
 use crate::runtime::keeper::{Held, Kept};
 use crate::runtime::module::{Attempt, blame, identifier, literal};
-use std::mem::MaybeUninit;
 
 #[derive(Clone)]
 pub struct Param {
+    /// For an instance in first place, this is good only once the instance is claimed.
     pub quick: Quick,
     /// The address of `name`, or 0 if it cannot be passed by that.
     pub keyword: usize,
@@ -31,7 +31,7 @@ impl Param {
         let name = identifier(written.name)?;
         let keyword =
             if matches!(written.passing, Passing::Either | Passing::KeywordOnly) { name.ptr().addr() } else { 0 };
-        let quick = if written.is_omittable() { Quick::NONE } else { Quick::of(&conversion) };
+        let quick = if written.is_omittable() { Quick::NONE } else { Quick::of(&conversion, place == 0) };
         let mut param = Self { quick, keyword, name, preset: None, default: None, place, written, conversion };
         if let Form::Converted(converter, _) = conversion.shape.form
             && converter.functions.from_python.is_none()
@@ -70,17 +70,5 @@ impl Param {
     #[inline(always)]
     pub fn is_omitted(&self, object: &Object) -> bool {
         object.is(host::ellipsis()) && self.written.is_omittable()
-    }
-
-    /// [`Self::direct`] for a hot path. With this parameter's own [`Quick::shape`] it calls nothing, and takes only the
-    /// commonest objects. With [`Quick::ANY`] it takes them all.
-    #[inline(always)]
-    pub fn fill(&self, shape: u32, object: &Object, value: &mut MaybeUninit<TrValue>) -> bool {
-        self.quick.fill(shape, object, value) || shape == Quick::ANY && self.fill_directly(object, value)
-    }
-
-    #[inline(never)]
-    fn fill_directly(&self, object: &Object, value: &mut MaybeUninit<TrValue>) -> bool {
-        self.direct(object).map(|direct| value.write(direct)).is_some()
     }
 }

@@ -1,7 +1,7 @@
 //! The commonest conversions, reduced to what a few instructions can test.
 
 use super::{Accept, Conversion, Param};
-use crate::host::{self, Object, builtin, ffi};
+use crate::host::{self, Object, builtin, ffi, rarely, type_object::TypeObject};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -16,12 +16,14 @@ enum Sort {
     Double,
     /// An object, or a struct at a fixed offset in one.
     Pointer,
-    /// A mixin's struct.
+    /// A struct that has to be looked for, as a mixin's has.
     Mixed,
     Bool,
+    Single,
+    Bytes,
+    Other,
     Text,
     TerminatedText,
-    Other,
 }
 
 #[derive(Clone, Copy)]
@@ -42,11 +44,12 @@ impl Quick {
     pub(crate) const POINTER: u32 = Sort::Pointer as u32;
     pub(crate) const NONE: Self = Self { sort: Sort::Other, class: std::ptr::null_mut(), start: 0, span: 0 };
 
-    pub(super) fn of(conversion: &Conversion) -> Self {
+    /// `is_claimed` says that whoever uses it has already seen to an instance's guard.
+    pub(super) fn of(conversion: &Conversion, is_claimed: bool) -> Self {
         let taking = |sort, class: &Object| Self { sort, class: class.ptr().cast(), ..Self::NONE };
         match (conversion.shape.form, conversion.accepts) {
             (Form::Number(Scalar::F64), _) => taking(Sort::Double, builtin!(PyFloat_Type)),
-            (Form::Number(Scalar::F32), _) => taking(Sort::Other, builtin!(PyFloat_Type)),
+            (Form::Number(Scalar::F32), _) => taking(Sort::Single, builtin!(PyFloat_Type)),
             (Form::Number(Scalar::Bool) | Form::Flag(_), _) => taking(Sort::Bool, builtin!(PyBool_Type)),
             (Form::Number(scalar), _) => {
                 let (start, greatest) = scalar.range();
@@ -55,13 +58,18 @@ impl Quick {
             }
             (Form::Text(Framing::Terminated), _) => taking(Sort::TerminatedText, builtin!(PyUnicode_Type)),
             (Form::Text(Framing::Sized | Framing::Counted(_)), _) => taking(Sort::Text, builtin!(PyUnicode_Type)),
-            (Form::Instance(class), _) => match class.open_offset() {
-                Some(offset) => Self { start: offset as i64, ..taking(Sort::Pointer, class.native) },
-                None if class.is_mixin() && class.guard == Guard::Open => {
-                    let start = std::ptr::from_ref(class).expose_provenance() as i64;
-                    Self { start, ..taking(Sort::Mixed, class.public) }
+            (Form::Buffer { item: None, writable: false, .. }, [] | [Accept::Buffer]) => {
+                Self { sort: Sort::Bytes, ..Self::NONE }
+            }
+            (Form::Instance(class), _) => match class.offsets {
+                _ if class.guard != Guard::Open && !is_claimed => taking(Sort::Other, class.public),
+                Some(offsets) if !class.extent.is_over_aligned() => {
+                    Self { start: offsets.data as i64, ..taking(Sort::Pointer, class.native) }
                 }
-                None => taking(Sort::Other, class.public),
+                _ => Self {
+                    start: std::ptr::from_ref(class).expose_provenance() as i64,
+                    ..taking(Sort::Mixed, class.public)
+                },
             },
             (Form::Object, []) => taking(Sort::Pointer, builtin!(PyBaseObject_Type)),
             (Form::Object, [Accept::Type(class), ..]) => taking(Sort::Pointer, class),
@@ -93,21 +101,20 @@ impl Quick {
     /// Whether [`Self::is_exactly`] holds for all objects that match the parameter exactly.
     pub fn is_decisive(param: &Param) -> bool {
         let conversion = &param.conversion;
-        !param.quick.class.is_null() && !conversion.shape.nullable && conversion.accepts.len() <= 1
+        let is_nearest = conversion.scalar() != Some(Scalar::F32);
+        is_nearest && !param.quick.class.is_null() && !conversion.shape.nullable && conversion.accepts.len() <= 1
     }
 
     /// For a parameter that takes an object.
     #[inline(always)]
     pub fn admits_object(&self, object: &Object) -> bool {
-        let mut class = object.type_ptr();
-        while class != self.class {
-            // SAFETY: a type keeps its base alive.
-            class = unsafe { (*class).tp_base };
-            if class.is_null() {
-                return false;
-            }
-        }
-        true
+        self.is_exactly(object) || rarely(self.is_base_of(object))
+    }
+
+    #[inline(always)]
+    fn is_base_of(&self, object: &Object) -> bool {
+        std::hint::cold_path();
+        TypeObject::of(object).chain().skip(1).any(|base| base.raw() == self.class)
     }
 
     /// `shape` is this one's own, or [`Self::ANY`].
@@ -115,20 +122,23 @@ impl Quick {
     pub fn fill(&self, shape: u32, object: &Object, value: &mut MaybeUninit<TrValue>) -> bool {
         let sort = [Sort::Integer, Sort::Double, Sort::Pointer, self.sort][shape as usize];
         let mut word = |natural: u64| put(value, TrValue { natural });
+        // Tests, unlike a jump table, cost the commonest sorts next to nothing.
+        if sort as u8 <= Sort::Double as u8 {
+            if sort == Sort::Integer {
+                let fits = |integer: &i64| integer.wrapping_sub(self.start) as u64 <= self.span;
+                return object.small_int().filter(fits).is_some_and(|integer| word(integer as u64));
+            }
+            return real(object).is_some_and(|real| word(real.to_bits()));
+        }
+        if sort == Sort::Pointer {
+            let data = object.ptr().wrapping_byte_offset(self.start as isize);
+            return self.admits_object(object) && put(value, TrValue::of_pointer(data));
+        }
+        if sort as u8 >= Sort::Text as u8 {
+            let text = object.cached_text().filter(|text| sort == Sort::Text || !host::has_nul(text));
+            return text.is_some_and(|text| put(value, TrValue::of_slice(text)));
+        }
         match sort {
-            Sort::Integer => {
-                let integer = if shape == Self::ANY { object.small_int() } else { object.compact_int() };
-                integer.is_some_and(|it| it.wrapping_sub(self.start) as u64 <= self.span && word(it as u64))
-            }
-            Sort::Double => match object.exact_float() {
-                Some(real) => word(real.to_bits()),
-                None => host::rarely(object.compact_int()).is_some_and(|integer| word((integer as f64).to_bits())),
-            },
-            Sort::Pointer => {
-                let data = object.ptr().wrapping_byte_offset(self.start as isize);
-                (self.is_exactly(object) || host::rarely(self.admits_object(object)))
-                    && put(value, TrValue::of_pointer(data))
-            }
             Sort::Mixed => {
                 // SAFETY: `of` took the address from a class that the parameter's module keeps.
                 let class = unsafe { &*std::ptr::with_exposed_provenance::<Class>(self.start as usize) };
@@ -137,13 +147,16 @@ impl Quick {
                     .is_some_and(|it| put(value, TrValue::of_pointer(it.data)))
             }
             Sort::Bool => self.is_exactly(object) && word(object.is(host::boolean(true)).into()),
-            Sort::Text | Sort::TerminatedText => {
-                let text = object.cached_text().filter(|text| sort == Sort::Text || !host::has_nul(text));
-                text.is_some_and(|text| put(value, TrValue::of_slice(text)))
-            }
-            Sort::Other => false,
+            Sort::Single => real(object).is_some_and(|real| (real as f32).is_finite() && word(real.to_bits())),
+            Sort::Bytes => object.exact_bytes().is_some_and(|bytes| put(value, TrValue::of_slice(bytes))),
+            _ => false,
         }
     }
+}
+
+#[inline(always)]
+fn real(object: &Object) -> Option<f64> {
+    object.exact_float().or_else(|| rarely(object.compact_int()).map(|integer| integer as f64))
 }
 
 #[inline(always)]

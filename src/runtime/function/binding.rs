@@ -8,9 +8,10 @@ use crate::runtime::abi::TrValue;
 use crate::runtime::convert::{Param, Quick};
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
+use std::sync::OnceLock;
 
 /// The most parameters that the quick paths are specialised for.
-pub(super) const MAX_UNROLLED: usize = 8;
+pub(crate) const MAX_UNROLLED: usize = 8;
 
 /// Repeats a statement for each index, so that it is a constant there.
 macro_rules! unrolled {
@@ -110,6 +111,8 @@ pub struct Parameters {
     pub required: usize,
     /// Whether there is a `*args` or a `**kwargs`.
     pub has_extras: bool,
+    /// The quick entry that suits them, for when the first argument has been claimed.
+    pub(super) once_claimed: OnceLock<ffi::vectorcallfunc>,
 }
 
 /// Room for the objects of a call that does not give them all in order.
@@ -139,6 +142,7 @@ impl Parameters {
             positional: up_to(Passing::Either),
             required: list.iter().rposition(|param| param.default.is_none()).map_or(0, |last| last + 1),
             has_extras,
+            once_claimed: OnceLock::new(),
             list,
         })
     }
@@ -243,16 +247,16 @@ impl Parameters {
     ) -> Option<[Option<&'a Object>; N]> {
         // SAFETY: the caller's promise.
         let (list, objects) = unsafe { (self.array::<N>(), std::array::from_fn(|index| *arguments.start.add(index))) };
-        unrolled!(index < N => list[index].fill(Quick::shape_in(SHAPES, index), objects[index], &mut values[index]).then_some(())?);
+        unrolled!(index < N => list[index].quick.fill(Quick::shape_in(SHAPES, index), objects[index], &mut values[index]).then_some(())?);
         Some(objects.map(Some))
     }
 
-    /// As [`Self::fill_straight`], with defaults, and with keywords that come in the parameters' order.
+    /// As [`Self::fill_straight`], with defaults, and if `NAMED` with keywords that come in the parameters' order.
     ///
     /// # Safety
-    /// There are `N` parameters, which have those shapes.
+    /// There are `N` parameters, which have those shapes. Unless `NAMED`, there are no keywords.
     #[inline(always)]
-    pub unsafe fn fill<'a, const N: usize, const SHAPES: u32>(
+    pub unsafe fn fill<'a, const N: usize, const SHAPES: u32, const NAMED: bool>(
         &self,
         arguments: Arguments<'a>,
         values: &mut [MaybeUninit<TrValue>; N],
@@ -262,20 +266,50 @@ impl Parameters {
         if given > self.positional {
             return None;
         }
-        let (mut names, mut next, mut objects) = (arguments.names(), arguments.start, [None; N]);
+        let (mut names, mut next, mut objects) =
+            (if NAMED { arguments.names() } else { &[] }, arguments.start, [None; N]);
         unrolled!(index < N => {
             let param = &list[index];
             let is_named = || names.split_first().filter(|(name, _)| name.ptr().addr() == param.keyword);
             if index < given || is_named().map(|(_, rest)| names = rest).is_some() {
                 // SAFETY: there is a value for each position and each name.
-                let object = unsafe { *next };
+                let object = unsafe { if NAMED { *next } else { *arguments.start.add(index) } };
                 next = next.wrapping_add(1);
-                param.fill(Quick::shape_in(SHAPES, index), object, &mut values[index]).then_some(())?;
+                param.quick.fill(Quick::shape_in(SHAPES, index), object, &mut values[index]).then_some(())?;
                 objects[index] = Some(object);
             } else {
                 values[index].write(param.preset?);
             }
         });
         names.is_empty().then_some(objects)
+    }
+
+    /// As [`Self::fill`], for any call, and with every conversion that runs no code.
+    #[inline(never)]
+    pub fn fill_widely<'a>(
+        &self,
+        arguments: Arguments<'a>,
+        values: &mut [MaybeUninit<TrValue>; MAX_UNROLLED],
+    ) -> Option<[Option<&'a Object>; MAX_UNROLLED]> {
+        let mut objects = [None; MAX_UNROLLED];
+        if arguments.positional > self.positional {
+            return None;
+        }
+        objects
+            .iter_mut()
+            .zip(&arguments.all()[..arguments.positional])
+            .for_each(|(place, &object)| *place = Some(object));
+        for (name, object) in arguments.keywords() {
+            let index = self.list.iter().position(|param| param.keyword == name.ptr().addr())?;
+            objects[index].replace(object).is_none().then_some(())?;
+        }
+        for ((param, object), value) in self.list.iter().zip(objects).zip(values) {
+            match object {
+                Some(object) if param.quick.fill(Quick::ANY, object, value) => {}
+                Some(object) => _ = value.write(param.direct(object)?),
+                None => _ = value.write(param.preset?),
+            }
+        }
+        Some(objects)
     }
 }

@@ -182,7 +182,14 @@ impl<'a> Call<'a> {
         };
         check_raised()?;
         let name = crate::runtime::module::identifier(self.body.overload.source.name)?;
-        builtin!(PySuper_Type).call(&[class, self.receiver()?])?.get(&name)
+        let receiver = self.receiver()?;
+        let accessor = match self.body.overload.purpose {
+            Purpose::Getter => "__get__",
+            Purpose::Setter => "__set__",
+            _ => return builtin!(PySuper_Type).call(&[class, receiver])?.get(&name),
+        };
+        let descriptor = builtin!(PySuper_Type).call(&[class, receiver.class()])?.get(&name)?;
+        host::bound_method(&*descriptor.attr(accessor)?, receiver)
     }
 
     /// What to return in place of the C result at `result`, if anything.

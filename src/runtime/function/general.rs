@@ -223,16 +223,20 @@ fn distance(body: &Body, arguments: Arguments) -> PyResult<Option<u32>> {
     const COLLECTED: u32 = 4;
     let mut bound = None;
     let Some(objects) = body.parameters.bind(arguments, &mut bound, &mut |_, _| Ok(false))? else { return Ok(None) };
-    let is_given = |object: &Object| arguments.all().iter().any(|given| given.is(object));
-    let each = body.parameters.list.iter().zip(objects).enumerate();
-    Ok(each
-        .skip(body.has_receiver().into())
-        .map(|(_, (param, object))| match param.written.passing.is_extra() {
-            true => Some(COLLECTED),
-            false if param.is_omitted(object) || !is_given(object) => Some(0),
+    let is_given = |index: usize, param: &Param| {
+        let names = if param.keyword == 0 { &[][..] } else { arguments.names() };
+        let by_position = index < arguments.positional().min(body.parameters.positional);
+        names.iter().try_fold(by_position, |found, name| PyResult::Ok(found || name.equals(&param.name)?))
+    };
+    let each = body.parameters.list.iter().zip(objects).enumerate().skip(body.has_receiver().into());
+    each.map(|(index, (param, object))| {
+        Ok(match param.written.passing.is_extra() {
+            true => Some(if object.is_true()? { COLLECTED } else { 0 }),
+            false if param.is_omitted(object) || !is_given(index, param)? => Some(0),
             false => param.conversion.distance(object),
         })
-        .sum())
+    })
+    .sum()
 }
 
 /// Tries the overloads from the nearest to the furthest, and among equals in the order of registration.

@@ -11,6 +11,7 @@ mod overload;
 mod quick;
 mod result;
 
+pub(crate) use binding::MAX_UNROLLED;
 pub use binding::{Arguments, Parameters};
 pub use body::{Action, Body};
 pub use call::Call;

@@ -19,27 +19,31 @@ use std::fmt;
 use std::mem::MaybeUninit;
 
 /// The shape that stands for any result.
-pub(super) const ANY_RESULT: usize = 3;
+pub(super) const ANY_RESULT: usize = 4;
 
-/// The commonest results, which need no more than a look at this. The first three are numbered as shapes.
+/// The commonest results, which need no more than a look at this. The first four are numbered as shapes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 enum Common {
     Double,
     Integer,
+    Nothing,
     /// A struct with nothing to release, which the thunk writes straight into a new object.
     Plain,
-    Nothing,
     Int32,
     Natural,
     Bool,
     /// With no annotation to check.
     Object,
+    /// Anything else that is one word or less, and owns nothing.
+    Narrow,
     Other,
 }
 
 pub struct Results {
     common: Common,
+    /// Whether a word on the stack will not do.
+    needs_room: bool,
     plain: Option<Kept<Class>>,
     numbers: Numbers,
     pub main: Conversion,
@@ -59,7 +63,14 @@ impl fmt::Display for Subject<'_> {
 impl Results {
     pub fn nothing(registry: Kept<Registry>) -> Self {
         let main = Conversion::unchecked(registry, Form::Nothing, None);
-        Self { common: Common::Nothing, plain: None, numbers: Numbers::default(), main, outputs: Box::default() }
+        Self {
+            common: Common::Nothing,
+            needs_room: false,
+            plain: None,
+            numbers: Numbers::default(),
+            main,
+            outputs: Box::default(),
+        }
     }
 
     pub(super) fn new(
@@ -80,7 +91,10 @@ impl Results {
             Form::Number(Scalar::I32) => (4, Common::Int32),
             Form::Number(Scalar::Bool) => (1, Common::Bool),
             Form::Object if matches!(shape.annotation, None | Some("object")) => (size_of::<usize>(), Common::Object),
-            Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) => (scalar.size(), Common::Other),
+            Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) => (scalar.size(), Common::Narrow),
+            Form::Text(Framing::Terminated) if !overload.source.flags.has(TR_RESULT_OWNED) => {
+                (size_of::<usize>(), Common::Narrow)
+            }
             Form::Text(Framing::Sized) | Form::Bytes(Framing::Sized) => (size_of::<TrBytes>(), Common::Other),
             Form::Instance(class) if class.is_plain() => (class.extent.size, Common::Plain),
             Form::Instance(class) => (class.extent.size, Common::Other),
@@ -103,6 +117,7 @@ impl Results {
         });
         Ok(Self {
             common,
+            needs_room: matches!(common, Common::Plain | Common::Other),
             plain: if let Form::Instance(class) = shape.form { Some(class) } else { None },
             numbers: Numbers::default(),
             main: conversion(shape)?,
@@ -125,42 +140,61 @@ impl Results {
         body: &Body,
         mut run: impl FnMut(*mut u8) -> Option<Owned>,
     ) -> PyResult<Owned> {
-        let common = [Common::Double, Common::Integer, Common::Plain, self.common][SHAPE];
-        let mut room = MaybeUninit::<u64>::uninit();
-        let at = room.as_mut_ptr().cast::<u8>();
-        let traced = |raised| body.overload.trace(raised);
+        let common = [Common::Double, Common::Integer, Common::Nothing, Common::Plain, self.common][SHAPE];
         // SAFETY: the caller's promise. A plain result has its class.
         unsafe {
+            if SHAPE == Common::Plain as usize {
+                let (made, at) = self.plain.unwrap_unchecked().allocate_plain()?;
+                let instead = run(at);
+                return check_raised().map_err(|raised| body.overload.trace(raised)).map(|()| instead.unwrap_or(made));
+            } else if SHAPE == ANY_RESULT && self.needs_room {
+                return host::rarely(self.produce_in_room(body, &mut { run }));
+            }
+            let mut room = MaybeUninit::<u64>::uninit();
+            let at = room.as_mut_ptr().cast::<u8>();
+            let (instead, outcome) = (run(at), check_raised());
+            if outcome.is_err() || instead.is_some() {
+                return host::rarely(self.discard(body, at, outcome.map(|()| instead.unwrap_unchecked())));
+            }
+            if common as u8 <= Common::Integer as u8 {
+                return if common == Common::Double {
+                    self.numbers.float(*at.cast())
+                } else {
+                    self.numbers.int(*at.cast())
+                };
+            }
             match common {
-                Common::Other => return self.produce_other(body.overload, &mut run),
-                Common::Plain => {
-                    let (made, at) = self.plain.unwrap_unchecked().allocate_plain()?;
-                    let instead = run(at);
-                    return check_raised().map_err(traced).map(|()| instead.unwrap_or(made));
-                }
-                _ => {}
-            }
-            let instead = run(at);
-            if common == Common::Object {
-                let object = Owned::new(*at.cast()).ok();
-                check_raised().map_err(traced)?;
-                return instead.or(object).map_or_else(|| self.main.null(Subject(body.overload)), Ok);
-            }
-            check_raised().map_err(traced)?;
-            match (instead, common) {
-                (Some(instead), _) => Ok(instead),
-                (_, Common::Double) => self.numbers.float(*at.cast()),
-                (_, Common::Integer) => self.numbers.int(*at.cast()),
-                (_, Common::Int32) => self.numbers.int((*at.cast::<i32>()).into()),
-                (_, Common::Natural) if *at.cast::<i64>() >= 0 => self.numbers.int(*at.cast()),
-                (_, Common::Natural) => host::unsigned(*at.cast()),
-                (_, Common::Bool) => Ok(host::boolean(*at != 0).to_owned()),
+                Common::Int32 => self.numbers.int((*at.cast::<i32>()).into()),
+                Common::Natural if *at.cast::<i64>() >= 0 => self.numbers.int(*at.cast()),
+                Common::Natural => host::unsigned(*at.cast()),
+                Common::Bool => Ok(host::boolean(*at != 0).to_owned()),
+                Common::Object => Owned::new(*at.cast()).or_else(|_| self.main.null(Subject(body.overload))),
+                Common::Narrow => self.main.to_python(at, Subject(body.overload)),
                 _ => Ok(host::none().to_owned()),
             }
         }
     }
 
+    /// # Safety
+    /// `at` has the C result, which is not wanted.
     #[inline(never)]
+    unsafe fn discard(&self, body: &Body, at: *mut u8, outcome: PyResult<Owned>) -> PyResult<Owned> {
+        // SAFETY: the caller's promise.
+        unsafe { self.main.discard(at, false) };
+        outcome.map_err(|raised| body.overload.trace(raised))
+    }
+
+    /// # Safety
+    /// As for [`Self::produce`].
+    #[inline(never)]
+    unsafe fn produce_in_room(&self, body: &Body, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
+        match self.common {
+            // SAFETY: the caller's promise.
+            Common::Plain => unsafe { self.produce::<{ Common::Plain as usize }>(body, run) },
+            _ => self.produce_other(body.overload, run),
+        }
+    }
+
     fn produce_other(&self, overload: &Overload, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
         let (main, subject) = (&self.main, Subject(overload));
         let (extent, made) = match main.shape.form {
