@@ -169,6 +169,7 @@ pub unsafe fn remove_type_flags(class: *mut ffi::PyTypeObject, flags: c_ulong) {
 }
 
 /// An instance with nothing set after its header. One of a collected type is not yet tracked.
+#[inline(never)]
 pub fn allocate(class: &Object) -> PyResult<Owned> {
     let class = class.ptr().cast();
     // SAFETY: the caller has a type whose instances have a fixed size.

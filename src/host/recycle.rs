@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 pub(crate) const RECYCLES: bool = !FREE_THREADED && !cfg!(py_sys_config = "Py_REF_DEBUG");
 
 /// Whoever sets `PYTHONMALLOC` wants to watch every allocation.
-pub fn may_recycle() -> bool {
+fn may_recycle() -> bool {
     static WATCHED: LazyLock<bool> = LazyLock::new(|| std::env::var_os("PYTHONMALLOC").is_some());
     RECYCLES && !*WATCHED
 }
@@ -28,14 +28,86 @@ unsafe fn with_count(object: *mut ffi::PyObject, count: isize) -> Owned {
     }
 }
 
-/// Brings back an object whose count fell to zero, and whose type is still set.
+/// Freed instances of exactly one heap type, kept to be used again. They are linked through their reference counts.
 ///
-/// # Safety
-/// [`may_recycle`] is true, and nothing else refers to the object.
-#[inline(always)]
-pub unsafe fn revive(object: *mut ffi::PyObject) -> Owned {
-    // SAFETY: the caller's promise.
-    unsafe { with_count(object, 1) }
+/// The list lives in the two fields of the type's sequence table that CPython no longer uses or inherits, since each
+/// further pointer to follow would cost a construction about a nanosecond.
+#[derive(Clone, Copy)]
+pub struct Spares(*mut ffi::PyHeapTypeObject);
+
+impl Spares {
+    const MOST: usize = 64;
+    const LARGEST: usize = 256;
+
+    /// # Safety
+    /// It is a heap type, which outlives the result.
+    #[inline(always)]
+    pub unsafe fn of(class: *mut ffi::PyObject) -> Self {
+        Self(class.cast())
+    }
+
+    #[inline(always)]
+    fn first(&self) -> &Cell<*mut ffi::PyObject> {
+        // SAFETY: the type is alive, and the GIL protects the field.
+        unsafe { &*(&raw mut (*self.0).as_sequence.was_sq_slice).cast() }
+    }
+
+    #[inline(always)]
+    fn room(&self) -> &Cell<usize> {
+        // SAFETY: as for `first`.
+        unsafe { &*(&raw mut (*self.0).as_sequence.was_sq_ass_slice).cast() }
+    }
+
+    /// Starts keeping instances of this size.
+    pub fn open(self, size: usize) {
+        self.room().set(if size <= Self::LARGEST && may_recycle() { Self::MOST } else { 0 });
+    }
+
+    /// Frees them, and keeps no more. This must come before the type is freed.
+    pub fn close(self) {
+        while let Some(spare) = self.pop() {
+            // SAFETY: a spare is dead, and a ready type has `tp_free`.
+            unsafe { (*self.0).ht_type.tp_free.map(|free| free(spare.cast())) };
+        }
+        self.room().set(0);
+    }
+
+    /// If there is room, keeps the object and releases its reference to the type.
+    ///
+    /// # Safety
+    /// The object is dead, untracked, holds nothing else, and is of exactly this type.
+    #[inline(always)]
+    pub unsafe fn keep(self, object: *mut ffi::PyObject) -> bool {
+        if !RECYCLES || self.room().get() == 0 {
+            return false;
+        }
+        self.room().update(|room| room - 1);
+        // SAFETY: the caller's promise.
+        unsafe { *object.cast() = self.first().replace(object) };
+        drop(Owned::new(self.0.cast()));
+        true
+    }
+
+    #[inline(always)]
+    fn pop(self) -> Option<*mut ffi::PyObject> {
+        let spare = Some(self.first().get()).filter(|first| RECYCLES && !first.is_null())?;
+        self.room().update(|room| room + 1);
+        // SAFETY: `keep` put the link there.
+        self.first().set(unsafe { *spare.cast() });
+        Some(spare)
+    }
+
+    /// An instance with nothing set after its header. One of a collected type is not yet tracked.
+    #[inline(always)]
+    pub fn allocate(self) -> PyResult<Owned> {
+        // SAFETY: the type is alive. A spare is dead and still names its type, to which it gets a reference again.
+        unsafe {
+            let class = Object::at(self.0.cast());
+            let Some(spare) = self.pop() else { return super::rarely(super::allocate(class)) };
+            class.to_owned().into_ptr();
+            Ok(with_count(spare, 1))
+        }
+    }
 }
 
 /// From 3.12, the ints from -5 to 256 are one immortal array for the whole process. This is its zero.

@@ -1,7 +1,7 @@
 //! The descriptors through which Python reaches members.
 
 use super::{Class, Member, Value};
-use crate::host::{self, Object, Owned, PyResult, ffi, guard, py, raise};
+use crate::host::{self, Numbers, Object, Owned, PyResult, ffi, guard, py, raise};
 use crate::model::flags::TR_READONLY;
 use crate::model::kind::{Base, Scalar};
 use crate::runtime::convert::number;
@@ -15,6 +15,7 @@ struct Accessor {
     offset: usize,
     class: Kept<Class>,
     member: Kept<Member>,
+    numbers: Numbers,
 }
 
 pub fn descriptor(class: Kept<Class>, member: Kept<Member>, name: &str) -> PyResult<Owned> {
@@ -43,7 +44,8 @@ pub fn descriptor(class: Kept<Class>, member: Kept<Member>, name: &str) -> PyRes
         }
         _ => (get, set),
     };
-    let accessor = registry.keep(Accessor { offset: offset.unwrap_or_default(), class, member });
+    let accessor =
+        registry.keep(Accessor { offset: offset.unwrap_or_default(), class, member, numbers: Numbers::default() });
     let (set, closure) = ((!is_readonly).then_some(set), std::ptr::from_ref(accessor).cast_mut().cast());
     let definition = registry.keep(UnsafeCell::new(ffi::PyGetSetDef { name, get: Some(get), set, doc, closure }));
     Owned::new(py!(PyDescr_NewGetSet(owner, definition.get())))
@@ -71,8 +73,8 @@ unsafe extern "C" fn get(object: *mut ffi::PyObject, closure: *mut c_void) -> *m
     let (accessor, object, _) = unsafe { Accessor::with(object, closure) };
     guard(|| {
         match accessor.member.read(accessor.part(object)?)? {
-            Value::Real(real) => accessor.member.numbers.float(real),
-            Value::Integer(integer) => accessor.member.numbers.int(integer),
+            Value::Real(real) => accessor.numbers.float(real),
+            Value::Integer(integer) => accessor.numbers.int(integer),
             Value::Object(object) => Ok(object),
         }
         .map(Owned::into_ptr)
@@ -108,9 +110,9 @@ unsafe extern "C" fn get_number<const SCALAR: u8>(
         let (accessor, object, at) = Accessor::with(object, closure);
         let value = host::locked(object, || number::load(scalar(SCALAR), at));
         if scalar(SCALAR).is_integer() {
-            accessor.member.numbers.int(value.integer)
+            accessor.numbers.int(value.integer)
         } else {
-            accessor.member.numbers.float(value.real)
+            accessor.numbers.float(value.real)
         }
         .map(Owned::into_ptr)
     })

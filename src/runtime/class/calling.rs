@@ -3,7 +3,7 @@
 use super::part::{Phase, State};
 use super::{Class, Layout, new_instance};
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, builtin, ffi, guard, raise, rarely};
+use crate::host::{self, Object, Owned, Spares, builtin, ffi, guard, raise, rarely};
 use crate::model::form::Form;
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -17,9 +17,10 @@ use std::mem::MaybeUninit;
 
 /// How a class with a typed `__init__` is called.
 pub struct Construction {
-    /// For a simple class, those of the derived `__init__` without `self`. Each one's place is its member's offset.
+    /// For a simple class, those of the derived `__init__` without `self`.
     parameters: Parameters,
-    class: Kept<Class>,
+    /// Each one's offset in the object, and the number that it is unless it is an object.
+    members: [(u32, Option<Scalar>); MAX_UNROLLED],
     /// Whether any of the next three has something to do.
     needs_more: bool,
     /// The bytes after the header, if the members do not cover all that C can see of them.
@@ -34,7 +35,8 @@ pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
     let Some(layout) = Layout::on(native.raw()).filter(|layout| layout.frame.foreign.is_none()) else { return Ok(()) };
     let (frame, size) = (&layout.frame, field!(native.tp_basicsize) as usize);
     if frame.block.is_none() && frame.dict.is_none() && frame.weak_references == 0 {
-        class.spares.open(size);
+        // SAFETY: the class holds its type, and `uninstall` closes them.
+        unsafe { Spares::of(native.ptr()) }.open(size);
     }
     let init = host::lookup(native, &*host::intern("__init__")?);
     let Some(function) = init.as_deref().and_then(Function::of).filter(|_| layout.is_creatable) else { return Ok(()) };
@@ -54,9 +56,12 @@ pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
             function.enter_by(initialize, body);
         }
     }
+    let member = |index| placed.as_ref().and_then(|list| list.get(index));
     let construction = Construction {
+        members: std::array::from_fn(|index| {
+            member(index).map_or((0, None), |it| (it.place as u32, it.conversion.scalar()))
+        }),
         parameters: Parameters::new(placed.unwrap_or_default())?,
-        class,
         needs_more: !is_covered || !states.is_empty() || frame.collected,
         to_zero: if is_covered { 0 } else { size - size_of::<ffi::PyObject>() },
         states,
@@ -86,7 +91,10 @@ fn placed_parameters(class: Kept<Class>, layout: &Layout, body: &Body) -> Option
 pub(super) fn uninstall(class: &Class) {
     if class.native.has_type(builtin!(PyType_Type)) {
         // SAFETY: it is a type, and garbage.
-        unsafe { (*class.native.ptr().cast::<ffi::PyTypeObject>()).tp_vectorcall = None };
+        unsafe {
+            (*class.native.ptr().cast::<ffi::PyTypeObject>()).tp_vectorcall = None;
+            Spares::of(class.native.ptr()).close();
+        }
     }
 }
 
@@ -113,13 +121,11 @@ impl Construction {
         for (index, value) in values.iter().enumerate() {
             // SAFETY: the caller's promise.
             unsafe {
-                let (param, value) = (self.parameters.list.get_unchecked(index), value.assume_init_ref());
-                let at = object.cast::<u8>().add(param.place);
-                match param.conversion.shape.form {
-                    _ if Quick::shape_in(SHAPES, index) == Quick::DOUBLE => number::store(Scalar::F64, at, value),
-                    Form::Number(scalar) | Form::Flag(scalar) if Quick::shape_in(SHAPES, index) != Quick::POINTER => {
-                        number::store(scalar, at, value)
-                    }
+                let (&(offset, scalar), value) = (self.members.get_unchecked(index), value.assume_init_ref());
+                let at = object.cast::<u8>().add(offset as usize);
+                match (Quick::shape_in(SHAPES, index), scalar) {
+                    (Quick::DOUBLE, _) => number::store(Scalar::F64, at, value),
+                    (shape, Some(scalar)) if shape != Quick::POINTER => number::store(scalar, at, value),
                     _ => put(index, at.cast(), Object::at(value.pointer.cast()).to_owned()),
                 }
             }
@@ -127,14 +133,18 @@ impl Construction {
     }
 
     /// # Safety
-    /// `values` are for the parameters.
+    /// `values` are for the parameters, and `class` is the type that this belongs to.
     #[inline(always)]
-    unsafe fn make<const SHAPES: u32>(&self, values: &[MaybeUninit<TrValue>]) -> *mut ffi::PyObject {
+    unsafe fn make<const SHAPES: u32>(
+        &self,
+        class: *mut ffi::PyObject,
+        values: &[MaybeUninit<TrValue>],
+    ) -> *mut ffi::PyObject {
         // SAFETY: every byte that anyone reads is written before the collector or the caller sees the object.
         guard(
             #[inline(always)]
             || unsafe {
-                let made = self.class.allocate()?.into_ptr();
+                let made = Spares::of(class).allocate()?.into_ptr();
                 if self.needs_more && self.to_zero > 0 {
                     made.add(1).cast::<u8>().write_bytes(0, self.to_zero);
                 }
@@ -183,7 +193,7 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32>(
         }
         let mut values = [MaybeUninit::uninit(); N];
         match construction.parameters.fill_straight::<N, SHAPES>(arguments, &mut values) {
-            Some(_) => construction.make::<SHAPES>(&values),
+            Some(_) => construction.make::<SHAPES>(class, &values),
             None => rarely(widest(class, start, N, std::ptr::null_mut())),
         }
     }
@@ -200,7 +210,7 @@ unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32>(
     unsafe {
         let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); N]);
         match construction.parameters.fill::<N, SHAPES, true>(Arguments::new(start, count, names), &mut values) {
-            Some(_) => construction.make::<SHAPES>(&values),
+            Some(_) => construction.make::<SHAPES>(class, &values),
             None => rarely(widest(class, start, count, names)),
         }
     }
@@ -217,7 +227,7 @@ unsafe extern "C" fn widest(
     unsafe {
         let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); MAX_UNROLLED]);
         match construction.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
-            Some(_) => construction.make::<ANY_SHAPES>(&values[..construction.parameters.list.len()]),
+            Some(_) => construction.make::<ANY_SHAPES>(class, &values[..construction.parameters.list.len()]),
             None => call(class, start, count, names),
         }
     }

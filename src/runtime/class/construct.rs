@@ -2,57 +2,8 @@
 
 use super::part::Phase;
 use super::{Class, Instance, Layout, mixin};
-use crate::host::{self, Object, Owned, PyResult, RECYCLES, exit::shield, ffi, guard, py, raise};
-use std::cell::Cell;
+use crate::host::{self, Object, Owned, PyResult, Spares, exit::shield, ffi, guard, py, raise};
 use std::ptr::null_mut;
-
-const MAX_SPARES: u32 = 64;
-const MAX_SPARE_SIZE: usize = 256;
-
-/// Freed instances of exactly one type, kept to be used again. They are linked through their reference counts.
-#[derive(Default)]
-pub struct Spares {
-    first: Cell<*mut ffi::PyObject>,
-    room: Cell<u32>,
-}
-
-impl Spares {
-    /// # Safety
-    /// The object is dead, untracked, holds nothing, and is of the type that these are for.
-    #[inline(always)]
-    pub unsafe fn keep(&self, object: *mut ffi::PyObject) -> bool {
-        if !RECYCLES || self.room.get() == 0 {
-            return false;
-        }
-        self.room.set(self.room.get() - 1);
-        // SAFETY: the caller's promise.
-        unsafe { *object.cast() = self.first.replace(object) };
-        true
-    }
-
-    #[inline(always)]
-    fn take(&self) -> Option<*mut ffi::PyObject> {
-        let object = Some(self.first.get()).filter(|first| RECYCLES && !first.is_null())?;
-        self.room.set(self.room.get() + 1);
-        // SAFETY: `keep` put the link there.
-        self.first.set(unsafe { *object.cast() });
-        Some(object)
-    }
-
-    /// Starts keeping instances of this size, which must be nothing but their structs.
-    pub(super) fn open(&self, size: usize) {
-        self.room.set(if size <= MAX_SPARE_SIZE && host::may_recycle() { MAX_SPARES } else { 0 });
-    }
-
-    /// Frees them while their type is still alive, and keeps no more.
-    pub fn close(&self, class: &Object) {
-        while let Some(object) = self.take() {
-            // SAFETY: there are spares only while `class` is their type.
-            unsafe { (*class.ptr().cast::<ffi::PyTypeObject>()).tp_free.map(|free| free(object.cast())) };
-        }
-        self.room.set(0);
-    }
-}
 
 impl Class {
     fn check_loaded(&self) -> PyResult<()> {
@@ -62,29 +13,11 @@ impl Class {
         }
     }
 
-    /// An exact instance, untracked, with nothing set after the header.
-    #[inline(always)]
-    pub(super) fn allocate(&self) -> PyResult<Owned> {
-        let Some(spare) = self.spares.take() else { return host::rarely(self.allocate_anew()) };
-        // SAFETY: a spare is dead and still names its type, to which it gets a reference again.
-        unsafe {
-            Object::at(spare).class().to_owned().into_ptr();
-            Ok(host::revive(spare))
-        }
-    }
-
-    #[inline(never)]
-    fn allocate_anew(&self) -> PyResult<Owned> {
-        self.check_loaded()?;
-        host::allocate(self.native)
-    }
-
-    /// For a plain class: an instance, and its struct for the caller to write.
-    #[inline(always)]
-    pub fn allocate_plain(&self) -> PyResult<(Owned, *mut u8)> {
-        let object = self.allocate()?;
-        let data = object.ptr().cast::<u8>().wrapping_add(self.offsets.map_or(0, |offsets| offsets.data));
-        Ok((object, data))
+    /// For a plain class: its instances' free list and the offset of their struct, until the module is gone.
+    pub fn plain_spares(&self) -> Option<(Spares, usize)> {
+        let offsets = self.offsets.filter(|_| self.plain && !self.public.is_none())?;
+        // SAFETY: a class holds its type.
+        Some((unsafe { Spares::of(self.native.ptr()) }, offsets.data))
     }
 
     /// An instance as `__new__` leaves it, even of a type that only C can create.
@@ -125,15 +58,17 @@ pub fn new_instance(class: &Object, arguments: Option<(&Object, *mut ffi::PyObje
             Owned::new(shield(|| new(pointer, positional.ptr(), keywords)))?
         },
         None if layout.frame.block.is_some() => mixin::allocate(class, layout)?,
-        None => match layout.own.filter(|own| own.native.is(class) && !own.spares.first.get().is_null()) {
-            // SAFETY: the spare has the type's size, and is filled with what a new object has before it is tracked.
-            Some(own) => own.allocate().inspect(|made| unsafe {
-                let size = (*pointer).tp_basicsize as usize - size_of::<ffi::PyObject>();
-                made.ptr().add(1).cast::<u8>().write_bytes(0, size);
-                layout.frame.collected.then(|| ffi::PyObject_GC_Track(made.ptr().cast()));
-            })?,
-            None => Owned::new(py!(PyType_GenericAlloc(pointer, 0)))?,
+        // SAFETY: an object of a registered type is its header and `tp_basicsize` in all. It is zeroed before it is seen.
+        None if layout.own.is_some_and(|own| own.native.is(class)) => unsafe {
+            let made = Spares::of(class.ptr()).allocate()?;
+            made.ptr()
+                .add(1)
+                .cast::<u8>()
+                .write_bytes(0, (*pointer).tp_basicsize as usize - size_of::<ffi::PyObject>());
+            layout.frame.collected.then(|| ffi::PyObject_GC_Track(made.ptr().cast()));
+            made
         },
+        None => Owned::new(py!(PyType_GenericAlloc(pointer, 0)))?,
     };
     let is_blank =
         layout.own.is_some_and(|own| own.plain && !own.members.iter().any(|it| it.written.default.is_some()));

@@ -37,7 +37,6 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
     let class = registry.keep(Class {
         native: registry.hold(host::none().to_owned()),
         public: registry.hold(host::none().to_owned()),
-        spares: construct::Spares::default(),
         offsets,
         guard,
         extent: draft.extent,

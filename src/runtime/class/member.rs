@@ -1,7 +1,7 @@
 //! A field of an author's struct that typereg knows of.
 
 use super::{Class, Field, Guard, Instance, Intent, Part, claiming};
-use crate::host::{self, Numbers, Object, Owned, PyResult, Raised, raise};
+use crate::host::{self, Object, Owned, PyResult, Raised, raise};
 use crate::model::declaration::Declared;
 use crate::model::extent::Span;
 use crate::model::flags::*;
@@ -25,7 +25,6 @@ pub struct Member {
     pub flags: Flags,
     pub written: Parameter<'static>,
     pub doc: Option<Kept<CStr>>,
-    pub(super) numbers: Numbers,
     param: OnceLock<Param>,
 }
 
@@ -75,7 +74,7 @@ impl Member {
             written.passing = Passing::KeywordOnly;
         }
         let span = Span { offset, size, alignment };
-        let member = Self { span, kind, flags, written, doc, numbers: Numbers::default(), param: OnceLock::new() };
+        let member = Self { span, kind, flags, written, doc, param: OnceLock::new() };
         if !member.is_storable() && (!flags.has(TR_READONLY) || written.default.is_some()) {
             refuse!(
                 "it points to memory that only C can own",

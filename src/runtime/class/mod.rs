@@ -79,7 +79,6 @@ impl Defines {
 pub struct Class {
     /// The type that holds the struct. It is `public` itself, unless that has a Python base.
     pub native: Kept<Held>,
-    spares: construct::Spares,
     /// `None` for a mixin, which each layout places anew.
     pub offsets: Option<Offsets>,
     pub guard: Guard,
@@ -109,10 +108,6 @@ impl Class {
     #[inline(always)]
     pub fn is(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)
-    }
-
-    pub fn is_plain(&self) -> bool {
-        self.plain
     }
 
     pub fn is_mixin(&self) -> bool {
@@ -185,7 +180,6 @@ impl Class {
 
     /// Lets go of the plain addresses that the collector is about to make stale.
     pub fn retire(&self) {
-        self.spares.close(self.native);
         calling::uninstall(self);
     }
 }

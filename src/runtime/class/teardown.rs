@@ -125,12 +125,10 @@ unsafe fn dealloc_foreign(object: *mut ffi::PyObject) {
 /// For an object that holds nothing.
 #[inline]
 pub unsafe extern "C" fn dealloc_plain(object: *mut ffi::PyObject) {
-    // SAFETY: CPython or `dealloc` calls this once, on an instance.
+    // SAFETY: CPython or `dealloc` calls this once, on an instance, whose type is a heap type as its base is.
     unsafe {
-        let class = ffi::Py_TYPE(object);
-        if Layout::on(class).and_then(|layout| layout.own).is_some_and(|own| own.spares.keep(object)) {
-            return drop(Owned::new(class.cast()));
+        if !host::Spares::of(ffi::Py_TYPE(object).cast()).keep(object) {
+            host::rarely(keeper::free(object));
         }
-        keeper::free(object);
     }
 }

@@ -17,6 +17,9 @@ use std::mem::MaybeUninit;
 
 pub(crate) const ANY_SHAPES: u32 = u32::MAX;
 
+/// Tells [`guarded`] to give up its claim and take the general path, whose conversions can run any code.
+const DECLINED: *mut ffi::PyObject = std::ptr::dangling_mut();
+
 /// Evaluates `$pick`, which may name the constants `N` and `SHAPES`, for a list of parameters. Short lists and lists
 /// of numbers get their own shapes; the others, up to eight, get [`ANY_SHAPES`].
 macro_rules! specialised {
@@ -114,11 +117,13 @@ unsafe extern "C" fn guarded(
             (Function::at(function).quick_body().unwrap_unchecked(), Arguments::new(start, count, names));
         let (class, entry) =
             (guarded_first(body).unwrap_unchecked(), body.parameters.once_claimed.get().unwrap_unchecked());
-        match arguments.split_first().and_then(|(first, _)| class.part_of(first)).filter(|part| part.is_ready()) {
-            Some(_) if !class.guard.counts_calls() => Ok(entry(function, start, count, names)),
-            Some(part) => claiming([part].into_iter(), Intent::Use, || Ok(entry(function, start, count, names))),
-            None => Ok(general::entry(function, start, count, names)),
-        }
+        let result =
+            match arguments.split_first().and_then(|(first, _)| class.part_of(first)).filter(|part| part.is_ready()) {
+                Some(_) if !class.guard.counts_calls() => entry(function, start, count, names),
+                Some(part) => claiming([part].into_iter(), Intent::Use, || Ok(entry(function, start, count, names)))?,
+                None => DECLINED,
+            };
+        Ok(if result == DECLINED { general::entry(function, start, count, names) } else { result })
     })
 }
 
@@ -229,6 +234,7 @@ unsafe extern "C" fn widest(
     guard(|| unsafe {
         match body.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
             Some(objects) => run::<MAX_UNROLLED, ANY_RESULT>(body, objects, &values).map(Owned::into_ptr),
+            None if guarded_first(body).is_some() => Ok(DECLINED),
             None => Ok(general::entry(function, start, count, names)),
         }
     })

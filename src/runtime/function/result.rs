@@ -1,7 +1,7 @@
 //! What a function gives back: its C result, and the outputs that it fills through pointers.
 
 use super::{Body, Overload, Purpose};
-use crate::host::{self, Block, Numbers, Owned, PyResult, check_raised, py};
+use crate::host::{self, Block, Numbers, Owned, PyResult, Spares, check_raised, py};
 use crate::model::declaration::Declared;
 use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
 use crate::model::flags::TR_RESULT_OWNED;
@@ -11,7 +11,6 @@ use crate::model::plan::Plan;
 use crate::model::signature::Signature;
 use crate::refuse;
 use crate::runtime::abi::{TrBytes, TrValue};
-use crate::runtime::class::Class;
 use crate::runtime::convert::Conversion;
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::{Attempt, Live, Registry};
@@ -44,7 +43,8 @@ pub struct Results {
     common: Common,
     /// Whether a word on the stack will not do.
     needs_room: bool,
-    plain: Option<Kept<Class>>,
+    /// The type of a plain result, with the offset of its struct.
+    plain: Option<(Spares, usize)>,
     numbers: Numbers,
     pub main: Conversion,
     /// By their place among the C parameters.
@@ -96,7 +96,7 @@ impl Results {
                 (size_of::<usize>(), Common::Narrow)
             }
             Form::Text(Framing::Sized) | Form::Bytes(Framing::Sized) => (size_of::<TrBytes>(), Common::Other),
-            Form::Instance(class) if class.is_plain() => (class.extent.size, Common::Plain),
+            Form::Instance(class) if class.plain_spares().is_some() => (class.extent.size, Common::Plain),
             Form::Instance(class) => (class.extent.size, Common::Other),
             Form::Converted(converter, _) if converter.functions.to_python.is_none() => {
                 refuse!("the converter for the result `{text}` has no to_python", "give it one")
@@ -118,7 +118,7 @@ impl Results {
         Ok(Self {
             common,
             needs_room: matches!(common, Common::Plain | Common::Other),
-            plain: if let Form::Instance(class) = shape.form { Some(class) } else { None },
+            plain: if let Form::Instance(class) = shape.form { class.plain_spares() } else { None },
             numbers: Numbers::default(),
             main: conversion(shape)?,
             outputs: outputs.collect::<Attempt<_>>()?,
@@ -144,8 +144,9 @@ impl Results {
         // SAFETY: the caller's promise. A plain result has its class.
         unsafe {
             if SHAPE == Common::Plain as usize {
-                let (made, at) = self.plain.unwrap_unchecked().allocate_plain()?;
-                let instead = run(at);
+                let (spares, offset) = self.plain.unwrap_unchecked();
+                let made = spares.allocate()?;
+                let instead = run(made.ptr().cast::<u8>().add(offset));
                 return check_raised().map_err(|raised| body.overload.trace(raised)).map(|()| instead.unwrap_or(made));
             } else if SHAPE == ANY_RESULT && self.needs_room {
                 return host::rarely(self.produce_in_room(body, &mut { run }));
@@ -188,9 +189,11 @@ impl Results {
     /// As for [`Self::produce`].
     #[inline(never)]
     unsafe fn produce_in_room(&self, body: &Body, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
-        match self.common {
-            // SAFETY: the caller's promise.
-            Common::Plain => unsafe { self.produce::<{ Common::Plain as usize }>(body, run) },
+        match self.main.shape.form {
+            // SAFETY: the caller's promise, and the type is still there.
+            Form::Instance(class) if self.common == Common::Plain && class.plain_spares().is_some() => unsafe {
+                self.produce::<{ Common::Plain as usize }>(body, run)
+            },
             _ => self.produce_other(body.overload, run),
         }
     }
