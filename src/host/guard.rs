@@ -36,8 +36,9 @@ pub fn guard_unraisable(origin: Option<&Object>, work: impl FnOnce() -> PyResult
     }
 }
 
+/// Turns a panic into an exception, for the cold part of a path whose hot part cannot panic.
 #[inline(always)]
-fn catching<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+pub fn catching<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| Err(raise_panic(payload)))
 }
 

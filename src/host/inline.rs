@@ -1,6 +1,7 @@
 //! Reading and writing objects in place, where a call into CPython would cost more than the work.
 
 use super::{FREE_THREADED, Object, Owned, builtin, ffi};
+use std::hint::cold_path;
 use std::sync::atomic::{AtomicIsize, AtomicPtr, Ordering};
 
 /// Whether the bit fields of a `str` lie as this file expects.
@@ -9,7 +10,7 @@ const READS_TEXT: bool = cfg!(all(target_endian = "little", not(all(windows, Py_
 /// Marks the path that computes `value` as the unusual one, so that the usual one runs straight through.
 #[inline(always)]
 pub fn rarely<T>(value: T) -> T {
-    std::hint::cold_path();
+    cold_path();
     value
 }
 
@@ -64,6 +65,7 @@ impl Object {
     #[inline(always)]
     fn int_size(&self) -> Option<(i64, usize)> {
         if cfg!(target_pointer_width = "32") || !self.class().is(builtin!(PyLong_Type)) {
+            cold_path();
             return None;
         }
         // SAFETY: the type says that it is an int.
@@ -86,7 +88,11 @@ impl Object {
     /// The value of an exact `int` of one digit, which is 30 bits.
     #[inline(always)]
     pub fn compact_int(&self) -> Option<i64> {
-        let (sign, count) = self.int_size().filter(|&(_, count)| count < 2)?;
+        let (sign, count) = self.int_size()?;
+        if count > 1 {
+            cold_path();
+            return None;
+        }
         // SAFETY: from 3.11, even zero has room for a digit.
         Some(if count == 0 && cfg!(not(Py_3_11)) { 0 } else { sign * i64::from(unsafe { *self.digit(0) }) })
     }
@@ -94,9 +100,13 @@ impl Object {
     /// The value of an exact `int` of up to two digits.
     #[inline(always)]
     pub fn small_int(&self) -> Option<i64> {
+        if let Some(compact) = self.compact_int() {
+            return Some(compact);
+        }
+        cold_path();
+        let (sign, _) = self.int_size().filter(|&(_, count)| count == 2)?;
         // SAFETY: the size says that it has both.
-        let both = |(sign, _)| sign * unsafe { i64::from(*self.digit(0)) | i64::from(*self.digit(1)) << 30 };
-        self.compact_int().or_else(|| rarely(self.int_size().filter(|&(_, count)| count == 2).map(both)))
+        Some(sign * unsafe { i64::from(*self.digit(0)) | i64::from(*self.digit(1)) << 30 })
     }
 
     /// The value of an exact `int` of up to three digits, which covers every C integer.
@@ -157,14 +167,17 @@ impl Object {
     /// As [`Self::ready_text`], and also other text whose UTF-8 has been asked for before.
     #[inline(always)]
     pub fn cached_text(&self) -> Option<&[u8]> {
-        self.ready_text().or_else(|| {
-            let compact = rarely(self.ptr().cast::<Compact>());
-            // SAFETY: a string that is not compact ASCII has these fields. The length is stored before the pointer.
-            (READS_TEXT && self.class().is(builtin!(PyUnicode_Type))).then_some(()).and_then(|()| unsafe {
-                let utf8 = AtomicPtr::from_ptr(&raw mut (*compact).utf8).load(Ordering::Acquire);
-                (!utf8.is_null()).then(|| std::slice::from_raw_parts(utf8, (*compact).utf8_length))
-            })
-        })
+        if let Some(ascii) = self.ready_text() {
+            return Some(ascii);
+        }
+        cold_path();
+        let compact =
+            (READS_TEXT && self.class().is(builtin!(PyUnicode_Type))).then_some(self.ptr().cast::<Compact>())?;
+        // SAFETY: a string that is not compact ASCII has these fields. The length is stored before the pointer.
+        unsafe {
+            let utf8 = AtomicPtr::from_ptr(&raw mut (*compact).utf8).load(Ordering::Acquire);
+            (!utf8.is_null()).then(|| std::slice::from_raw_parts(utf8, (*compact).utf8_length))
+        }
     }
 
     /// The text of an exact `str` that is ASCII. It is followed by a NUL.

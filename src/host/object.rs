@@ -52,6 +52,7 @@ impl Drop for Owned {
             Some(count) if count.get() > 1 => return count.set(count.get() - 1),
             Some(count) if count.get() < 0 => return,
             Some(count) => {
+                std::hint::cold_path();
                 count.set(0);
                 // SAFETY: that was the last reference.
                 return unsafe { _Py_Dealloc(object) };

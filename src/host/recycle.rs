@@ -79,6 +79,7 @@ impl Spares {
     #[inline(always)]
     pub unsafe fn keep(self, object: *mut ffi::PyObject) -> bool {
         if !RECYCLES || self.room().get() == 0 {
+            std::hint::cold_path();
             return false;
         }
         self.room().update(|room| room - 1);
@@ -90,7 +91,11 @@ impl Spares {
 
     #[inline(always)]
     fn pop(self) -> Option<*mut ffi::PyObject> {
-        let spare = Some(self.first().get()).filter(|first| RECYCLES && !first.is_null())?;
+        let spare = self.first().get();
+        if !RECYCLES || spare.is_null() {
+            std::hint::cold_path();
+            return None;
+        }
         self.room().update(|room| room + 1);
         // SAFETY: `keep` put the link there.
         self.first().set(unsafe { *spare.cast() });
@@ -164,9 +169,10 @@ impl Numbers {
     pub fn int(&self, value: i64) -> PyResult<Owned> {
         let zero = SMALL_INTS.load(Relaxed);
         if cfg!(Py_3_12) && (-5..=256).contains(&value) && !zero.is_null() {
-            return Owned::new(zero.wrapping_byte_offset(value as isize * SMALL_INT_SIZE));
+            // SAFETY: it is in the array.
+            return Ok(unsafe { Owned::new(zero.byte_offset(value as isize * SMALL_INT_SIZE)).unwrap_unchecked() });
         }
-        self.other_int(value)
+        super::rarely(self.other_int(value))
     }
 
     #[inline(never)]

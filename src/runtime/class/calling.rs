@@ -141,21 +141,20 @@ impl Construction {
         values: &[MaybeUninit<TrValue>],
     ) -> *mut ffi::PyObject {
         // SAFETY: every byte that anyone reads is written before the collector or the caller sees the object.
-        guard(
-            #[inline(always)]
-            || unsafe {
-                let made = Spares::of(class).allocate()?.into_ptr();
-                if self.needs_more && self.to_zero > 0 {
-                    made.add(1).cast::<u8>().write_bytes(0, self.to_zero);
-                }
+        unsafe {
+            let Ok(made) = Spares::of(class).allocate().map(Owned::into_ptr) else { return std::ptr::null_mut() };
+            if !self.needs_more {
                 self.store::<SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
-                if self.needs_more {
-                    self.states.iter().for_each(|&offset| made.byte_add(offset).cast::<State>().write(State::ready()));
-                    self.collected.then(|| ffi::PyObject_GC_Track(made.cast()));
-                }
-                Ok(made)
-            },
-        )
+                return made;
+            }
+            if self.to_zero > 0 {
+                made.add(1).cast::<u8>().write_bytes(0, self.to_zero);
+            }
+            self.store::<SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
+            self.states.iter().for_each(|&offset| made.byte_add(offset).cast::<State>().write(State::ready()));
+            self.collected.then(|| ffi::PyObject_GC_Track(made.cast()));
+            made
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 //! The commonest conversions, reduced to what a few instructions can test.
 
 use super::{Accept, Conversion, Param};
-use crate::host::{self, Object, builtin, ffi, rarely, type_object::TypeObject};
+use crate::host::{self, Object, builtin, ffi};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
 use crate::runtime::class::{Class, Guard, Instance};
+use std::hint::cold_path;
 use std::mem::MaybeUninit;
 
 /// The first three are numbered as shapes.
@@ -18,6 +19,7 @@ enum Sort {
     Pointer,
     /// A struct that has to be looked for, as a mixin's has.
     Mixed,
+    Anything,
     Bool,
     Single,
     Bytes,
@@ -29,7 +31,7 @@ enum Sort {
 #[derive(Clone, Copy)]
 pub struct Quick {
     sort: Sort,
-    /// The type that it takes with no conversion. For a pointer, subclasses count too.
+    /// The type that it takes with no conversion. For a pointer, its own subclasses count too.
     class: *mut ffi::PyTypeObject,
     /// The least integer, the offset of the struct, or the address of the mixin's [`Class`].
     start: i64,
@@ -71,7 +73,7 @@ impl Quick {
                     ..taking(Sort::Mixed, class.public)
                 },
             },
-            (Form::Object, []) => taking(Sort::Pointer, builtin!(PyBaseObject_Type)),
+            (Form::Object, []) => taking(Sort::Anything, builtin!(PyBaseObject_Type)),
             (Form::Object, [Accept::Type(class), ..]) => taking(Sort::Pointer, class),
             _ => Self::NONE,
         }
@@ -108,13 +110,18 @@ impl Quick {
     /// For a parameter that takes an object.
     #[inline(always)]
     pub fn admits_object(&self, object: &Object) -> bool {
-        self.is_exactly(object) || rarely(self.is_base_of(object))
+        self.sort == Sort::Anything || self.is_base_of(object)
     }
 
+    /// Looks one level up and no further, since a loop would slow the exact match down.
     #[inline(always)]
     fn is_base_of(&self, object: &Object) -> bool {
-        std::hint::cold_path();
-        TypeObject::of(object).chain().skip(1).any(|base| base.raw() == self.class)
+        if self.is_exactly(object) {
+            return true;
+        }
+        cold_path();
+        // SAFETY: the type is alive.
+        !self.class.is_null() && unsafe { (*object.type_ptr()).tp_base } == self.class
     }
 
     /// `shape` is this one's own, or [`Self::ANY`].
@@ -132,11 +139,14 @@ impl Quick {
         }
         if sort == Sort::Pointer {
             let data = object.ptr().wrapping_byte_offset(self.start as isize);
-            return self.admits_object(object) && put(value, TrValue::of_pointer(data));
+            return self.is_base_of(object) && put(value, TrValue::of_pointer(data));
+        }
+        if sort == Sort::Anything {
+            return put(value, TrValue::of_pointer(object));
         }
         if sort as u8 >= Sort::Text as u8 {
-            let text = object.cached_text().filter(|text| sort == Sort::Text || !host::has_nul(text));
-            return text.is_some_and(|text| put(value, TrValue::of_slice(text)));
+            let Some(text) = object.cached_text() else { return false };
+            return (sort == Sort::Text || !host::has_nul(text)) && put(value, TrValue::of_slice(text));
         }
         match sort {
             Sort::Mixed => {
@@ -156,7 +166,11 @@ impl Quick {
 
 #[inline(always)]
 fn real(object: &Object) -> Option<f64> {
-    object.exact_float().or_else(|| rarely(object.compact_int()).map(|integer| integer as f64))
+    if let Some(real) = object.exact_float() {
+        return Some(real);
+    }
+    cold_path();
+    object.compact_int().map(|integer| integer as f64)
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! The call paths for arguments that convert without running code, specialised for each shape of signature.
 //!
 //! There are three, from the narrowest to the widest. Whatever one cannot do it leaves, untouched, to the next, and
-//! the last to the general path.
+//! the last to the general path. The first two cannot panic outside their cold parts, which have guards of their own.
 
 use super::binding::MAX_UNROLLED;
 use super::result::ANY_RESULT;
@@ -175,10 +175,7 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32, const RESULT: u
         let Some(objects) = body.parameters.fill_straight::<N, SHAPES>(arguments, &mut values) else {
             return rarely(widest(function, start, N, std::ptr::null_mut(), body));
         };
-        guard(
-            #[inline(always)]
-            || run::<N, RESULT>(body, objects, &values).map(Owned::into_ptr),
-        )
+        run::<N, RESULT>(body, objects, &values).map_or(std::ptr::null_mut(), Owned::into_ptr)
     }
 }
 
@@ -213,10 +210,7 @@ unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32, const NAMED: bo
         let Some(objects) = body.parameters.fill::<N, SHAPES, NAMED>(arguments, &mut values) else {
             return rarely(widest(function, start, count, if NAMED { names } else { std::ptr::null_mut() }, body));
         };
-        guard(
-            #[inline(always)]
-            || run::<N, ANY_RESULT>(body, objects, &values).map(Owned::into_ptr),
-        )
+        run::<N, ANY_RESULT>(body, objects, &values).map_or(std::ptr::null_mut(), Owned::into_ptr)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a function gives back: its C result, and the outputs that it fills through pointers.
 
 use super::{Body, Overload, Purpose};
-use crate::host::{self, Block, Numbers, Owned, PyResult, Spares, check_raised, py};
+use crate::host::{self, Block, Numbers, Owned, PyResult, Raised, Spares, catching, check_raised, py};
 use crate::model::declaration::Declared;
 use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
 use crate::model::flags::TR_RESULT_OWNED;
@@ -147,15 +147,20 @@ impl Results {
                 let (spares, offset) = self.plain.unwrap_unchecked();
                 let made = spares.allocate()?;
                 let instead = run(made.ptr().cast::<u8>().add(offset));
-                return check_raised().map_err(|raised| body.overload.trace(raised)).map(|()| instead.unwrap_or(made));
+                if let Err(raised) = check_raised() {
+                    return fail(body, raised, made);
+                }
+                return Ok(instead.unwrap_or(made));
             } else if SHAPE == ANY_RESULT && self.needs_room {
-                return host::rarely(self.produce_in_room(body, &mut { run }));
+                return self.produce_in_room(body, &mut { run });
             }
             let mut room = MaybeUninit::<u64>::uninit();
             let at = room.as_mut_ptr().cast::<u8>();
-            let (instead, outcome) = (run(at), check_raised());
-            if outcome.is_err() || instead.is_some() {
-                return host::rarely(self.discard(body, at, outcome.map(|()| instead.unwrap_unchecked())));
+            let instead = run(at);
+            if let Err(raised) = check_raised() {
+                return self.discard(body, at, Err(raised));
+            } else if let Some(instead) = instead {
+                return self.discard(body, at, Ok(instead));
             }
             if common as u8 <= Common::Integer as u8 {
                 return if common == Common::Double {
@@ -169,8 +174,8 @@ impl Results {
                 Common::Natural if *at.cast::<i64>() >= 0 => self.numbers.int(*at.cast()),
                 Common::Natural => host::unsigned(*at.cast()),
                 Common::Bool => Ok(host::boolean(*at != 0).to_owned()),
-                Common::Object => Owned::new(*at.cast()).or_else(|_| self.main.null(Subject(body.overload))),
-                Common::Narrow => self.main.to_python(at, Subject(body.overload)),
+                Common::Object => Owned::new(*at.cast()).or_else(|_| self.narrow(body, at)),
+                Common::Narrow => self.narrow(body, at),
                 _ => Ok(host::none().to_owned()),
             }
         }
@@ -178,24 +183,36 @@ impl Results {
 
     /// # Safety
     /// `at` has the C result, which is not wanted.
+    #[cold]
     #[inline(never)]
     unsafe fn discard(&self, body: &Body, at: *mut u8, outcome: PyResult<Owned>) -> PyResult<Owned> {
         // SAFETY: the caller's promise.
-        unsafe { self.main.discard(at, false) };
-        outcome.map_err(|raised| body.overload.trace(raised))
+        catching(|| unsafe {
+            self.main.discard(at, false);
+            outcome.map_err(|raised| body.overload.trace(raised))
+        })
+    }
+
+    /// # Safety
+    /// `at` has the C result, which owns nothing.
+    #[inline(never)]
+    unsafe fn narrow(&self, body: &Body, at: *mut u8) -> PyResult<Owned> {
+        // SAFETY: the caller's promise.
+        catching(|| unsafe { self.main.to_python(at, Subject(body.overload)) })
     }
 
     /// # Safety
     /// As for [`Self::produce`].
+    #[cold]
     #[inline(never)]
     unsafe fn produce_in_room(&self, body: &Body, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
-        match self.main.shape.form {
+        catching(|| match self.main.shape.form {
             // SAFETY: the caller's promise, and the type is still there.
             Form::Instance(class) if self.common == Common::Plain && class.plain_spares().is_some() => unsafe {
                 self.produce::<{ Common::Plain as usize }>(body, run)
             },
             _ => self.produce_other(body.overload, run),
-        }
+        })
     }
 
     fn produce_other(&self, overload: &Overload, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
@@ -273,6 +290,12 @@ impl Results {
         let tuple = host::builtin!(PyTuple_Type);
         Owned::new(py!(Py_GenericAlias(tuple.ptr(), parts.ptr())))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn fail(body: &Body, raised: Raised, _unwanted: Owned) -> PyResult<Owned> {
+    catching(|| Err(body.overload.trace(raised)))
 }
 
 /// Runs `work` with room for a value, on the stack if that will do.
