@@ -219,7 +219,8 @@ def test_text(probe, name):
     f, rng = probe.function("f", name), random.Random(name)
     alphabet = "a\x7f\x80é\u07ff\u0800\ud7ff\ue000\uffff\U00010000\U0010ffff\r\n"
     for value in ["", Text("é"), np.str_("a"), *("".join(rng.choices(alphabet, k=length)) for length in range(60))]:
-        assert f(value) == value
+        # The second call finds the UTF-8 cached.
+        assert f(value) == f(value) == value
     with pytest.raises(UnicodeEncodeError):
         f("\ud800")
     with pytest.raises(TypeError, match="must be str, not bytes"):
@@ -229,6 +230,14 @@ def test_text(probe, name):
             f("a\0b")
     else:
         assert f("a\0b\0") == "a\0b\0"
+
+
+def test_a_nul_is_found_wherever_it_is(probe):
+    f = probe.function("f", "string")
+    for length in range(40):
+        for place in range(length):
+            with pytest.raises(ValueError, match="NUL"):
+                f("\1" * place + "\0" + "\1" * (length - place - 1))
 
 
 def test_a_length_must_fit_its_type(probe):

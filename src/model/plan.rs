@@ -171,8 +171,9 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         if name != c.name && self.has_c_name(Some(input.parameter)) {
             refuse!("it stands where C has `{text}`, but C has its name elsewhere", "list them in the same order");
         }
-        let own_struct = self.inputs.first().map(|first| self.declaration.parameters[first.place].type_name);
-        input.is_owner = matches!(self.receiver, Receiver::Foreign) && own_struct.is_some_and(|it| c.points_to(it));
+        let own = self.inputs.first().map(|first| &self.declaration.parameters[first.place]);
+        input.is_owner = matches!(self.receiver, Receiver::Foreign)
+            && own.is_some_and(|own| own.kind.base == Base::Other && c.points_to(own.type_name));
         if input.is_owner && !annotation.nullable {
             return Ok(input);
         }

@@ -3,7 +3,7 @@
 use super::accept::has_buffer;
 use super::custom::Converted;
 use super::{Accept, Conversion, buffer, number};
-use crate::host::{Block, Buffer, Object, Owned, PyResult, Raised, ffi, py, raise};
+use crate::host::{Block, Buffer, Object, Owned, PyResult, Raised, ffi, has_nul, py, raise};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::{TrValue, TrView};
@@ -36,11 +36,6 @@ pub enum Leftover {
     Memory(Block),
 }
 
-fn has_nul(text: &[u8]) -> bool {
-    // SAFETY: the range is the slice's own.
-    !unsafe { libc::memchr(text.as_ptr().cast(), 0, text.len()) }.is_null()
-}
-
 impl Conversion {
     /// Converts where that runs no code and leaves nothing to release. `None` leaves it to [`Self::convert`].
     #[inline]
@@ -57,7 +52,7 @@ impl Conversion {
             Form::Flag(_) => number::direct(Scalar::Bool, object),
             Form::Object => self.plainly_admits(object).then(|| TrValue::of_pointer(object)),
             Form::Instance(class) => class.open_data(object).map(|data| TrValue::of_pointer(data)),
-            Form::Text(framing) => frame(object.ready_text()?, framing).ok(),
+            Form::Text(framing) => frame(object.cached_text()?, framing).ok(),
             Form::Bytes(framing) => frame(object.exact_bytes()?, framing).ok(),
             Form::Buffer { item: None, writable: false, .. } if self.plainly_admits(object) => {
                 object.exact_bytes().map(TrValue::of_slice)

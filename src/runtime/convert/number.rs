@@ -62,7 +62,7 @@ pub fn direct(scalar: Scalar, object: &Object) -> Option<TrValue> {
     match scalar {
         Scalar::Bool => object.class().is(builtin!(PyBool_Type)).then(|| truth(object.is(host::boolean(true)))),
         Scalar::F32 | Scalar::F64 => real(scalar, object.exact_float().or_else(|| Some(object.small_int()? as f64))?),
-        _ => integer(scalar, object.small_int()?.into()),
+        _ => integer(scalar, object.wide_int()?),
     }
 }
 

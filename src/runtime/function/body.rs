@@ -4,6 +4,7 @@ use super::overload::Thunk;
 use super::result::Results;
 use super::{Definition, Overload, Owner, Parameters, Purpose};
 use crate::model::declaration::Declaration;
+use crate::model::expression::unquoted;
 use crate::model::flags::*;
 use crate::model::form::Form;
 use crate::model::mistake::Mistake;
@@ -120,6 +121,9 @@ fn param(overload: Kept<Overload>, index: usize, input: &Input<'static, Live>, c
     let registry = overload.registry;
     let conversion = match (input.is_owner, overload.owner) {
         (true, Owner::Class(class)) => Conversion::instance_of(registry, class.public),
+        (true, Owner::Foreign(_, name)) if input.shape.annotation.is_some_and(|it| unquoted(it) != name) => {
+            refuse!("C takes an instance of '{name}' there", "annotate it `{name}`, or take a `TrObject *`")
+        }
         (true, Owner::Foreign(class, _)) => Conversion::instance_of(registry, class),
         _ => Conversion::new(registry, input.shape, complete)?,
     };
