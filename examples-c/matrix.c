@@ -182,10 +182,14 @@ TR_FUNCTION(TrObject *, matrix_tolist, const Matrix *self) {
     return rows;
 }
 
-/* The cells are behind a pointer, so pickling cannot be derived. This rebuilds a matrix from its rows. */
+/* The cells are behind a pointer, so pickling cannot be derived. This keeps the rows, and a subclass's dict. */
 TR_FUNCTION(TrObject *, matrix_reduce, TrCall *call, const Matrix *self) {
+    TrObject *attributes = TrObject_GetAttr(TrCall_Self(call), "__dict__");
+    if (TrErr_Catch(TR_EXC_ATTRIBUTE))
+        attributes = TrObject_Retain(TR_NONE);
+    TrObject *cls = TrObject_GetAttr(TrCall_Self(call), "__class__");
     TrObject *arguments = TrObject_NewTuple((TrObject *[]){matrix_tolist(self)}, 1);
-    return TrObject_NewTuple((TrObject *[]){TrObject_GetAttr(TrCall_Self(call), "__class__"), arguments}, 2);
+    return TrObject_NewTuple((TrObject *[]){cls, arguments, attributes}, 3);
 }
 
 static int setup(TrModule *module) {

@@ -68,4 +68,4 @@ static int setup(TrModule *module) {
     return 0;
 }
 
-TR_MODULE(class_mistakes, setup, 0)
+TR_MODULE(class_mistakes, setup, TR_MODULE_THREAD_SAFE)

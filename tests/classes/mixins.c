@@ -5,6 +5,7 @@ typedef struct { int64_t number; } First;
 typedef struct { _Alignas(64) int64_t size; } Second;
 typedef struct { TrObject *tag; } Tagged;
 typedef struct { int64_t id; } Watched;
+typedef struct { int64_t tag; } Namesake;
 typedef struct { double score; } Scored;
 typedef struct { int64_t level; } Plugged;
 typedef struct { int64_t level; } Remembered;
@@ -52,6 +53,10 @@ static int setup(TrModule *module) {
     CLASS(Watched, TR_TYPE_MIXIN | TR_TYPE_WEAKREF, 0);
     MEMBER(Watched, id, " = 7", 0);
     TrType *watched = READY();
+
+    CLASS(Namesake, TR_TYPE_MIXIN, DATA);
+    MEMBER(Namesake, tag, " = 0", 0);
+    READY();
 
     CLASS(Scored, 0, 0);
     BASE(watched);

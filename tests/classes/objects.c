@@ -80,6 +80,16 @@ TR_FUNCTION(int64_t, wrapper_work, TrCall *call, const Wrapper *self) {
     return self->depth;
 }
 
+/* Points into its base's memory, and has no destructor. */
+typedef struct { const uint8_t *at; } Reader;
+
+TR_FUNCTION(void, reader_init, TrCall *call, Reader *self) {
+    TrObject_Release(TrCall_Next(call, NULL, 0, NULL));
+    const Handle *handle = TR_SELF_AS(call, Handle);
+    self->at = handle ? handle->bytes : NULL;
+}
+TR_FUNCTION(int64_t, reader_peek, const Reader *self) { return *self->at; }
+
 /* Takes something after a derived __init__. */
 typedef struct { int64_t number; bool holds; } Lease;
 
@@ -119,6 +129,11 @@ typedef struct { int64_t count; } Base;
 typedef struct { double weight; } Derived;
 
 TR_FUNCTION(int64_t, base_bump, Base *self) { return ++self->count; }
+TR_FUNCTION(void, base_set_total, Base *self, int64_t value) { self->count = value; }
+TR_FUNCTION(void, derived_set_total, TrCall *call, TrObject *self, TrObject *value) {
+    (void)self;
+    TrObject_Release(TrCall_Next(call, &value, 1, NULL));
+}
 TR_FUNCTION(int64_t, derived_count, TrCall *call, TrObject *self) {
     const Base *base = TR_AS(call, self, Base);
     return base ? base->count : 0;
@@ -133,6 +148,7 @@ typedef struct { TrObject *tag; } List;
 typedef struct { TrObject *tag; } Dict;
 typedef struct { TrObject *tag; } Error;
 typedef struct { TrObject *tag; } Real;
+typedef struct { TrObject *tag; } Text;
 typedef struct { int64_t number; } Unpicklable;
 typedef struct { int64_t length; } Range;
 
@@ -223,6 +239,12 @@ static void register_resources(TrModule *module) {
     METHOD("work", wrapper_work, 0);
     READY();
 
+    CLASS(Reader, 0, 0);
+    BASE(handle);
+    METHOD("__init__", reader_init, 0);
+    METHOD("peek", reader_peek, 0);
+    READY();
+
     CLASS(Lease, 0, TR_DERIVE_INIT);
     MEMBER(Lease, number, " = 0", 0);
     METHOD("__post_init__", lease_take, 0);
@@ -246,14 +268,14 @@ static void register_subclasses(TrModule *module) {
     MEMBER(Base, count, " = 0", 0);
     METHOD("bump", base_bump, 0);
     METHOD("__init_subclass__", mark_subclass, 0);
-    TrType_RegisterProperty(type, "total", TR_DEF(base_bump), NULL, NULL);
+    TrType_RegisterProperty(type, "total", TR_DEF(base_bump), TR_DEF(base_set_total), NULL);
     TrType *base = READY();
 
     CLASS(Derived, 0, 0);
     BASE(base);
     MEMBER(Derived, weight, " = 0.0", 0);
     METHOD("base_count", derived_count, 0);
-    TrType_RegisterProperty(type, "total", TR_DEF(derived_total), NULL, NULL);
+    TrType_RegisterProperty(type, "total", TR_DEF(derived_total), TR_DEF(derived_set_total), NULL);
     READY();
 
     CLASS(List, TR_TYPE_WEAKREF, TR_DERIVE_PICKLE);
@@ -275,6 +297,11 @@ static void register_subclasses(TrModule *module) {
     CLASS(Real, 0, TR_DERIVE_PICKLE);
     PYTHON_BASE("float");
     MEMBER(Real, tag, " = None", 0);
+    READY();
+
+    CLASS(Text, 0, TR_DERIVE_PICKLE);
+    PYTHON_BASE("str");
+    MEMBER(Text, tag, " = None", 0);
     READY();
 
     CLASS(Unpicklable, 0, 0);

@@ -54,4 +54,4 @@ static int setup(TrModule *module) {
     return 0;
 }
 
-TR_MODULE(operators, setup, 0)
+TR_MODULE(operators, setup, TR_MODULE_THREAD_SAFE)

@@ -74,4 +74,4 @@ static int setup(TrModule *module) {
     return 0;
 }
 
-TR_MODULE(saved, setup, 0)
+TR_MODULE(saved, setup, TR_MODULE_THREAD_SAFE)

@@ -246,7 +246,9 @@ def test_numpy_shares_a_matrix(matrix):
 
 def test_matrix_pickles(matrix, run_python):
     a = matrix([[1, 2], [3, 4.5]])
-    assert copy.deepcopy(a) == a
+    named = type("Named", (matrix,), {})(a.tolist())
+    named.name = "a"
+    assert (copy.deepcopy(named), copy.deepcopy(named).name) == (a, "a")
     assert all(pickle.loads(pickle.dumps(a, protocol)) == a for protocol in range(pickle.HIGHEST_PROTOCOL + 1))
     result = run_python("""
         import multiprocessing, operator

@@ -106,7 +106,11 @@ def generated(build):
     cases = [case for cases in FAMILIES for case in cases]
     lines = [(HERE / "common.h").read_text(), *(case.struct() for case in cases)]
     lines += ["static int setup(TrModule *module) {", "register_listener(module);", "TrType *type;"]
-    lines += [*(case.registration() for case in cases), "return 0; }", "TR_MODULE(generated, setup, 0)"]
+    lines += [
+        *(case.registration() for case in cases),
+        "return 0; }",
+        "TR_MODULE(generated, setup, TR_MODULE_THREAD_SAFE)",
+    ]
     return build("generated", "\n".join(lines))
 
 

@@ -5,6 +5,7 @@ import copy
 import gc
 import itertools
 import pickle
+import sys
 import types
 import weakref
 from collections.abc import Sized
@@ -110,6 +111,14 @@ def test_two_extensions_and_python_mixins_in_any_order(m, notes, new_class, pyth
     assert Witness.alive() == 0
 
 
+def test_the_class_statement_in_the_docs(example, notes):
+    class Shipment(example("diamond").Weighed, notes.Versioned, abc.ABC):
+        __slots__ = ("route",)
+
+    it = type("Below", (Shipment,), {})(weight=2.5, key="s1")
+    assert (it.kind(), it.key, it.revision) == ("light", "s1", 0)
+
+
 def test_slots_on_a_subclass_of_a_mixin(m, notes, new_class):
     slotted = new_class("WithSlot", notes.Owned, __slots__=("slot",))
     for bases in itertools.permutations([slotted, m.Tagged, WithDict]):
@@ -136,6 +145,30 @@ def test_class_keywords_pass_through_a_mixin(m):
 def test_cpython_refuses_an_unrelated_class_with_slots(m):
     with pytest.raises(TypeError, match=r"lay-?out conflict"):
         type("Mixed", (Slotted, m.Tagged), {})
+
+
+def test_two_mixins_with_a_member_of_one_name_keep_both(m, new_class):
+    it = new_class("Mixed", m.Tagged, m.Namesake)("text")
+    m.Namesake.tag.__set__(it, 5)
+    assert it.__getstate__()[1] == "Namesake.tag tag"
+    assert {repr(each) for each in [it, *copies(it)]} == {"Mixed(Namesake.tag=5, tag='text')"}
+
+
+def test_a_long_chain_of_mixins_is_freed(m):
+    head = Witness()
+    for _ in range(50_000):
+        head = m.Tagged(head)
+    del head
+    assert Witness.alive() == 0
+
+
+def test_the_classes_go_with_their_module(build, notes):
+    module = build.load("mixins", build.compile("mixins", HERE / "mixins.c"))
+    del sys.modules["mixins"]
+    mixed = type("Mixed", (module.Scored, module.Plugged), {"__slots__": ("slot",)})
+    mixed.instance = mixed("k", tag=Witness())
+    del module, mixed
+    assert Witness.alive() == 0
 
 
 def test_a_registered_class_on_two_extensions(m):

@@ -6,6 +6,7 @@ import gc
 import hashlib
 import io
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -184,6 +185,24 @@ def test_closing_during_a_call_waits_for_it(m, events, method):
     assert (events[2:], it.closed) == ([method, "-Wrapper", "-Handle"], True)
 
 
+def test_closing_covers_a_subclass_without_a_destructor(m):
+    with m.Reader() as it:
+        assert it.use() == it.peek() == 1
+    with pytest.raises(ValueError, match="closed Reader"):
+        it.peek()
+    it.__init__()
+    assert (it.peek(), it.closed) == (0, False)
+
+
+def test_a_python_finalizer_runs_while_the_object_is_whole(m, events):
+    class Sub(m.Handle):
+        def __del__(self):
+            events.append(self.use())
+
+    Sub()
+    assert events == ["+Handle", "use", 1, "-Handle"]
+
+
 def test_an_object_in_use_is_not_constructed_again(m, events):
     it = m.Handle()
     m.listen(lambda event: it.__init__())
@@ -337,8 +356,15 @@ def test_registered_subclasses(m):
     assert "marked" in vars(type("Sub", (m.Derived,), {}))
 
 
+def test_next_reaches_a_property(m):
+    it = m.Derived()
+    it.total = 2
+    assert it.total == (3,)
+
+
 @pytest.mark.parametrize(
-    ("name", "base", "argument"), [("List", list, [1, [2]]), ("Dict", dict, {1: 2}), ("Real", float, 2.5)]
+    ("name", "base", "argument"),
+    [("List", list, [1, [2]]), ("Dict", dict, {1: 2}), ("Real", float, 2.5), ("Text", str, "é")],
 )
 def test_subclasses_of_builtins(m, name, base, argument):
     it = getattr(m, name)(argument)
@@ -378,8 +404,8 @@ def test_an_exception_with_data(m):
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 def test_a_struct_is_never_silently_left_out_of_a_pickle(m, protocol):
-    for it in (m.Unpicklable([1]), m.Kinds(), m.Handle(), m.Grid(), m.new_token(1)):
-        with pytest.raises(TypeError, match="cannot pickle"):
+    for it in (m.Unpicklable([1]), type("Sub", (m.Grid,), {})(), m.Kinds(), m.Handle(), m.Grid(), m.new_token(1)):
+        with pytest.raises(TypeError, match=r"cannot pickle|takes no arguments"):
             pickle.dumps(it, protocol)
     it = m.Picklable([1])
     it.number = 2
@@ -462,6 +488,22 @@ def test_close_waits_for_another_threads_call(m, events):
         it.close()
         assert events == ["inside", "-Turnstile"]
         call.result()
+
+
+def test_waiting_for_a_turn_can_be_interrupted(m, events):
+    it, inside, done = m.Turnstile(), threading.Event(), threading.Event()
+    m.listen(lambda event: (inside.set(), done.wait(30)))
+    earlier = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(it.go)
+        assert inside.wait(30)
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
+            it.go()
+        done.set()
+    signal.signal(signal.SIGALRM, earlier)
+    it.go()
+    assert it.most == 1
 
 
 def test_a_callback_may_come_back_to_a_locked_object(m, events):

@@ -200,14 +200,18 @@ impl Instance<'_> {
         if closing.iter().filter_map(|part| part.state).all(|state| state.pins.get() == 0) {
             // They stay pinned, since a destructor can run code that would construct them again.
             closing.iter().for_each(|part| part.pin(Intent::Construct).expect("it has no other pin"));
-            closing.iter().for_each(Part::destroy);
+            for part in &closing {
+                part.destroy();
+                part.set_phase(Phase::Closed);
+            }
             closing.iter().for_each(Part::unpin);
         }
     }
 
     /// Ends the object's use. Its destructors run now, or when the calls that are using their structs have returned.
     pub fn close(self) -> PyResult<()> {
-        let closable = self.parts().filter(|part| part.class.defines.destructor);
+        // One with no destructor closes too, since its constructor may have kept a pointer into a base's resource.
+        let closable = self.parts().filter(|part| part.class.guard.counts_calls());
         claiming(closable.clone(), Intent::Construct, || {
             self.parts().try_for_each(|part| part.check_not_exported())?;
             let open = closable.filter(|part| part.is_alive() || part.phase() == Phase::Constructing);
