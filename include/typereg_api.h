@@ -773,6 +773,12 @@ typedef struct _typeobject TrTypeObject;
 #define PY_BF_RELEASEBUFFER 1089
 
 /**
+ * Add it to the `METH_*` flags of a slot-level method or function to give that typereg's function type, with
+ * annotations and a source position. Calls are forwarded to the builtin that it would have been.
+ */
+#define TR_METH_FUNCTION 65536
+
+/**
  * The most parameters that a C function can have.
  */
 #define TR_MAX_PARAMETERS 28
@@ -1668,11 +1674,11 @@ int32_t TrSlotType_Register(TrTypeObject *builder, uint32_t slot, ptrdiff_t valu
 
 /**
  * Adds a method, with the fields of a `PyMethodDef`. The name may carry a signature, as in
- * `"get(self, key, default=None, /)"`.
+ * `"get(self, key, default=None, /)"`. With `TR_METH_FUNCTION` in `flags`, tools are led to `file` and `line`.
  *
  * Ownership: the texts are copied.
  *
- * NULL: `doc` may be NULL.
+ * NULL: `doc` and `file` may be NULL.
  *
  * Errors: as for `TrSlotType_Register`.
  */
@@ -1680,7 +1686,42 @@ int32_t TrSlotType_RegisterMethod(TrTypeObject *builder,
                                   const char *name,
                                   TrSlotFunction function,
                                   int32_t flags,
-                                  const char *doc);
+                                  const char *doc,
+                                  const char *file,
+                                  uint32_t line);
+
+/**
+ * Adds a typed method, as `TrType_RegisterMethod` does. Its first parameter points to the instance struct, or is a
+ * `TrObject *`. Registering a name again adds an overload.
+ *
+ * Ownership: everything is copied.
+ *
+ * NULL: `doc` may be NULL.
+ *
+ * Errors: as for `TrSlotType_Register`. Ready checks the signature against the C function.
+ */
+int32_t TrSlotType_RegisterTypedMethod(TrTypeObject *builder,
+                                       const char *signature,
+                                       const struct TrFunctionDef *function,
+                                       uint32_t flags,
+                                       const char *doc);
+
+/**
+ * Adds a function to a module object. The other arguments are those of `TrSlotType_RegisterMethod`.
+ *
+ * Ownership: the texts are copied.
+ *
+ * NULL: `doc` and `file` may be NULL.
+ *
+ * Errors: returns -1 with an exception set. One that is already set is kept.
+ */
+int32_t TrSlotModule_RegisterFunction(TrObject *module,
+                                      const char *name,
+                                      TrSlotFunction function,
+                                      int32_t flags,
+                                      const char *doc,
+                                      const char *file,
+                                      uint32_t line);
 
 /**
  * Adds a member, with the fields of a `PyMemberDef`.

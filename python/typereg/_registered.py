@@ -1,5 +1,6 @@
 """What a loaded extension holds, as the `stubs` and `show` commands see it."""
 
+import inspect
 import pkgutil
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ _BOOKKEEPING = frozenset(
         dict dictoffset doc file firstlineno loader module name orig_bases package parameters path slotnames slots spec
         static_attributes subclasshook vectorcalloffset weaklistoffset weakref buffer release_buffer""".split()  # noqa: SIM905
 )
+# What typereg puts in a typed class for its own ends.
+_MACHINERY = {"__new__", "__init_subclass__", "__signature__"}
 
 
 class Member(TypedDict):
@@ -67,9 +70,10 @@ def load(name: str) -> object:
 
 def attributes(owner: type | ModuleType) -> Iterator[tuple[str, Any]]:
     """Yield what the author put in a module or a class."""
+    is_typed = isinstance(owner, type) and registration(owner) is not None
     for name, value in vars(owner).items():
-        is_allocator = name in ("__new__", "__signature__") and isinstance(owner, type) and registration(owner)
-        if name.isidentifier() and name not in _BOOKKEEPING and not name.startswith("_abc_") and not is_allocator:
+        is_machinery = is_typed and name in _MACHINERY and not inspect.isfunction(overloads(value)[0])
+        if name.isidentifier() and name not in _BOOKKEEPING and not name.startswith("_abc_") and not is_machinery:
             yield name, value
 
 
@@ -80,6 +84,13 @@ def is_defined_in(module: ModuleType, name: str, value: object) -> bool:
     # A slot-level type often names the package that exports it, or no module at all.
     home = value.__module__
     return f"{module.__name__}.".startswith(f"{home}.") or getattr(sys.modules.get(home), name, None) is not value
+
+
+def doc_of(cls: type) -> str | None:
+    """Return the class's own docstring."""
+    doc = vars(cls).get("__doc__")
+    # 3.10 writes this where the author wrote nothing.
+    return doc if isinstance(doc, str) and doc != "An enumeration." else None
 
 
 def bases(cls: type) -> list[type]:

@@ -85,7 +85,7 @@ def _function(name: str, function: Any, owner: type | None) -> Iterator[str]:
 
 def _class(cls: type, all_slots: bool) -> Iterator[str]:
     yield f"class {_name(cls)}"
-    yield from _indented(_summary(vars(cls).get("__doc__")))
+    yield from _indented(_summary(_registered.doc_of(cls)))
     if issubclass(cls, enum.Enum):
         yield from _indented(_section("members", (f"{name} = {it.value!r}" for name, it in cls.__members__.items())))
         return

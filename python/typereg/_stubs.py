@@ -94,11 +94,9 @@ class _Writer:
         return [*getter, f"@{name}.setter", f"def {name}(self, value: {self.spell.annotation(written)}) -> None: ..."]
 
     def class_(self, cls: type) -> list[str]:
-        decorators, doc = [], vars(cls).get("__doc__")
+        decorators = []
         blocks: list[Iterable[str]]
         if issubclass(cls, enum.Enum):
-            # 3.10 writes this where the author wrote nothing.
-            doc = None if doc == "An enumeration." else doc
             blocks = [[f"{name} = {self.spell.value(item.value)}" for name, item in cls.__members__.items()]]
         else:
             blocks = [self.attribute(name, value, cls) for name, value in _attributes(cls)]
@@ -109,8 +107,8 @@ class _Writer:
                 decorators = [self.decorator("typing_extensions", "disjoint_base")]
         bases = ", ".join(map(self.spell.annotation, _registered.bases(cls)))
         heading = f"class {cls.__name__}({bases})" if bases else f"class {cls.__name__}"
-        blocks = [[*docstring(doc if isinstance(doc, str) else None)], _joined(blocks)]
-        return [*decorators, *_suite(heading, [*blocks[0], *[""] * all(blocks), *blocks[1]])]
+        doc, body = docstring(_registered.doc_of(cls)), _joined(blocks)
+        return [*decorators, *_suite(heading, [*doc, "", *body] if doc and body else doc + body)]
 
     def buffer(self, cls: type) -> list[str]:
         """The protocol has had methods only since 3.12, but type checkers go by them for every version."""

@@ -1,8 +1,9 @@
 //! Building a type at the slot level. `typereg_python.h` spells these as `PyType_Setup` and so on.
 
-use super::boundary::{TrObject, enter, required_text};
+use super::boundary::{TrObject, borrowed, definition, enter, optional_text, required_text, unless_raised};
 use crate::host::type_object::TypeObject;
 use crate::host::{Object, ffi};
+use crate::runtime::abi::TrFunctionDef;
 use crate::runtime::failure::Failure;
 use crate::runtime::slot_level::{self, Builder};
 use std::ffi::{c_char, c_void};
@@ -14,6 +15,15 @@ pub type TrSlotFunction = Option<unsafe extern "C" fn()>;
 
 fn address(function: TrSlotFunction) -> usize {
     function.map_or(0, |function| function as usize)
+}
+
+/// Empty for a name that is NULL or not UTF-8, which is no reason to fail.
+///
+/// # Safety
+/// As for [`optional_text`].
+unsafe fn file_name<'a>(file: *const c_char) -> &'a str {
+    // SAFETY: the caller's promise.
+    unsafe { optional_text(file, "file name") }.unwrap_or_default().unwrap_or_default()
 }
 
 unsafe fn register<E: Into<Failure>>(
@@ -57,11 +67,11 @@ pub unsafe extern "C" fn TrSlotType_Register(builder: *mut TrTypeObject, slot: u
 }
 
 /// Adds a method, with the fields of a `PyMethodDef`. The name may carry a signature, as in
-/// `"get(self, key, default=None, /)"`.
+/// `"get(self, key, default=None, /)"`. With `TR_METH_FUNCTION` in `flags`, tools are led to `file` and `line`.
 ///
 /// Ownership: the texts are copied.
 ///
-/// NULL: `doc` may be NULL.
+/// NULL: `doc` and `file` may be NULL.
 ///
 /// Errors: as for `TrSlotType_Register`.
 #[unsafe(no_mangle)]
@@ -71,9 +81,65 @@ pub unsafe extern "C" fn TrSlotType_RegisterMethod(
     function: TrSlotFunction,
     flags: i32,
     doc: *const c_char,
+    file: *const c_char,
+    line: u32,
 ) -> i32 {
     // SAFETY: the caller passes NULL or texts.
-    unsafe { register(builder, |builder| builder.add_method(name, address(function), flags, doc)) }
+    unsafe {
+        register(builder, |builder| builder.add_method(name, address(function), flags, doc, (file_name(file), line)))
+    }
+}
+
+/// Adds a typed method, as `TrType_RegisterMethod` does. Its first parameter points to the instance struct, or is a
+/// `TrObject *`. Registering a name again adds an overload.
+///
+/// Ownership: everything is copied.
+///
+/// NULL: `doc` may be NULL.
+///
+/// Errors: as for `TrSlotType_Register`. Ready checks the signature against the C function.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrSlotType_RegisterTypedMethod(
+    builder: *mut TrTypeObject,
+    signature: *const c_char,
+    function: *const TrFunctionDef,
+    flags: u32,
+    doc: *const c_char,
+) -> i32 {
+    // SAFETY: the caller passes NULL, or texts and a descriptor.
+    unsafe {
+        register(builder, |builder| {
+            let signature = required_text(signature, "signature")?;
+            builder.add_typed_method(signature, definition(function), flags, optional_text(doc, "docstring"))
+        })
+    }
+}
+
+/// Adds a function to a module object. The other arguments are those of `TrSlotType_RegisterMethod`.
+///
+/// Ownership: the texts are copied.
+///
+/// NULL: `doc` and `file` may be NULL.
+///
+/// Errors: returns -1 with an exception set. One that is already set is kept.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrSlotModule_RegisterFunction(
+    module: *mut TrObject,
+    name: *const c_char,
+    function: TrSlotFunction,
+    flags: i32,
+    doc: *const c_char,
+    file: *const c_char,
+    line: u32,
+) -> i32 {
+    // SAFETY: the caller passes NULL, or an object and texts.
+    unless_raised(|| unsafe {
+        let (module, name) = (borrowed(module)?, required_text(name, "function name").map_err(Failure::from)?);
+        let added = optional_text(doc, "docstring").map_err(Failure::from).and_then(|doc| {
+            slot_level::add_function(module, name, (address(function), flags), doc, (file_name(file), line))
+        });
+        Ok(added.map(|()| 0).map_err(|failure| failure.within("function", name))?)
+    })
 }
 
 /// Adds a member, with the fields of a `PyMemberDef`.

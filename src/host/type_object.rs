@@ -121,7 +121,7 @@ impl TypeObject {
     }
 
     /// The dict behind `__dict__`. The type must be ready.
-    fn namespace(&self) -> PyResult<Owned> {
+    pub fn namespace(&self) -> PyResult<Owned> {
         #[cfg(Py_3_12)]
         return Owned::new(py!(PyType_GetDict(self.raw())));
         #[cfg(not(Py_3_12))]

@@ -30,7 +30,8 @@ def export(name, result, *parameters):
 
 setup = export("TrSlotType_Setup", c_void_p, c_char_p, c_ssize_t)
 register = export("TrSlotType_Register", c_int, c_void_p, c_uint32, c_ssize_t)
-method = export("TrSlotType_RegisterMethod", c_int, c_void_p, c_char_p, c_void_p, c_int, c_char_p)
+method = export("TrSlotType_RegisterMethod", c_int, c_void_p, c_char_p, c_void_p, c_int, c_char_p, c_char_p, c_uint32)
+typed_method = export("TrSlotType_RegisterTypedMethod", c_int, c_void_p, c_char_p, c_void_p, c_uint32, c_char_p)
 member = export("TrSlotType_RegisterMember", c_int, c_void_p, c_char_p, c_int, c_ssize_t, c_int, c_char_p)
 getset = export("TrSlotType_RegisterGetSet", c_int, c_void_p, c_char_p, c_void_p, c_void_p, c_char_p, c_void_p)
 attribute = export("TrSlotType_RegisterAttribute", c_int, c_void_p, c_char_p, c_void_p)
@@ -74,7 +75,7 @@ class Builder:
         return self
 
     def method(self, name, flags=NOARGS, function=SELF, doc=None):
-        method(self.variable, encode(name), function, flags, encode(doc))
+        method(self.variable, encode(name), function, flags, encode(doc), None, 0)
         return self
 
     def member(self, name, kind=T_OBJECT_EX, offset=HEAD, flags=0):

@@ -192,7 +192,7 @@ def test_the_exception_behind_a_null_value_is_reported_by_ready(build):
 
 @pytest.mark.parametrize(("handle", "message"), [(None, "is NULL"), (id(list), "'list': it is a finished type")])
 def test_register_needs_a_builder(handle, message):
-    for call in x.register, x.method, x.member, x.getset, x.attribute:
+    for call in x.register, x.method, x.typed_method, x.member, x.getset, x.attribute:
         rest = [None if kind in (ctypes.c_char_p, ctypes.c_void_p) else 0 for kind in call.argtypes[1:]]
         with pytest.raises(TypeError, match=message):
             call(handle, *rest)

@@ -52,7 +52,7 @@ def test_it_looks_like_its_twin(specimen, name):
     assert inspect.getmodule(ours) is specimen
 
 
-@pytest.mark.parametrize("name", ["Tally", "Tally.__init__", "Sealed"])
+@pytest.mark.parametrize("name", ["Tally", "Tally.__init__", "Sealed", "Bare"])
 def test_constructors(specimen, name):
     assert inspect.signature(attrgetter(name)(specimen)) == inspect.signature(attrgetter(name)(twin))
 

@@ -49,7 +49,7 @@ def site(example, specimen, python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("sphinx")
     (folder / "conf.py").write_text(CONF)
     (folder / "index.rst").write_text(INDEX)
-    for module in [*map(example, TYPED_EXAMPLES), specimen]:
+    for module in [*map(example, [*TYPED_EXAMPLES, "mixed"]), specimen]:
         (folder / f"{module.__name__}.rst").write_text(PAGE.format(name=module.__name__))
     python("-m", "sphinx", "-W", "--keep-going", "-q", ".", "html", cwd=folder)
     return lambda name: (folder / "html" / f"{name}.html").read_text("utf-8")
@@ -68,6 +68,7 @@ def test_pages_have_signatures_and_docstrings(site):
     assert "x: float¶ Distance to the right." in geometry
     assert "find(index: int) → int[source]¶ find(name: str) → str By number. By name." in specimen
     assert "Parameters: value \N{EN DASH} What to multiply." in specimen
+    assert "statement(currency: str, /) → str[source]" in text_of(site("mixed"))
     assert "geometry.Vec.shrink([by]) Divide in place." in text_of(site("index"))
 
 

@@ -50,7 +50,7 @@ def test_mistakes(command, name, message):
 @pytest.fixture(scope="module")
 def folder(example, specimen, command, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stubs")
-    for name in [*(example(name).__name__ for name in [*TYPED_EXAMPLES, "noddy"]), "specimen"]:
+    for name in [*(example(name).__name__ for name in [*TYPED_EXAMPLES, "noddy", "mixed"]), "specimen"]:
         (folder / f"{name}.pyi").write_text(command("stubs", name).stdout, "utf-8")
     return folder
 

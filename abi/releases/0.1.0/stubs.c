@@ -339,127 +339,137 @@ int32_t TrSlotType_Register(TrTypeObject *builder, uint32_t slot, ptrdiff_t valu
     return tr_entries ? ((int32_t (*)(TrTypeObject *builder, uint32_t slot, ptrdiff_t value))tr_entries[67])(builder, slot, value) : -1;
 }
 #include "loader.h"
-int32_t TrSlotType_RegisterMethod(TrTypeObject *builder, const char *name, TrSlotFunction function, int32_t flags, const char *doc) {
+int32_t TrSlotType_RegisterMethod(TrTypeObject *builder, const char *name, TrSlotFunction function, int32_t flags, const char *doc, const char *file, uint32_t line) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, TrSlotFunction function, int32_t flags, const char *doc))tr_entries[68])(builder, name, function, flags, doc) : -1;
+    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, TrSlotFunction function, int32_t flags, const char *doc, const char *file, uint32_t line))tr_entries[68])(builder, name, function, flags, doc, file, line) : -1;
+}
+#include "loader.h"
+int32_t TrSlotType_RegisterTypedMethod(TrTypeObject *builder, const char *signature, const struct TrFunctionDef *function, uint32_t flags, const char *doc) {
+    const TrEntry *tr_entries = tr_loader_get();
+    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *signature, const struct TrFunctionDef *function, uint32_t flags, const char *doc))tr_entries[69])(builder, signature, function, flags, doc) : -1;
+}
+#include "loader.h"
+int32_t TrSlotModule_RegisterFunction(TrObject *module, const char *name, TrSlotFunction function, int32_t flags, const char *doc, const char *file, uint32_t line) {
+    const TrEntry *tr_entries = tr_loader_get();
+    return tr_entries ? ((int32_t (*)(TrObject *module, const char *name, TrSlotFunction function, int32_t flags, const char *doc, const char *file, uint32_t line))tr_entries[70])(module, name, function, flags, doc, file, line) : -1;
 }
 #include "loader.h"
 int32_t TrSlotType_RegisterMember(TrTypeObject *builder, const char *name, int32_t kind, ptrdiff_t offset, int32_t flags, const char *doc) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, int32_t kind, ptrdiff_t offset, int32_t flags, const char *doc))tr_entries[69])(builder, name, kind, offset, flags, doc) : -1;
+    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, int32_t kind, ptrdiff_t offset, int32_t flags, const char *doc))tr_entries[71])(builder, name, kind, offset, flags, doc) : -1;
 }
 #include "loader.h"
 int32_t TrSlotType_RegisterGetSet(TrTypeObject *builder, const char *name, TrSlotFunction get, TrSlotFunction set, const char *doc, void *closure) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, TrSlotFunction get, TrSlotFunction set, const char *doc, void *closure))tr_entries[70])(builder, name, get, set, doc, closure) : -1;
+    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, TrSlotFunction get, TrSlotFunction set, const char *doc, void *closure))tr_entries[72])(builder, name, get, set, doc, closure) : -1;
 }
 #include "loader.h"
 int32_t TrSlotType_RegisterAttribute(TrTypeObject *builder, const char *name, TrObject *value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, TrObject *value))tr_entries[71])(builder, name, value) : -1;
+    return tr_entries ? ((int32_t (*)(TrTypeObject *builder, const char *name, TrObject *value))tr_entries[73])(builder, name, value) : -1;
 }
 #include "loader.h"
 int32_t TrSlotType_Ready(TrTypeObject **variable) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int32_t (*)(TrTypeObject **variable))tr_entries[72])(variable) : -1;
+    return tr_entries ? ((int32_t (*)(TrTypeObject **variable))tr_entries[74])(variable) : -1;
 }
 #include "loader.h"
 int32_t TrSlotType_ReadyInPlace(TrTypeObject *type_object) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int32_t (*)(TrTypeObject *type_object))tr_entries[73])(type_object) : -1;
+    return tr_entries ? ((int32_t (*)(TrTypeObject *type_object))tr_entries[75])(type_object) : -1;
 }
 #include "loader.h"
 TrObject *TrObject_None(void) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(void))tr_entries[74])() : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(void))tr_entries[76])() : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_NotImplemented(void) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(void))tr_entries[75])() : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(void))tr_entries[77])() : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_FromInt(int64_t value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(int64_t value))tr_entries[76])(value) : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(int64_t value))tr_entries[78])(value) : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_FromUnsigned(uint64_t value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(uint64_t value))tr_entries[77])(value) : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(uint64_t value))tr_entries[79])(value) : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_FromFloat(double value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(double value))tr_entries[78])(value) : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(double value))tr_entries[80])(value) : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_FromBool(bool value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(bool value))tr_entries[79])(value) : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(bool value))tr_entries[81])(value) : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_FromText(const char *data, size_t size) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(const char *data, size_t size))tr_entries[80])(data, size) : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(const char *data, size_t size))tr_entries[82])(data, size) : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_FromBytes(const void *data, size_t size) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(const void *data, size_t size))tr_entries[81])(data, size) : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(const void *data, size_t size))tr_entries[83])(data, size) : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_NewTuple(TrObject *const *items, size_t count) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(TrObject *const *items, size_t count))tr_entries[82])(items, count) : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(TrObject *const *items, size_t count))tr_entries[84])(items, count) : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_NewList(void) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(void))tr_entries[83])() : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(void))tr_entries[85])() : (TrObject *){0};
 }
 #include "loader.h"
 TrObject *TrObject_NewDict(void) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((TrObject *(*)(void))tr_entries[84])() : (TrObject *){0};
+    return tr_entries ? ((TrObject *(*)(void))tr_entries[86])() : (TrObject *){0};
 }
 #include "loader.h"
 int32_t TrObject_Append(TrObject *list, TrObject *item) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int32_t (*)(TrObject *list, TrObject *item))tr_entries[85])(list, item) : -1;
+    return tr_entries ? ((int32_t (*)(TrObject *list, TrObject *item))tr_entries[87])(list, item) : -1;
 }
 #include "loader.h"
 bool TrObject_AsInt(TrObject *object, int64_t *value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((bool (*)(TrObject *object, int64_t *value))tr_entries[86])(object, value) : (bool){0};
+    return tr_entries ? ((bool (*)(TrObject *object, int64_t *value))tr_entries[88])(object, value) : (bool){0};
 }
 #include "loader.h"
 bool TrObject_AsUnsigned(TrObject *object, uint64_t *value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((bool (*)(TrObject *object, uint64_t *value))tr_entries[87])(object, value) : (bool){0};
+    return tr_entries ? ((bool (*)(TrObject *object, uint64_t *value))tr_entries[89])(object, value) : (bool){0};
 }
 #include "loader.h"
 bool TrObject_AsFloat(TrObject *object, double *value) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((bool (*)(TrObject *object, double *value))tr_entries[88])(object, value) : (bool){0};
+    return tr_entries ? ((bool (*)(TrObject *object, double *value))tr_entries[90])(object, value) : (bool){0};
 }
 #include "loader.h"
 bool TrObject_AsText(TrObject *object, struct TrText *text) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((bool (*)(TrObject *object, struct TrText *text))tr_entries[89])(object, text) : (bool){0};
+    return tr_entries ? ((bool (*)(TrObject *object, struct TrText *text))tr_entries[91])(object, text) : (bool){0};
 }
 #include "loader.h"
 bool TrObject_AsBytes(TrObject *object, struct TrBytes *bytes) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((bool (*)(TrObject *object, struct TrBytes *bytes))tr_entries[90])(object, bytes) : (bool){0};
+    return tr_entries ? ((bool (*)(TrObject *object, struct TrBytes *bytes))tr_entries[92])(object, bytes) : (bool){0};
 }
 #include "loader.h"
 int64_t TrObject_AsSlice(TrObject *object, int64_t length, int64_t *start, int64_t *step) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((int64_t (*)(TrObject *object, int64_t length, int64_t *start, int64_t *step))tr_entries[91])(object, length, start, step) : -1;
+    return tr_entries ? ((int64_t (*)(TrObject *object, int64_t length, int64_t *start, int64_t *step))tr_entries[93])(object, length, start, step) : -1;
 }
 #include "loader.h"
 uint32_t TrRuntime_Version(void) {
     const TrEntry *tr_entries = tr_loader_get();
-    return tr_entries ? ((uint32_t (*)(void))tr_entries[92])() : (uint32_t){0};
+    return tr_entries ? ((uint32_t (*)(void))tr_entries[94])() : (uint32_t){0};
 }

@@ -36,7 +36,13 @@ ptrdiff_t tr_slot_value(PyTypeObject **drop_the_ampersand) = delete;
 #define PyType_Register(type, slot, ...) TrSlotType_Register(type, slot, tr_slot_value(__VA_ARGS__))
 /* Adds a method; see `TrSlotType_RegisterMethod`. */
 #define PyType_RegisterMethod(type, name, function, flags, doc) \
-    TrSlotType_RegisterMethod(type, name, (TrSlotFunction)(function), flags, doc)
+    TrSlotType_RegisterMethod(type, name, (TrSlotFunction)(function), flags, doc, __FILE__, __LINE__)
+/** `TrSlotType_RegisterTypedMethod`. `TR_FUNCTION` and `TR_DEF` are in typereg.h. */
+#define PyType_RegisterTypedMethod(type, signature, function, flags, doc) \
+    TrSlotType_RegisterTypedMethod(type, signature, function, flags, doc)
+/** `TrSlotModule_RegisterFunction`, for a function of any prototype, with the file and line of the call. */
+#define PyModule_RegisterFunction(module, name, function, flags, doc) \
+    TrSlotModule_RegisterFunction(module, name, (TrSlotFunction)(function), flags, doc, __FILE__, __LINE__)
 /* Adds a member; see `TrSlotType_RegisterMember`. */
 #define PyType_RegisterMember(type, name, kind, offset, flags, doc) \
     TrSlotType_RegisterMember(type, name, kind, (ptrdiff_t)(offset), flags, doc)

@@ -8,11 +8,11 @@ use std::ffi::CString;
 
 // The `METH_*` flags, which CPython's stable ABI fixes.
 const VARARGS: i32 = 0x1;
-const KEYWORDS: i32 = 0x2;
-const NOARGS: i32 = 0x4;
-const ONE: i32 = 0x8;
-const CLASS: i32 = 0x10;
-const STATIC: i32 = 0x20;
+pub(super) const KEYWORDS: i32 = 0x2;
+pub(super) const NOARGS: i32 = 0x4;
+pub(super) const ONE: i32 = 0x8;
+pub(super) const CLASS: i32 = 0x10;
+pub(super) const STATIC: i32 = 0x20;
 const COEXIST: i32 = 0x40;
 const FASTCALL: i32 = 0x80;
 const METHOD: i32 = 0x200;
@@ -49,6 +49,14 @@ impl Method {
     }
 }
 
+/// The flags with which a module's function is read as a method: it has no receiver that callers see.
+pub fn as_static(flags: i32) -> Result<i32, Mistake> {
+    if flags & (CLASS | STATIC | COEXIST | METHOD) != 0 {
+        refuse!("its flags are a method's", "drop METH_CLASS, METH_STATIC, METH_COEXIST and METH_METHOD");
+    }
+    Ok(flags | STATIC)
+}
+
 fn check_flags(flags: i32) -> Result<(), Mistake> {
     if !CONVENTIONS.contains(&(flags & !(CLASS | STATIC | COEXIST))) {
         refuse!(
@@ -66,6 +74,13 @@ fn check_flags(flags: i32) -> Result<(), Mistake> {
 
 /// The parameters as `inspect` reads them from a builtin: no annotations, and `$` on the one that binding fills.
 fn text_signature(parameters: &[Parameter], flags: i32) -> Result<String, Mistake> {
+    let default = |parameter: &Parameter| parameter.default.map_or(String::new(), |it| format!("={}", readable(it)));
+    let mark = if flags & STATIC == 0 { "$" } else { "" };
+    Ok(format!("{mark}{}", listed(&as_called(parameters, flags)?, default)))
+}
+
+/// Adds the receiver if the author left it out, and makes positional-only what the convention takes no keyword for.
+pub(super) fn as_called<'a>(parameters: &[Parameter<'a>], flags: i32) -> Result<Vec<Parameter<'a>>, Mistake> {
     let is_receiver = |first: &Parameter| {
         let names: &[&str] = if flags & CLASS != 0 { &["cls", "type", "self"] } else { &["self"] };
         flags & STATIC == 0 && first.passing <= Passing::Either && names.contains(&first.name)
@@ -75,23 +90,30 @@ fn text_signature(parameters: &[Parameter], flags: i32) -> Result<String, Mistak
         all => (if flags & CLASS != 0 { "cls" } else { "self" }, all),
     };
     check_convention(parameters, flags)?;
+    let by_position = |parameter| Parameter { passing: Passing::PositionalOnly, ..parameter };
+    let receiver = (flags & STATIC == 0).then(|| by_position(Parameter::named(receiver)));
+    let has_no_keyword = |it: Parameter| flags & KEYWORDS == 0 && it.passing == Passing::Either;
+    let others = parameters.iter().map(|&it| if has_no_keyword(it) { by_position(it) } else { it });
+    Ok(receiver.into_iter().chain(others).collect())
+}
 
-    let mut parts = Vec::from_iter((flags & STATIC == 0).then(|| format!("${receiver}")));
-    let last_by_position = if flags & KEYWORDS == 0 { Passing::Either } else { Passing::PositionalOnly };
-    let (by_position, others) = parameters.split_at(parameters.partition_point(|it| it.passing <= last_by_position));
-    parts.extend(by_position.iter().map(spell));
-    if !parts.is_empty() {
-        parts.push("/".into());
-    }
-    let mut previous = Passing::Either;
-    for parameter in others {
-        if parameter.passing == Passing::KeywordOnly && previous == Passing::Either {
-            parts.push("*".into());
-        }
-        parts.push(spell(parameter));
+/// Writes a parameter list. `rest` gives what follows each name.
+pub(super) fn listed(parameters: &[Parameter], rest: impl Fn(&Parameter) -> String) -> String {
+    let (mut parts, mut previous) = (Vec::new(), Passing::Either);
+    for (index, parameter) in parameters.iter().enumerate() {
+        let stars = match parameter.passing {
+            Passing::ExtraPositional => "*",
+            Passing::ExtraKeywords => "**",
+            Passing::KeywordOnly if previous <= Passing::Either => "*, ",
+            _ => "",
+        };
+        parts.push(format!("{stars}{}{}", parameter.name, rest(parameter)));
         previous = parameter.passing;
+        if previous == Passing::PositionalOnly && parameters.get(index + 1).is_none_or(|it| it.passing != previous) {
+            parts.push("/".into());
+        }
     }
-    Ok(parts.join(", "))
+    parts.join(", ")
 }
 
 fn check_convention(parameters: &[Parameter], flags: i32) -> Result<(), Mistake> {
@@ -109,16 +131,6 @@ fn check_convention(parameters: &[Parameter], flags: i32) -> Result<(), Mistake>
         );
     }
     Ok(())
-}
-
-fn spell(parameter: &Parameter) -> String {
-    let stars = match parameter.passing {
-        Passing::ExtraPositional => "*",
-        Passing::ExtraKeywords => "**",
-        _ => "",
-    };
-    let default = parameter.default.map(|default| format!("={}", readable(default)));
-    format!("{stars}{}{}", parameter.name, default.unwrap_or_default())
 }
 
 /// `inspect` reads a builtin's default only if it is a literal on one line of ASCII. One that cannot be written so
@@ -143,7 +155,7 @@ fn readable(default: &str) -> String {
 }
 
 /// Drops the signature that a docstring written for CPython may start with.
-fn without_signature<'a>(name: &str, doc: &'a str) -> &'a str {
+pub(super) fn without_signature<'a>(name: &str, doc: &'a str) -> &'a str {
     let parameters = doc.strip_prefix(name).filter(|rest| rest.starts_with('('));
     parameters.and_then(|rest| rest.split_once(")\n--\n\n")).map_or(doc, |(_, text)| text)
 }

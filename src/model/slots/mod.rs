@@ -3,6 +3,7 @@
 pub mod entries;
 pub mod ids;
 pub mod method;
+pub mod outline;
 pub mod shape;
 mod table;
 

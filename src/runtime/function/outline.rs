@@ -21,13 +21,13 @@ enum Outline {
     /// Overloads have none, and show as `(*args, **kwargs)`. This is the first of them.
     Several(Kept<Body>),
     /// The author's word for what a builtin takes.
-    Written(Signature<'static>),
+    Written(Box<Signature<'static>>),
 }
 
 impl Function {
     fn outline(&self) -> Result<Outline, Failure> {
         Ok(match self.forward {
-            Some(_) => Outline::Written(Signature::parse(self.first.source.signature)?),
+            Some(_) => Outline::Written(Signature::parse(self.first.source.signature)?.into()),
             None if self.is_overloaded() => Outline::Several(self.first.finished()?),
             None => Outline::Checked(self.first.finished()?),
         })
@@ -72,9 +72,9 @@ impl Function {
                 annotations.set_item(&*host::intern("return")?, &returns)?;
             }
             Outline::Several(_) => {}
-            Outline::Written(Signature { parameters, returns, .. }) => {
-                let parameters = parameters.iter().flatten().map(|it| (it.name, it.annotation));
-                for (name, text) in parameters.chain([("return", returns)]) {
+            Outline::Written(signature) => {
+                let parameters = signature.parameters.iter().flatten().map(|it| (it.name, it.annotation));
+                for (name, text) in parameters.chain([("return", signature.returns)]) {
                     let Some(text) = text.map(unquoted) else { continue };
                     annotations.set_item(&*identifier(name)?, &*self.meaning(text, || host::string(text))?)?;
                 }

@@ -12,6 +12,7 @@ use crate::model::slots::{Slot, SlotSet};
 use crate::refuse;
 use crate::runtime::c_text::optional_text;
 use crate::runtime::failure::Failure;
+use crate::runtime::join::Joined;
 use std::ffi::CString;
 
 /// Stands in `tp_flags` until flags are given, so that an assignment of 0 shows too. CPython does not use this bit.
@@ -29,6 +30,7 @@ pub struct Builder {
     pub(super) failure: Option<Failure>,
     pub(super) registered: SlotSet,
     pub(super) entries: Entries,
+    pub(super) joined: Joined,
     pub(super) attributes: Vec<(String, MakeAttribute)>,
     /// Kept out of `tp_flags`, where it would make the collector look for a header that the builder does not have.
     pub(super) is_heap: bool,
@@ -52,6 +54,7 @@ impl Builder {
             failure: None,
             registered: SlotSet::default(),
             entries: Entries::default(),
+            joined: Joined::default(),
             attributes: Vec::new(),
             is_heap: false,
             module: None,

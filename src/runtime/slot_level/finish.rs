@@ -29,7 +29,13 @@ impl Builder {
             if let Failure::Mistake(mistake) = &failure {
                 self.failure = Some(mistake.clone().into());
             }
-            failure.within("type", &self.name.to_string_lossy())
+            match failure {
+                // A typed method names its own type.
+                Failure::Mistake(mistake) if mistake.is_within(&format!("type '{}'", self.name.to_string_lossy())) => {
+                    mistake.into()
+                }
+                failure => failure.within("type", &self.name.to_string_lossy()),
+            }
         })
     }
 
@@ -65,6 +71,7 @@ impl Builder {
         for (name, make) in take(&mut self.attributes) {
             class.define(&*intern(&name)?, &*make(class)?)?;
         }
+        take(&mut self.joined).install(class, &self.name.to_string_lossy(), self.module.as_deref())?;
         Ok(if self.is_heap { made.into_ptr().cast() } else { class.raw() })
     }
 

@@ -8,6 +8,7 @@ mod builder;
 mod derived;
 mod fallbacks;
 mod finish;
+mod functions;
 mod lookup;
 mod open;
 mod record;
@@ -15,6 +16,7 @@ mod stubs;
 mod tables;
 
 pub use builder::Builder;
+pub use functions::add_function;
 pub use lookup::{Origin, find};
 pub use open::{ready, ready_in_place, register, setup};
 

@@ -6,7 +6,9 @@ use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef};
 use crate::model::mistake::Mistake;
 use crate::model::slots::entries::{Entries, GetSet, Member};
 use crate::model::slots::method::Method;
+use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
 use crate::runtime::c_text::{optional_text, required_text};
+use crate::runtime::join::Position;
 use rustc_hash::FxHashMap;
 use std::ffi::{CString, c_char, c_int};
 use std::mem::transmute;
@@ -57,11 +59,17 @@ impl Builder {
         function: usize,
         flags: c_int,
         doc: *const c_char,
+        position: Position,
     ) -> Result<(), Mistake> {
+        let add = |name: &str, doc: Option<&str>| {
+            self.entries.add_method(Method::new(name, function, flags & !TR_METH_FUNCTION, doc)?)?;
+            if flags & TR_METH_FUNCTION != 0 {
+                self.joined.add_forwarded(Outline::new(name, flags, doc)?, position);
+            }
+            Ok(())
+        };
         // SAFETY: the caller's promise.
-        unsafe {
-            named("method", (name, doc), |name, doc| self.entries.add_method(Method::new(name, function, flags, doc)?))
-        }
+        unsafe { named("method", (name, doc), add) }
     }
 
     pub unsafe fn add_member(&mut self, row: &PyMemberDef) -> Result<(), Mistake> {
@@ -91,7 +99,7 @@ impl Builder {
         // SAFETY: the caller's promise.
         unsafe {
             rows(table.cast::<MethodRow>())
-                .try_for_each(|row| self.add_method(row.name, row.function, row.flags, row.doc))
+                .try_for_each(|row| self.add_method(row.name, row.function, row.flags, row.doc, ("", 0)))
         }
     }
 
@@ -143,7 +151,7 @@ impl Tables {
 
 /// A bound builtin method points to its row but keeps only the instance alive, whose `__class__` can change. So, as
 /// static ones do, method tables last as long as the process. Types with the same methods share one.
-fn shared_methods(methods: Vec<Method>) -> *mut PyMethodDef {
+pub(super) fn shared_methods(methods: Vec<Method>) -> *mut PyMethodDef {
     static TABLES: LazyLock<Mutex<FxHashMap<Vec<Method>, Vec<MethodRow>>>> = LazyLock::new(Mutex::default);
     if methods.is_empty() {
         return null_mut();

@@ -1,0 +1,57 @@
+//! Typed methods of slot-level types, and the functions of slot-level modules.
+
+use super::builder::Builder;
+use super::tables::shared_methods;
+use crate::host::{Object, Owned, builtin, py};
+use crate::model::mistake::Mistake;
+use crate::model::signature::Signature;
+use crate::model::slots::entries::c_string;
+use crate::model::slots::method::{Method, as_static};
+use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
+use crate::refuse;
+use crate::runtime::failure::Failure;
+use crate::runtime::function::Definition;
+use crate::runtime::join::{self, Position};
+
+impl Builder {
+    pub fn add_typed_method(
+        &mut self,
+        signature: &str,
+        definition: Result<Definition, Mistake>,
+        flags: u32,
+        doc: Result<Option<&str>, Mistake>,
+    ) -> Result<(), Failure> {
+        let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
+        let add = || {
+            if !self.joined.has_typed(name) {
+                self.entries.claim("method", &c_string(name))?;
+            }
+            self.joined.add_typed(&self.name.to_string_lossy(), signature, definition?, flags, doc?)
+        };
+        add().map_err(|failure| failure.within("method", name))
+    }
+}
+
+pub fn add_function(
+    module: &Object,
+    written: &str,
+    (function, flags): (usize, i32),
+    doc: Option<&str>,
+    position: Position,
+) -> Result<(), Failure> {
+    if !module.has_type(builtin!(PyModule_Type)) {
+        refuse!("what it is added to is not a module", "pass the module object, not its PyModuleDef");
+    }
+    let own_flags = flags & !TR_METH_FUNCTION;
+    let method = Method { flags: own_flags, ..Method::new(written, function, as_static(own_flags)?, doc)? };
+    let (name, home) = (crate::host::decode(method.name.to_bytes())?, module.attr("__name__")?);
+    let row = shared_methods(vec![method]);
+    let mut made = Owned::new(py!(PyCFunction_NewEx(row, module.ptr(), home.ptr())))?;
+    if flags & TR_METH_FUNCTION != 0 {
+        made = join::module_function(module, &Outline::new(written, as_static(own_flags)?, doc)?, made, position)?;
+    }
+    if module.attr("__dict__")?.add_entry(&name, &made)?.is_some() {
+        refuse!("the module already has an attribute of that name", "remove or rename one");
+    }
+    Ok(())
+}
