@@ -53,8 +53,8 @@ pub unsafe extern "C" fn TrErr_Set(exception_class: *mut TrObject, message: *con
     enter(|| unsafe {
         let class = borrowed(exception_class)?;
         let message = (!message.is_null()).then(|| CStr::from_ptr(message).to_string_lossy());
-        raising(|| Ok(raise_value(class, &*message.map_or(Ok(host::none().to_owned()), |it| host::string(&it))?)));
-        Ok(())
+        aside(|| Ok(raise_value(class, &*message.map_or(Ok(host::none().to_owned()), |it| host::string(&it))?)))
+            .map(drop)
     })
 }
 

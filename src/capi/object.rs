@@ -45,8 +45,27 @@ pub unsafe extern "C" fn TrObject_Store(field: *mut *mut TrObject, value: *mut T
     })
 }
 
+/// A reference to each of some objects.
+struct Retained<'a>(&'a [&'a Object]);
+
+impl<'a> Retained<'a> {
+    #[inline(always)]
+    fn new(objects: &'a [&'a Object]) -> Self {
+        objects.iter().for_each(|&object| _ = object.to_owned().into_ptr());
+        Self(objects)
+    }
+}
+
+impl Drop for Retained<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.iter().for_each(|object| drop(Owned::new(object.ptr())));
+    }
+}
+
 /// # Safety
 /// As for [`TrObject_Call`].
+#[inline(always)]
 pub(super) unsafe fn call(
     callable: &Object,
     args: *const *mut TrObject,
@@ -60,8 +79,21 @@ pub(super) unsafe fn call(
         (std::slice::from_raw_parts(arguments.as_ptr().cast(), count), Object::maybe(keywords))
     };
     // The callee may replace the member that it, or an argument, was borrowed from.
-    let _kept: smallvec::SmallVec<[Owned; 4]> =
-        [&callable].into_iter().chain(arguments).map(|it: &&Object| Object::to_owned(it)).collect();
+    let mut copy = [std::mem::MaybeUninit::uninit(); 8];
+    let spilled;
+    // The array itself may be such a member, so it is copied first.
+    let arguments = match copy.get_mut(..count) {
+        Some(room) => {
+            room.iter_mut().zip(arguments).for_each(|(place, &argument)| _ = place.write(argument));
+            // SAFETY: each place has just been written.
+            unsafe { room.assume_init_ref() }
+        }
+        None => {
+            spilled = host::tuple_of(arguments)?;
+            spilled.as_tuple().unwrap_or_default()
+        }
+    };
+    let _kept = (callable.to_owned(), Retained::new(arguments));
     host::deeper(|| match keywords {
         None => callable.call(arguments),
         Some(keywords) if keywords.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS) => callable.call_with(arguments, keywords),

@@ -137,3 +137,14 @@ pub fn aside<R>(work: impl FnOnce() -> R) -> R {
     earlier.map(Caught::restore);
     result
 }
+
+/// Adds a line for `code` to the traceback of the raised exception, if there is memory for it.
+#[allow(deprecated, reason = "as for `Caught`")]
+pub fn add_traceback(code: &Object, globals: &Object) {
+    let (mut class, mut value, mut traceback) = (null_mut(), null_mut(), null_mut());
+    py!(PyErr_Fetch(&mut class, &mut value, &mut traceback));
+    let frame =
+        Owned::new(py!(PyFrame_New(super::thread::state(), code.ptr().cast(), globals.ptr(), null_mut())).cast());
+    py!(PyErr_Restore(class, value, traceback));
+    frame.map(|frame| py!(PyTraceBack_Here(frame.ptr().cast()))).ok();
+}

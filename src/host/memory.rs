@@ -3,6 +3,7 @@
 use super::{Object, PyResult, ffi, no_memory, py, status};
 use std::alloc::{Layout, alloc_zeroed, dealloc};
 use std::ffi::c_int;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 /// Zeroed memory. It needs no interpreter.
@@ -35,26 +36,40 @@ impl Drop for Block {
     }
 }
 
-/// Another object's memory, held through the buffer protocol. It is boxed, since it may point into itself.
-pub struct Buffer(Box<ffi::Py_buffer>);
+/// Room for another object's memory, held through the buffer protocol.
+pub struct Buffer {
+    view: MaybeUninit<ffi::Py_buffer>,
+    is_held: bool,
+}
 
-impl Buffer {
-    pub fn of(object: &Object, flags: c_int) -> PyResult<Self> {
-        let mut view = Box::new(ffi::Py_buffer::new());
-        status(py!(PyObject_GetBuffer(object.ptr(), &mut *view, flags))).map(|_| Self(view))
+impl Default for Buffer {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { view: MaybeUninit::uninit(), is_held: false }
     }
 }
 
-impl std::ops::Deref for Buffer {
-    type Target = ffi::Py_buffer;
+impl Buffer {
+    pub fn is_free(&self) -> bool {
+        !self.is_held
+    }
 
-    fn deref(&self) -> &ffi::Py_buffer {
-        &self.0
+    /// # Safety
+    /// It is free, and does not move until it is dropped.
+    #[inline]
+    pub unsafe fn take(&mut self, object: &Object, flags: c_int) -> PyResult<&ffi::Py_buffer> {
+        let view = self.view.write(ffi::Py_buffer::new());
+        status(py!(PyObject_GetBuffer(object.ptr(), view, flags)))?;
+        self.is_held = true;
+        Ok(view)
     }
 }
 
 impl Drop for Buffer {
+    #[inline(always)]
     fn drop(&mut self) {
-        py!(PyBuffer_Release(&mut *self.0));
+        if self.is_held {
+            py!(PyBuffer_Release(self.view.as_mut_ptr()));
+        }
     }
 }

@@ -218,6 +218,7 @@ impl Object {
         status(py!(PyObject_SetItem(self.ptr(), key.ptr(), value.ptr()))).map(drop)
     }
 
+    #[inline]
     pub fn call(&self, arguments: &[&Self]) -> PyResult<Owned> {
         Owned::new(py!(PyObject_Vectorcall(self.ptr(), arguments.as_ptr().cast(), arguments.len(), null_mut())))
     }

@@ -33,18 +33,20 @@ impl<'a> Declaration<'a> {
         if text.len() > MAX_TEXT {
             refuse!("the C declaration is longer than {MAX_TEXT} bytes", "shorten it");
         }
-        let Some((head, list)) = text.trim_end().strip_suffix(')').and_then(|text| text.split_once('(')) else {
+        let Some((head, list)) = text.trim_ascii_end().strip_suffix(')').and_then(|text| text.split_once('(')) else {
             refuse!("`{text}` is not a C function declaration", "write it as `RESULT NAME(PARAMETERS)`");
         };
-        let mut depth = 0_usize;
-        let mut texts = list
-            .split(|character| {
-                depth = (depth + usize::from(character == '(')).saturating_sub(usize::from(character == ')'));
-                character == ',' && depth == 0
-            })
-            .collect::<SmallVec<[_; 4]>>();
-        if matches!(list.trim(), "void" | "") {
-            texts.clear();
+        let (mut texts, mut depth, mut start) = (SmallVec::<[_; 8]>::new(), 0_usize, 0);
+        for (index, byte) in list.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'(' | b')' | b',')) {
+            match byte {
+                b'(' => depth += 1,
+                b')' => depth = depth.saturating_sub(1),
+                _ if depth == 0 => texts.push(&list[std::mem::replace(&mut start, index + 1)..index]),
+                _ => {}
+            }
+        }
+        if start > 0 || !matches!(list.trim_ascii(), "void" | "") {
+            texts.push(&list[start..]);
         }
         if texts.len() != kinds.len() {
             let (written, described) = (texts.len(), kinds.len());
@@ -53,15 +55,19 @@ impl<'a> Declaration<'a> {
                 "write each parameter out, with no macro for several"
             );
         }
-        let declared = |text, kind| Declared::parse(text, kind)?.check_kind();
-        let parameters = texts.iter().zip(kinds).map(|(text, &kind)| declared(text, kind));
-        Ok(Self { result: declared(head, result)?, parameters: parameters.collect::<Result<_, _>>()? })
+        let mut declaration =
+            Self { result: Declared::parse(head, result)?.check_kind()?, parameters: SmallVec::new() };
+        for (text, &kind) in texts.iter().zip(kinds) {
+            declaration.parameters.push(Declared::parse(text, kind)?.check_kind()?);
+        }
+        Ok(declaration)
     }
 }
 
 impl<'a> Declared<'a> {
+    #[inline]
     pub fn parse(text: &'a str, kind: u8) -> Result<Self, Mistake> {
-        let text = text.trim();
+        let text = text.trim_ascii();
         let Some(kind) = Kind::decode(kind) else {
             refuse!("`{text}` has the unknown kind {kind}", "use one of the TR_KIND_* values");
         };
@@ -70,7 +76,7 @@ impl<'a> Declared<'a> {
         while let Some(&first) = rest.as_bytes().first() {
             let length = rest.bytes().take_while(|&byte| is_word(byte)).count();
             let (token, after) = rest.split_at(length.max(1));
-            rest = after.trim_start();
+            rest = after.trim_ascii_start();
             match token {
                 "*" => declared.stars += 1,
                 "const" => declared.constant |= declared.stars == 0,
@@ -126,6 +132,9 @@ impl<'a> Declared<'a> {
     fn is_integer_named(&self, pointer: &Self, words: &[&str]) -> bool {
         if !self.kind.is_value() || !self.kind.scalar().is_some_and(Scalar::is_integer) {
             return false;
+        }
+        if words.contains(&self.name) {
+            return true;
         }
         let letters = |name: &str| name.replace('_', "").to_ascii_lowercase();
         let (name, own) = (letters(self.name), letters(pointer.name));

@@ -50,7 +50,10 @@ impl<'a> Scanner<'a> {
 
     pub fn identifier(&mut self) -> Option<&'a str> {
         let rest = self.rest();
-        let length = rest.find(|character| !unicode_ident::is_xid_continue(character)).unwrap_or(rest.len());
+        let ascii = rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let length = rest[ascii..]
+            .find(|letter| !unicode_ident::is_xid_continue(letter))
+            .map_or(rest.len(), |more| ascii + more);
         rest.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)).then(|| self.take(length))
     }
 

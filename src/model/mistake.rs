@@ -1,9 +1,14 @@
 //! An author's mistake in registration, and the deferral that lets only Ready be checked.
 
 /// What is wrong and how to mend it. Whoever knows the type and the item adds them with [`Mistake::within`].
+///
+/// It is boxed to keep the `Result`s of registration small.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}{problem}; {remedy}")]
-pub struct Mistake {
+#[error("{}{}; {}", .0.place, .0.problem, .0.remedy)]
+pub struct Mistake(Box<Parts>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Parts {
     place: Box<str>,
     problem: Box<str>,
     remedy: Box<str>,
@@ -12,18 +17,19 @@ pub struct Mistake {
 impl Mistake {
     #[cold]
     pub fn new(problem: impl Into<Box<str>>, remedy: impl Into<Box<str>>) -> Self {
-        Self { place: "".into(), problem: problem.into(), remedy: remedy.into() }
+        Self(Box::new(Parts { place: "".into(), problem: problem.into(), remedy: remedy.into() }))
     }
 
     /// Whether it already names its outermost place, and that is a `noun`.
     pub fn is_within(&self, noun: &str) -> bool {
-        self.place.starts_with(noun)
+        self.0.place.starts_with(noun)
     }
 
     /// Names where the mistake was made, from the inside out: `member 'x'`, then `type 'geometry.Vec'`.
     #[cold]
-    pub fn within(self, noun: &str, name: &str) -> Self {
-        Self { place: format!("{noun} '{name}': {}", self.place).into(), ..self }
+    pub fn within(mut self, noun: &str, name: &str) -> Self {
+        self.0.place = format!("{noun} '{name}': {}", self.0.place).into();
+        self
     }
 }
 

@@ -109,10 +109,16 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             Base::Object | Base::Text | Base::Bytes => true,
             _ => false,
         };
-        let is_registered = self.scope.names.with_c_name(c.type_name).any(|entry| entry.size != 0);
-        let is_taken = parameter.is_some_and(|parameter| parameter.name == c.name)
-            || annotation.wanted() == Wanted::Buffer && !self.has_c_name(parameter);
-        self.written.is_some() && c.kind.indirection == Indirection::Pointer && holds_one && !is_registered && !is_taken
+        let is_registered = || self.scope.names.with_c_name(c.type_name).any(|entry| entry.size != 0);
+        let is_taken = || {
+            parameter.is_some_and(|parameter| parameter.name == c.name)
+                || annotation.wanted() == Wanted::Buffer && !self.has_c_name(parameter)
+        };
+        self.written.is_some()
+            && c.kind.indirection == Indirection::Pointer
+            && holds_one
+            && !is_registered()
+            && !is_taken()
     }
 
     fn has_c_name(&self, parameter: Option<Parameter>) -> bool {

@@ -68,7 +68,7 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
     registry.publish(class.name, class.public)?;
     // Whatever needs no later registration is checked now, so that Ready itself reports it.
     let members = class.members.iter().map(|member| member.resolve(class, false).map(drop));
-    for attempt in members.chain(overloads.iter().map(|overload| overload.resolve(false).map(drop))) {
+    for attempt in members.chain(overloads.iter().map(|overload| overload.check(false))) {
         if let Err(Unfit::Wrong(failure)) = attempt {
             return Err(failure);
         }

@@ -12,7 +12,7 @@ use crate::model::names::Unfit;
 use crate::model::signature::{Parameter, Passing};
 use crate::refuse;
 use crate::runtime::abi::{TrBytes, TrValue};
-use crate::runtime::convert::{Conversion, Param, number};
+use crate::runtime::convert::{Conversion, Leftovers, Param, number};
 use crate::runtime::failure::Failure;
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::Attempt;
@@ -192,7 +192,7 @@ impl Member {
     #[inline]
     pub fn convert(&self, class: &Class, object: &Object) -> PyResult<TrValue> {
         let conversion = &self.finished(class)?.conversion;
-        let converted = conversion.convert(object, &mut Vec::new());
+        let converted = conversion.convert(object, &mut Leftovers::default());
         converted.map_err(|reject| conversion.refuse(reject, format_args!("{}.{}", class.name, self.name()), object))
     }
 

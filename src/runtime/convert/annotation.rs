@@ -39,7 +39,8 @@ impl Conversion {
         let named = || self.known_class()?.attr("__name__").and_then(|name| Ok(name.text()?.to_owned())).ok();
         match (self.shape.form, self.shape.annotation) {
             (Form::Path, _) | (_, None) => {
-                let name = host::aside(named).unwrap_or_else(|| self.inferred().replace("collections.abc.", ""));
+                let name =
+                    host::aside(named).unwrap_or_else(|| self.inferred().trim_start_matches("collections.abc.").into());
                 if self.shape.nullable { name + " | None" } else { name }
             }
             (_, Some(written)) => unquoted(written).split_whitespace().collect::<Vec<_>>().join(" "),

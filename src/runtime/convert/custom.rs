@@ -1,6 +1,6 @@
 //! The conversions that a module adds: its enums and its converters.
 
-use super::{Leftover, Reject};
+use super::{Leftover, Leftovers, Reject};
 use crate::host::{self, Block, Object, Owned, PyResult, check_raised, exit::parking, raise};
 use crate::model::extent::Extent;
 use crate::runtime::abi::TrConverterDef;
@@ -36,7 +36,7 @@ impl Converter {
     }
 
     /// Gives the address of the C value, which lasts as long as what is pushed on `leftovers`.
-    pub fn read(&'static self, object: &Object, leftovers: &mut Vec<Leftover>) -> Result<*mut u8, Reject> {
+    pub fn read(&'static self, object: &Object, leftovers: &mut Leftovers) -> Result<*mut u8, Reject> {
         let from_python = self.functions.from_python.expect("checked at registration");
         let value = self.room()?;
         let address = value.ptr();

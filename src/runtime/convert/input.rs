@@ -1,12 +1,11 @@
 //! From Python to C.
 
 use super::accept::has_buffer;
-use super::custom::Converted;
-use super::{Accept, Conversion, buffer, number};
-use crate::host::{Block, Buffer, Object, Owned, PyResult, Raised, ffi, has_nul, py, raise};
+use super::{Accept, Conversion, Leftover, Leftovers, buffer, number};
+use crate::host::{Object, Owned, PyResult, Raised, ffi, has_nul, py, raise};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
-use crate::runtime::abi::{TrValue, TrView};
+use crate::runtime::abi::TrValue;
 use std::fmt::Display;
 
 /// Why an object does not convert. Only the last has raised anything, so trying another overload is cheap.
@@ -24,16 +23,6 @@ impl From<Raised> for Reject {
     fn from(_: Raised) -> Self {
         Self::Raised
     }
-}
-
-/// What a converted value points into, kept until C is done with it.
-#[allow(dead_code, reason = "each is held to be dropped")]
-pub enum Leftover {
-    Object(Owned),
-    Buffer(Buffer),
-    View(Box<TrView>),
-    Converted(Converted),
-    Memory(Block),
 }
 
 impl Conversion {
@@ -62,7 +51,7 @@ impl Conversion {
     }
 
     /// Converts anything but a registered instance, which a call has to enter. A length is left in `bytes.size`.
-    pub fn convert(&self, object: &Object, leftovers: &mut Vec<Leftover>) -> Result<TrValue, Reject> {
+    pub fn convert(&self, object: &Object, leftovers: &mut Leftovers) -> Result<TrValue, Reject> {
         if let Some(value) = self.direct(object) {
             return Ok(value);
         }
@@ -152,7 +141,7 @@ fn is_path(object: &Object) -> PyResult<bool> {
     Ok(is_text(object) || is_bytes(object) || object.class().optional_attr("__fspath__")?.is_some())
 }
 
-fn path(object: &Object, leftovers: &mut Vec<Leftover>) -> Result<TrValue, Reject> {
+fn path(object: &Object, leftovers: &mut Leftovers) -> Result<TrValue, Reject> {
     let path = Owned::new(py!(PyOS_FSPath(object.ptr())))?;
     let encoded = if is_text(&path) { Owned::new(py!(PyUnicode_EncodeFSDefault(path.ptr())))? } else { path };
     // SAFETY: a path that is not text is bytes.

@@ -6,6 +6,7 @@ mod buffer;
 mod custom;
 mod distance;
 mod input;
+mod leftovers;
 pub mod number;
 mod output;
 mod parameter;
@@ -13,7 +14,8 @@ mod quick;
 
 pub use accept::Accept;
 pub use custom::{Converter, Enum};
-pub use input::{Leftover, Reject};
+pub use input::Reject;
+pub use leftovers::{Leftover, Leftovers};
 pub use parameter::Param;
 pub use quick::Quick;
 

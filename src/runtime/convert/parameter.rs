@@ -56,7 +56,7 @@ impl Param {
         let outcome = match self.conversion.shape.form {
             _ if self.direct(default).is_some() => Ok(()),
             Form::Instance(class) => class.part_of(default).map(drop).ok_or(super::Reject::Type),
-            _ => self.conversion.convert(default, &mut Vec::new()).map(drop),
+            _ => self.conversion.convert(default, &mut super::Leftovers::default()).map(drop),
         };
         outcome.map_err(|reject| self.conversion.refuse(reject, "the default", default))
     }

@@ -1,12 +1,12 @@
 //! A function once its signature is known to fit its C declaration: all that a call needs.
 
 use super::overload::Thunk;
-use super::result::Results;
-use super::{Definition, Overload, Owner, Parameters, Purpose};
+use super::result::{self, Results};
+use super::{Definition, Overload, Owner, Parameters, Purpose, Source};
 use crate::model::declaration::Declaration;
 use crate::model::expression::unquoted;
 use crate::model::flags::*;
-use crate::model::form::Form;
+use crate::model::form::{Form, Shape};
 use crate::model::mistake::Mistake;
 use crate::model::plan::{Input, Plan, Receiver, plan};
 use crate::model::signature::{Parameter, Passing, Signature};
@@ -14,6 +14,7 @@ use crate::refuse;
 use crate::runtime::class::{Class, Guard, Member};
 use crate::runtime::convert::{Conversion, Param};
 use crate::runtime::derive;
+use crate::runtime::failure::Failure;
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::{Attempt, Live};
 
@@ -34,22 +35,34 @@ pub struct Body {
 }
 
 impl Body {
-    pub(super) fn new(overload: Kept<Overload>, complete: bool) -> Attempt<Self> {
+    /// If it `may_wait`, gives `None` where all has been checked and building the body later cannot fail.
+    pub(super) fn new(overload: Kept<Overload>, complete: bool, may_wait: bool) -> Attempt<Option<Box<Self>>> {
         match (overload.source.definition, overload.owner) {
-            (Some(definition), _) => Self::of_c(overload, definition, complete),
+            (Some(definition), _) => Self::of_c(overload, definition, complete, may_wait),
             (None, Owner::Class(class)) => {
                 let (list, members) = derive::init::parameters(class, complete)?;
                 let (width, results) = (list.len(), Results::nothing(overload.registry));
                 let action = Action::Initialize(members);
-                Ok(Self { parameters: Parameters::new(list)?, action, results, takes_call: false, width, overload })
+                let parameters = Parameters::new(list)?;
+                Ok(Some(Box::new(Self { parameters, action, results, takes_call: false, width, overload })))
             }
             _ => unreachable!("only a class derives a function"),
         }
     }
 
-    fn of_c(overload: Kept<Overload>, definition: Definition<'static>, complete: bool) -> Attempt<Self> {
+    fn of_c(
+        overload: Kept<Overload>,
+        definition: Definition<'static>,
+        complete: bool,
+        may_wait: bool,
+    ) -> Attempt<Option<Box<Self>>> {
         let (registry, flags) = (overload.registry, overload.source.flags);
-        let signature = Signature::parse(overload.source.signature)?;
+        let signature = match overload.source {
+            Source { name, signature, .. } if name.len() == signature.len() => {
+                Signature { name, parameters: None, returns: None }
+            }
+            source => Signature::parse(source.signature)?,
+        };
         let declaration = Declaration::parse(definition.declaration, definition.result, definition.kinds)?;
         let class_with_struct = |name: &str| overload.owner.classes().find(|class| class.struct_name == name);
         let receiver = match overload.owner {
@@ -61,18 +74,23 @@ impl Body {
         };
         let plan = plan(registry.scope(complete), &signature, &declaration, receiver, flags)?;
         check_purpose(overload, &plan)?;
-        let list = plan.inputs.iter().enumerate().map(|(index, input)| {
-            let within = |failure: crate::runtime::failure::Failure| failure.within("parameter", input.parameter.name);
-            param(overload, index, input, complete).map_err(|unfit| unfit.map(within))
-        });
-        Ok(Self {
-            parameters: Parameters::new(list.collect::<Attempt<_>>()?)?,
+        let common = result::classify(overload, &plan, &signature, &declaration.result, definition.result_size)?;
+        if may_wait && is_settled(&plan) && !flags.has(TR_RELEASE_GIL) {
+            return Ok(None);
+        }
+        let mut list = Vec::with_capacity(plan.inputs.len());
+        for (index, input) in plan.inputs.iter().enumerate() {
+            let within = |failure: Failure| failure.within("parameter", input.parameter.name);
+            list.push(param(overload, index, input, complete).map_err(|unfit| unfit.map(within))?);
+        }
+        Ok(Some(Box::new(Self {
+            parameters: Parameters::new(list.into())?,
             action: Action::Thunk(definition.thunk),
-            results: Results::new(overload, &plan, &signature, &declaration.result, definition.result_size, complete)?,
+            results: Results::new(registry, &plan, common, complete)?,
             takes_call: plan.takes_call,
             width: definition.kinds.len(),
             overload,
-        })
+        })))
     }
 
     #[inline(always)]
@@ -115,6 +133,19 @@ impl Owner {
     pub fn classes(self) -> impl Iterator<Item = Kept<Class>> {
         if let Self::Class(class) = self { Some(class.lineage()) } else { None }.into_iter().flatten()
     }
+}
+
+/// Whether a plan has no default to evaluate, and no name whose meaning could be wrong or could change.
+fn is_settled(plan: &Plan<Live>) -> bool {
+    let is_plain = |shape: &Shape<Live>| match shape.form {
+        Form::Number(_) | Form::Flag(_) | Form::Text(_) | Form::Nothing => true,
+        Form::Converted(..) => false,
+        _ => shape.annotation.is_none(),
+    };
+    let is_simple = |Input { parameter: Parameter { name, default, .. }, shape, is_owner, .. }: &Input<Live>| {
+        is_plain(shape) && default.is_none() && !is_owner && !name.is_empty() && name.is_ascii()
+    };
+    plan.inputs.iter().all(is_simple) && is_plain(&plan.result) && plan.outputs.is_empty()
 }
 
 fn param(overload: Kept<Overload>, index: usize, input: &Input<'static, Live>, complete: bool) -> Attempt<Param> {

@@ -6,7 +6,7 @@ use crate::model::flags::*;
 use crate::model::form::Form;
 use crate::runtime::abi::TrValue;
 use crate::runtime::class::{Claims, Class, Guard, Instance, Intent, Part};
-use crate::runtime::convert::Leftover;
+use crate::runtime::convert::{Leftover, Leftovers};
 use crate::runtime::keeper::{Kept, Visitor};
 use crate::runtime::module::Registry;
 use std::cell::{Cell, RefCell};
@@ -18,7 +18,9 @@ pub struct Call<'a> {
     pub(super) receiver: Option<&'a Object>,
     /// Before `leftovers`, which keep some of the claimed objects alive.
     pub(super) claims: Claims<'a>,
-    pub(super) leftovers: RefCell<Vec<Leftover>>,
+    /// Whether any argument has a claim.
+    pub(super) has_claims: bool,
+    pub(super) leftovers: RefCell<Leftovers>,
     /// What `TrCall_Return` gave.
     pub(super) instead: Cell<Option<Owned>>,
     visitor: Option<&'a Visitor>,
@@ -28,7 +30,7 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub(super) fn new(body: Kept<Body>) -> Self {
         let (claims, leftovers) = (Claims::default(), RefCell::default());
-        Self { body, receiver: None, claims, leftovers, instead: Cell::new(None), visitor: None }
+        Self { body, receiver: None, claims, has_claims: false, leftovers, instead: Cell::new(None), visitor: None }
     }
 
     /// # Safety

@@ -8,7 +8,7 @@ use crate::model::form::{Form, Framing};
 use crate::model::signature::Passing;
 use crate::runtime::abi::{TR_MAX_PARAMETERS, TrValue};
 use crate::runtime::class::{Class, Instance, Intent, Member};
-use crate::runtime::convert::{Param, Quick, Reject, number};
+use crate::runtime::convert::{Leftovers, Param, Quick, Reject, number};
 use crate::runtime::derive;
 use crate::runtime::keeper::Kept;
 use smallvec::SmallVec;
@@ -80,7 +80,7 @@ fn initialize(body: &Body, members: &[(Kept<Class>, Kept<Member>)], arguments: A
     let objects = body.parameters.bind(arguments, &mut bound, &mut stray)?.ok_or(Miss::Unbound)?;
     let mut values = SmallVec::<[TrValue; 8]>::new();
     for (index, (param, &object)) in body.parameters.list.iter().zip(objects).enumerate() {
-        let converted = param.conversion.convert(object, &mut Vec::new());
+        let converted = param.conversion.convert(object, &mut Leftovers::default());
         values.push(converted.map_err(|reject| Miss::Rejected { index, reject, object: object.to_owned() })?);
     }
     // SAFETY: the values after `self` were converted for these members.
@@ -108,6 +108,7 @@ unsafe fn supply<'a>(
     let converted = match shape.form {
         Form::Instance(class) if !is_absent() => {
             let part = class.part_of(object).ok_or_else(|| rejected(Reject::Type))?;
+            call.has_claims = true;
             call.claims.add(part, if constructs { Intent::Construct } else { Intent::Use });
             TrValue::of_pointer(part.data)
         }
@@ -151,7 +152,7 @@ fn check_each(param: &Param, extras: &Object) -> Result<(), (Reject, Owned)> {
     };
     let items = items.map_err(|raised| (raised.into(), extras.to_owned()))?;
     items.as_tuple().unwrap_or_default().iter().try_for_each(|&item| {
-        param.conversion.convert(item, &mut Vec::new()).map(drop).map_err(|reject| (reject, item.to_owned()))
+        param.conversion.convert(item, &mut Leftovers::default()).map(drop).map_err(|reject| (reject, item.to_owned()))
     })
 }
 
@@ -161,7 +162,7 @@ fn check_each(param: &Param, extras: &Object) -> Result<(), (Reject, Owned)> {
 unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *mut TrValue) -> PyResult<Owned> {
     let overload = body.overload;
     // SAFETY: the caller's promise.
-    unsafe { call.claims.enter() }?;
+    call.has_claims.then(|| unsafe { call.claims.enter() }).transpose()?;
     if let (true, Some(instance)) = (body.flags().has(TR_RESIZES), call.receiver.and_then(Instance::of)) {
         instance.parts().try_for_each(|part| part.check_not_exported())?;
     }
@@ -170,12 +171,16 @@ unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *m
     let mut replaced = false;
     // SAFETY: the caller's promise, and `produce` gives room for the result.
     let mut result = unsafe {
-        body.results.produce::<ANY_RESULT>(body, |result| {
-            call.run(values, result);
-            let instead = call.replacement(result);
-            replaced = instead.is_some() && !body.results.main.shape.by_reference;
-            instead
-        })
+        body.results.produce::<ANY_RESULT>(
+            body,
+            #[inline(always)]
+            |result| {
+                call.run(values, result);
+                let instead = call.replacement(result);
+                replaced = instead.is_some() && !body.results.main.shape.by_reference;
+                instead
+            },
+        )
     };
     if !body.results.outputs.is_empty() {
         // SAFETY: the caller's promise.

@@ -23,6 +23,7 @@ use super::failure::Failure;
 use super::keeper::{self, Held, INTERNAL_TYPE, Keeper, Kept, Visitor};
 use super::module::Registry;
 use crate::host::{self, Object, Owned, PyResult, ffi, guard, guard_unraisable, slot};
+use crate::model::names::Unfit;
 use forward::Forward;
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -125,8 +126,17 @@ impl Function {
         Ok(())
     }
 
-    /// Resolves what is left, and picks the code that calls will run.
+    /// Checks what is left. Most functions are never called, so one that needs no more is built at its first call.
     pub fn finish(&self) -> Result<(), Failure> {
+        self.first.check(true).map_err(Unfit::into_final)?;
+        if self.first.resolved().is_none() && !self.is_overloaded() {
+            self.entry.set(first_call);
+            return Ok(());
+        }
+        self.choose_entry()
+    }
+
+    fn choose_entry(&self) -> Result<(), Failure> {
         let body = self.first.finished()?;
         let entry = if self.is_overloaded() {
             Overload::check_distinct(self.overloads())?;
@@ -161,6 +171,22 @@ impl Function {
         // SAFETY: `arguments` is a valid vectorcall.
         unsafe { self.entry.get()(self.head.ptr(), arguments.start(), arguments.positional(), arguments.names_ptr()) }
     }
+}
+
+unsafe extern "C" fn first_call(
+    function: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: a vectorcall of a function.
+    let (function, arguments) = unsafe { (Function::at(function), Arguments::new(start, count, names)) };
+    guard(|| {
+        function.first.finished()?;
+        function.entry.set(general::entry);
+        function.choose_entry()?;
+        Ok(function.call(arguments))
+    })
 }
 
 unsafe extern "C" fn bind(

@@ -1,7 +1,7 @@
 //! One registration of a function: what the author gave, kept until it can be resolved to a [`Body`].
 
 use super::{Body, Function};
-use crate::host::{self, Caught, Object, Owned, PyResult, Raised, exception, ffi, py};
+use crate::host::{self, Caught, FREE_THREADED, Object, Owned, PyResult, Raised, exception, py};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::model::names::Unfit;
@@ -13,6 +13,7 @@ use crate::runtime::failure::Failure;
 use crate::runtime::interpreter::Lazy;
 use crate::runtime::keeper::{Held, Kept};
 use crate::runtime::module::{Attempt, Registry};
+use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::sync::OnceLock;
 
@@ -111,14 +112,25 @@ pub struct Overload {
     pub purpose: Purpose,
     pub source: Source,
     pub next: OnceLock<Kept<Overload>>,
-    body: OnceLock<Body>,
+    body: OnceLock<Box<Body>>,
+    /// Whether it is known to be right, so that its body can wait for its first use.
+    is_checked: Cell<bool>,
     traceback_code: Lazy,
 }
 
 impl Overload {
     pub fn new(registry: Kept<Registry>, owner: Owner, purpose: Purpose, source: Source) -> Kept<Self> {
         let (next, body) = (OnceLock::new(), OnceLock::new());
-        registry.keep(Self { registry, owner, purpose, source, next, body, traceback_code: Lazy::default() })
+        registry.keep(Self {
+            registry,
+            owner,
+            purpose,
+            source,
+            next,
+            body,
+            is_checked: false.into(),
+            traceback_code: Lazy::default(),
+        })
     }
 
     fn owner_name(&self) -> Option<&str> {
@@ -143,16 +155,26 @@ impl Overload {
     }
 
     /// Checks the signature against the C function. Unless `complete`, an unknown name only puts that off.
-    pub fn resolve(&'static self, complete: bool) -> Attempt<Kept<Body>> {
-        if let Some(body) = self.body.get() {
-            return Ok(body);
+    pub fn check(&'static self, complete: bool) -> Attempt<()> {
+        if !self.is_checked.get() {
+            // Without the GIL, a first use could race with another.
+            self.build(complete, !FREE_THREADED)?;
+            self.is_checked.set(true);
         }
-        let body = Body::new(self, complete).map_err(|unfit| unfit.map(|failure| self.place(failure)))?;
-        Ok(self.body.get_or_init(|| body))
+        Ok(())
     }
 
+    fn build(&'static self, complete: bool, may_wait: bool) -> Attempt<()> {
+        if self.body.get().is_none() {
+            let body = Body::new(self, complete, may_wait).map_err(|unfit| unfit.map(|failure| self.place(failure)))?;
+            body.map(|body| self.body.set(body));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
     pub fn resolved(&self) -> Option<&Body> {
-        self.body.get()
+        self.body.get().map(|body| &**body)
     }
 
     /// A new function, as it stands in its class or module.
@@ -178,7 +200,10 @@ impl Overload {
 
     #[inline]
     pub fn finished(&'static self) -> Result<Kept<Body>, Failure> {
-        self.body.get().map_or_else(|| self.resolve(true).map_err(Unfit::into_final), Ok)
+        if self.resolved().is_none() {
+            host::rarely(self.build(true, false)).map_err(Unfit::into_final)?;
+        }
+        Ok(self.resolved().expect("it is built"))
     }
 
     pub(super) fn check_fits_after(
@@ -228,15 +253,11 @@ impl Overload {
         {
             return raised;
         }
-        let caught = Caught::take();
-        let frame = self.traceback_code.get_or_make(|| self.empty_code(definition)).and_then(|code| {
-            let (state, globals) = (host::thread::state(), self.registry.globals.ptr());
-            Owned::new(py!(PyFrame_New(state, code.ptr().cast(), globals, std::ptr::null_mut())).cast())
-        });
+        let caught = self.traceback_code.get().is_none().then(Caught::take);
         // Better the exception without this line than another exception.
-        let frame = frame.map_err(Raised::clear);
-        caught.map(Caught::restore);
-        frame.map(|frame| py!(PyTraceBack_Here(frame.ptr().cast::<ffi::PyFrameObject>()))).ok();
+        let code = self.traceback_code.get_or_make(|| self.empty_code(definition)).map_err(Raised::clear);
+        caught.flatten().map(Caught::restore);
+        code.inspect(|code| host::add_traceback(code, &self.registry.globals)).ok();
         raised
     }
 

@@ -7,6 +7,7 @@ use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
 use crate::model::flags::TR_RESULT_OWNED;
 use crate::model::form::{Form, Framing, Shape};
 use crate::model::kind::Scalar;
+use crate::model::mistake::Mistake;
 use crate::model::plan::Plan;
 use crate::model::signature::Signature;
 use crate::refuse;
@@ -23,7 +24,7 @@ pub(super) const ANY_RESULT: usize = 4;
 /// The commonest results, which need no more than a look at this. The first four are numbered as shapes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
-enum Common {
+pub(super) enum Common {
     Double,
     Integer,
     Nothing,
@@ -60,6 +61,46 @@ impl fmt::Display for Subject<'_> {
     }
 }
 
+/// Checks a planned result against the size that the compiler gave it.
+pub(super) fn classify(
+    overload: &Overload,
+    plan: &Plan<Live>,
+    signature: &Signature,
+    c: &Declared,
+    size: u32,
+) -> Result<Common, Mistake> {
+    let (text, shape) = (c.text, plan.result);
+    let (expected, common) = match shape.form {
+        _ if shape.by_reference => (size_of::<usize>(), Common::Other),
+        Form::Nothing => (0, Common::Nothing),
+        Form::Number(Scalar::F64) => (8, Common::Double),
+        Form::Number(Scalar::I64) => (8, Common::Integer),
+        Form::Number(Scalar::U64) => (8, Common::Natural),
+        Form::Number(Scalar::I32) => (4, Common::Int32),
+        Form::Number(Scalar::Bool) => (1, Common::Bool),
+        Form::Object if matches!(shape.annotation, None | Some("object")) => (size_of::<usize>(), Common::Object),
+        Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) => (scalar.size(), Common::Narrow),
+        Form::Text(Framing::Terminated) if !overload.source.flags.has(TR_RESULT_OWNED) => {
+            (size_of::<usize>(), Common::Narrow)
+        }
+        Form::Text(Framing::Sized) | Form::Bytes(Framing::Sized) => (size_of::<TrBytes>(), Common::Other),
+        Form::Instance(class) if class.plain_spares().is_some() => (class.extent.size, Common::Plain),
+        Form::Instance(class) => (class.extent.size, Common::Other),
+        Form::Converted(converter, _) if converter.functions.to_python.is_none() => {
+            refuse!("the converter for the result `{text}` has no to_python", "give it one")
+        }
+        Form::Converted(converter, _) => (converter.extent.size, Common::Other),
+        _ => (size_of::<usize>(), Common::Other),
+    };
+    if size as usize != expected {
+        refuse!("the result `{text}` has {size} bytes where {expected} are expected", "return the registered type");
+    }
+    if overload.purpose == Purpose::InPlace && matches!(shape.form, Form::Nothing) && signature.returns.is_some() {
+        refuse!("an in-place operator that returns void gives back `self`", "drop the result's annotation");
+    }
+    Ok(common)
+}
+
 impl Results {
     pub fn nothing(registry: Kept<Registry>) -> Self {
         let main = Conversion::unchecked(registry, Form::Nothing, None);
@@ -74,43 +115,13 @@ impl Results {
     }
 
     pub(super) fn new(
-        overload: &Overload,
+        registry: Kept<Registry>,
         plan: &Plan<'static, Live>,
-        signature: &Signature,
-        c: &Declared,
-        size: u32,
+        common: Common,
         complete: bool,
     ) -> Attempt<Self> {
-        let (text, shape) = (c.text, plan.result);
-        let (expected, common) = match shape.form {
-            _ if shape.by_reference => (size_of::<usize>(), Common::Other),
-            Form::Nothing => (0, Common::Nothing),
-            Form::Number(Scalar::F64) => (8, Common::Double),
-            Form::Number(Scalar::I64) => (8, Common::Integer),
-            Form::Number(Scalar::U64) => (8, Common::Natural),
-            Form::Number(Scalar::I32) => (4, Common::Int32),
-            Form::Number(Scalar::Bool) => (1, Common::Bool),
-            Form::Object if matches!(shape.annotation, None | Some("object")) => (size_of::<usize>(), Common::Object),
-            Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) => (scalar.size(), Common::Narrow),
-            Form::Text(Framing::Terminated) if !overload.source.flags.has(TR_RESULT_OWNED) => {
-                (size_of::<usize>(), Common::Narrow)
-            }
-            Form::Text(Framing::Sized) | Form::Bytes(Framing::Sized) => (size_of::<TrBytes>(), Common::Other),
-            Form::Instance(class) if class.plain_spares().is_some() => (class.extent.size, Common::Plain),
-            Form::Instance(class) => (class.extent.size, Common::Other),
-            Form::Converted(converter, _) if converter.functions.to_python.is_none() => {
-                refuse!("the converter for the result `{text}` has no to_python", "give it one")
-            }
-            Form::Converted(converter, _) => (converter.extent.size, Common::Other),
-            _ => (size_of::<usize>(), Common::Other),
-        };
-        if size as usize != expected {
-            refuse!("the result `{text}` has {size} bytes where {expected} are expected", "return the registered type");
-        }
-        if overload.purpose == Purpose::InPlace && matches!(shape.form, Form::Nothing) && signature.returns.is_some() {
-            refuse!("an in-place operator that returns void gives back `self`", "drop the result's annotation");
-        }
-        let conversion = |shape: Shape<'static, Live>| Conversion::new(overload.registry, shape, complete);
+        let shape = plan.result;
+        let conversion = |shape: Shape<'static, Live>| Conversion::new(registry, shape, complete);
         let outputs = plan.outputs.iter().map(|&(place, shape)| match shape.form {
             Form::Instance(_) | Form::Converted(..) => refuse!("an output cannot be a registered type", "return it"),
             _ => Ok((place, conversion(shape)?)),
