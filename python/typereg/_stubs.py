@@ -100,7 +100,7 @@ class _Writer:
             blocks = [[f"{name} = {self.spell.value(item.value)}" for name, item in cls.__members__.items()]]
         else:
             blocks = [self.attribute(name, value, cls) for name, value in _attributes(cls)]
-            blocks.append(self.buffer(cls))
+            blocks += [self.buffer(cls), self.signature_attribute(cls)]
             if not cls.__flags__ & _BASETYPE:
                 decorators = [self.decorator("typing", "final")]
             elif _has_own_layout(cls):
@@ -109,6 +109,14 @@ class _Writer:
         heading = f"class {cls.__name__}({bases})" if bases else f"class {cls.__name__}"
         doc, body = docstring(_registered.doc_of(cls)), _joined(blocks)
         return [*decorators, *_suite(heading, [*doc, "", *body] if doc and body else doc + body)]
+
+    def signature_attribute(self, cls: type) -> list[str]:
+        """On 3.10, `inspect` needs this to see a constructor behind a builtin `__new__`."""
+        has_constructor = inspect.isfunction(inspect.getattr_static(cls, "__init__"))
+        if not (_registered.registration(cls) and "__new__" in vars(cls) and has_constructor):
+            return []
+        declaration = f"__signature__: {self.spell.name('typing', 'ClassVar')}[{self.spell.annotation(object)}]"
+        return _suite(f"if {self.spell.module_name('sys')}.version_info < (3, 11)", [declaration])
 
     def buffer(self, cls: type) -> list[str]:
         """The protocol has had methods only since 3.12, but type checkers go by them for every version."""
