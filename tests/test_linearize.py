@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from conftest import EXAMPLES
 from typereg import paths
 from typereg._graph import Code, Graph, GraphError, Order
 
@@ -351,9 +352,10 @@ int main(void) {
 
 
 @pytest.mark.once
-def test_a_c_program_needs_no_python(tmp_path):
+@pytest.mark.parametrize("source", [PROGRAM, (EXAMPLES / "graph" / "main.c").read_text()], ids=["checks", "example"])
+def test_a_c_program_needs_no_python(tmp_path, source):
     program = tmp_path / "program"
     compiler = ["cc", "-std=c11", "-Wall", "-Wextra", "-Werror", "-fsanitize=address", f"-I{paths.INCLUDE}"]
     command = [*compiler, "-xc", "-", "-xnone", *paths.link_flags("static"), "-o", program]
-    subprocess.run(command, input=PROGRAM, text=True, check=True)
+    subprocess.run(command, input=source, text=True, check=True)
     assert subprocess.check_output([program], text=True).endswith("; list the bases as (B, A)\n")
