@@ -64,6 +64,8 @@ static int setup(TrModule *module) {
     CASE("close") { CLASS(A, 0, TR_DERIVE_CLOSE); READY(); }
     CASE("traverse") { CLASS(A, 0, 0); METHOD("__traverse__", visit_a, 0); READY(); }
     CASE("new") { make_a(module, 0, "__new__"); }
+    CASE("cython") { make_a(module, 0, "__dealloc__"); }
+    CASE("dotted") { make_empty(module, "class_mistakes.Z", NULL, NULL); }
     CASE("clash") { make_a(module, 0, "a"); }
     return 0;
 }

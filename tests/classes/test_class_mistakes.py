@@ -27,6 +27,8 @@ MISTAKES = {
     "close": ["TR_DERIVE_CLOSE", "__del__"],
     "traverse": ["__traverse__", "__del__"],
     "new": ["__new__", "__init__"],
+    "cython": ["__dealloc__", "__del__"],
+    "dotted": ["leave the module's name out"],
     "clash": ["method 'a'", "already has"],
 }
 

@@ -55,7 +55,10 @@ impl Builder {
         let struct_hint = struct_name.as_ref().ok().copied().flatten().unwrap_or("?");
         let label = registry.copy(&name.clone().map_or_else(|_| format!("<{struct_hint}>"), str::to_owned));
         let draft = || {
-            name.and(parse_name(label))?;
+            if name?.contains('.') {
+                refuse!("its name has a dot", "leave the module's name out");
+            }
+            parse_name(label)?;
             let struct_name = match (struct_name?, size) {
                 (None, 0) => "",
                 (None, _) => refuse!("its struct has no name", "use TR_STRUCT"),
@@ -200,6 +203,9 @@ impl Draft {
             let flags = Flags::of(METHOD, (flags | implied).into())?;
             if name == "__new__" {
                 refuse!("typereg allocates the instance itself", "register __init__, or a class method");
+            }
+            if matches!(name, "__cinit__" | "__dealloc__") {
+                refuse!("nothing would call it", "name the constructor __init__ and the destructor __del__");
             }
             let is_special = special::purpose_of(name) != Purpose::Plain || name == "__init__";
             if is_special && flags.has(TR_CLASS_METHOD | TR_STATIC_METHOD) {
