@@ -1,2 +1,3 @@
 project = "tally"
 extensions = ["sphinx.ext.autodoc"]
+autodoc_use_type_comments = False  # The source is C.
