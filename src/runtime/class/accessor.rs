@@ -1,9 +1,11 @@
 //! The descriptors through which Python reaches members.
 
+use super::member::Direct;
 use super::{Class, Member, Value};
 use crate::host::{self, Numbers, Object, Owned, PyResult, ffi, guard, py, raise};
 use crate::model::flags::TR_READONLY;
-use crate::model::kind::{Base, Scalar};
+use crate::model::kind::Scalar;
+use crate::runtime::abi::TrValue;
 use crate::runtime::convert::number;
 use crate::runtime::keeper::Kept;
 use std::cell::UnsafeCell;
@@ -21,8 +23,7 @@ struct Accessor {
 pub fn descriptor(class: Kept<Class>, member: Kept<Member>, name: &str) -> PyResult<Owned> {
     let (registry, owner) = (class.registry, class.native.ptr().cast());
     let (name, doc) = (registry.copy_for_c(name).as_ptr(), member.doc.map_or(null(), |doc| doc.as_ptr()));
-    let is_direct = !class.guard.counts_calls() && !class.extent.is_over_aligned();
-    let offset = class.offsets.filter(|_| is_direct).map(|offsets| offsets.data + member.span.offset);
+    let offset = class.offsets.filter(|_| class.is_direct()).map(|offsets| offsets.data + member.span.offset);
     let is_readonly = member.flags.has(TR_READONLY);
     // The interpreter reads a real member descriptor inline. Its writes would skip our checks.
     if let (Some(offset), true) = (offset, is_readonly && member.is_object() && class.native.is(class.public)) {
@@ -31,18 +32,12 @@ pub fn descriptor(class: Kept<Class>, member: Kept<Member>, name: &str) -> PyRes
             registry.keep(UnsafeCell::new(ffi::PyMemberDef { name, type_code, offset, flags: ffi::Py_READONLY, doc }));
         return Owned::new(py!(PyDescr_NewMember(owner, definition.get())));
     }
-    let is_number = matches!(member.written.annotation, None | Some("int" | "float"));
-    let (get, set): (ffi::getter, ffi::setter) = match member.kind.base {
-        _ if offset.is_none() => (get, set),
-        Base::Object => (get_object, set_object),
-        Base::Scalar(Scalar::F64) => (get_number::<{ Scalar::F64 as u8 }>, set_number::<{ Scalar::F64 as u8 }>),
-        Base::Scalar(Scalar::I64) if is_number => {
-            (get_number::<{ Scalar::I64 as u8 }>, set_number::<{ Scalar::I64 as u8 }>)
-        }
-        Base::Scalar(Scalar::I32) if is_number => {
-            (get_number::<{ Scalar::I32 as u8 }>, set_number::<{ Scalar::I32 as u8 }>)
-        }
-        _ => (get, set),
+    let (get, set): (ffi::getter, ffi::setter) = match offset.map_or(Direct::No, |_| member.direct()) {
+        Direct::Object => (get_object, set_object),
+        Direct::Double => (get_number::<{ Scalar::F64 as u8 }>, set_number::<{ Scalar::F64 as u8 }>),
+        Direct::Int64 => (get_number::<{ Scalar::I64 as u8 }>, set_number::<{ Scalar::I64 as u8 }>),
+        Direct::Int32 => (get_number::<{ Scalar::I32 as u8 }>, set_number::<{ Scalar::I32 as u8 }>),
+        Direct::No => (get, set),
     };
     let accessor =
         registry.keep(Accessor { offset: offset.unwrap_or_default(), class, member, numbers: Numbers::default() });
@@ -118,6 +113,15 @@ unsafe extern "C" fn get_number<const SCALAR: u8>(
     })
 }
 
+/// One digit fits each of the integers that have a setter of their own.
+#[inline(always)]
+fn number_in(scalar: Scalar, object: &Object) -> Option<TrValue> {
+    match scalar {
+        Scalar::F64 => object.exact_float().map(|real| TrValue { real }),
+        _ => object.compact_int().map(|integer| TrValue { integer }),
+    }
+}
+
 unsafe extern "C" fn set_number<const SCALAR: u8>(
     object: *mut ffi::PyObject,
     value: *mut ffi::PyObject,
@@ -125,8 +129,8 @@ unsafe extern "C" fn set_number<const SCALAR: u8>(
 ) -> c_int {
     // SAFETY: as for `get_number`.
     unsafe {
-        let Some(number) = Object::maybe(value).and_then(|value| number::direct(scalar(SCALAR), value)) else {
-            return set(object, value, closure);
+        let Some(number) = Object::maybe(value).and_then(|value| number_in(scalar(SCALAR), value)) else {
+            return host::rarely(set(object, value, closure));
         };
         let (_, object, at) = Accessor::with(object, closure);
         host::locked(object, || number::store(scalar(SCALAR), at, &number));

@@ -77,7 +77,7 @@ pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
 /// The parameters of a class's own derived `__init__`, if storing them is all that making an instance takes.
 fn placed_parameters(class: Kept<Class>, layout: &Layout, body: &Body) -> Option<Box<[Param]>> {
     let (Action::Initialize(members), Owner::Class(owner)) = (&body.action, body.overload.owner) else { return None };
-    let is_simple = |it: Kept<Class>| !(it.guard.counts_calls() || it.extent.is_over_aligned() || it.defines.post_init);
+    let is_simple = |it: Kept<Class>| it.is_direct() && !it.defines.post_init;
     if !owner.is(class) || members.len() != layout.fields.len() || !class.lineage().all(is_simple) {
         return None;
     }

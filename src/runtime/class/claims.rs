@@ -49,11 +49,30 @@ pub fn claiming<'a, T>(
     if !FREE_THREADED && intent != Intent::Use && parts.clone().all(|part| !part.class.guard.counts_calls()) {
         return work();
     }
+    let mut each = parts.clone();
+    if let (Some(only), None) = (each.next(), each.next())
+        && !FREE_THREADED
+        && only.class.guard == Guard::Pinned
+    {
+        only.pin(intent)?;
+        let _pinned = Pinned(only);
+        return work();
+    }
     let claims = Claims::default();
     parts.for_each(|part| claims.add(part, intent));
     // SAFETY: the claims stay here until they are dropped.
     unsafe { claims.enter() }?;
     work()
+}
+
+/// All the claim that one part needs, where it has no lock and there is a GIL.
+struct Pinned<'a>(Part<'a>);
+
+impl Drop for Pinned<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.unpin();
+    }
 }
 
 impl<'a> Claims<'a> {

@@ -2,6 +2,7 @@
 
 use super::part::Phase;
 use super::{Class, Instance, Layout, mixin};
+use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, Spares, exit::shield, ffi, guard, py, raise};
 use std::ptr::null_mut;
 
@@ -113,4 +114,30 @@ pub(super) unsafe extern "C" fn new(
 fn overrides_no_new(class: *mut ffi::PyTypeObject) -> bool {
     // SAFETY: the caller has a live type.
     unsafe { (*class).tp_new }.is_some_and(|own| std::ptr::fn_addr_eq(own, new as ffi::newfunc))
+}
+
+impl Instance<'_> {
+    /// Copies an exact instance of a flat class byte for byte, if `may_share` holds for each of its object members.
+    #[inline(always)]
+    pub fn duplicate(self, may_share: impl Fn(&Object) -> bool) -> PyResult<Option<Owned>> {
+        let (original, class) = (self.object.ptr(), TypeObject::of(self.object));
+        let is_exact = self.layout.own.is_some_and(|own| own.native.is(class));
+        let Some(offsets) = self.layout.flat.as_deref().filter(|_| is_exact) else { return Ok(None) };
+        // SAFETY: both have the type's size, and the offsets are those of their object members. The copy is whole
+        // before the collector or the caller sees it, and allocating, which can run code, comes before reading.
+        unsafe {
+            let members = || offsets.iter().filter_map(|&offset| Object::maybe(*original.byte_add(offset).cast()));
+            if !host::locked(self.object, || members().all(may_share)) {
+                return Ok(None);
+            }
+            let made = Spares::of(class.ptr()).allocate()?;
+            host::locked(self.object, || {
+                let size = field!(class.tp_basicsize) as usize - size_of::<ffi::PyObject>();
+                made.ptr().add(1).cast::<u8>().copy_from_nonoverlapping(original.add(1).cast(), size);
+                members().for_each(|member| _ = member.to_owned().into_ptr());
+            });
+            self.layout.frame.collected.then(|| ffi::PyObject_GC_Track(made.ptr().cast()));
+            Ok(Some(made))
+        }
+    }
 }

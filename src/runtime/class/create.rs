@@ -83,7 +83,7 @@ fn guard_for(draft: &Draft) -> Guard {
         0 => Guard::Open,
         _ if releases_gil || draft.flags.unwrap_or_default().has(TR_TYPE_LOCK) => Guard::Locked,
         _ if defines.init || defines.destructor || defines.exporter => Guard::Pinned,
-        _ if draft.members.iter().any(|member| member.is_required()) => Guard::Members,
+        _ if draft.members.iter().any(|member| member.is_required) => Guard::Members,
         _ => Guard::Open,
     }
 }

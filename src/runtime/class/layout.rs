@@ -4,6 +4,7 @@
 //! uses nor clears earlier. So a layout outlives every instance.
 
 use super::calling::Construction;
+use super::member::Direct;
 use super::{Class, Member, Offsets, Part, mixin, special};
 use crate::host::type_object::TypeObject;
 use crate::host::{self, Object, Owned, PyResult, ffi};
@@ -23,6 +24,10 @@ pub struct Field {
     pub offsets: Offsets,
     /// Whether a class earlier in the resolution order has a member of the same name.
     pub shadowed: bool,
+    /// Whether it takes part in `repr`, comparison and hash.
+    pub is_public: bool,
+    /// How it can be read with no claim, and its offset from the base.
+    pub(super) direct: (Direct, usize),
 }
 
 /// What an instance has besides its structs.
@@ -43,12 +48,14 @@ pub struct Layout {
     /// The class that it was made for. `None` for a Python subclass of mixins.
     pub own: Option<Kept<Class>>,
     pub(super) construction: OnceLock<Construction>,
-    pub(super) specials: OnceLock<special::Table>,
+    pub(super) specials: special::Table,
     pub frame: Frame,
     /// In resolution order.
     pub places: Box<[(Kept<Class>, Offsets)]>,
     /// In reverse resolution order, as in a dataclass.
     pub fields: Box<[Field]>,
+    /// If an instance is no more than structs that need no claim, at fixed offsets: where its object members are.
+    pub flat: Option<Box<[usize]>>,
     pub has_destructors: bool,
     pub is_creatable: bool,
     /// The fields' names, as a pickle has them.
@@ -73,9 +80,10 @@ impl Layout {
         let layout = Self {
             own,
             construction: OnceLock::new(),
-            specials: OnceLock::new(),
+            specials: special::Table::default(),
             frame,
             fields: fields_of(places.iter().copied()),
+            flat: flat_objects(&places, &frame),
             has_destructors: places.iter().any(|(class, _)| class.defines.destructor),
             is_creatable: !places.iter().any(|(class, _)| class.flags.has(TR_TYPE_NO_NEW)),
             places,
@@ -138,20 +146,27 @@ impl Layout {
     }
 }
 
+fn flat_objects(places: &[(Kept<Class>, Offsets)], frame: &Frame) -> Option<Box<[usize]>> {
+    let is_bare =
+        frame.foreign.is_none() && frame.block.is_none() && frame.dict.is_none() && frame.weak_references == 0;
+    let objects = places.iter().flat_map(|(class, offsets)| class.objects.iter().map(|offset| offsets.data + offset));
+    (is_bare && places.iter().all(|(class, _)| class.is_direct())).then(|| objects.collect())
+}
+
 /// The members of these classes, which are in resolution order.
 pub fn fields_of(places: impl Iterator<Item = (Kept<Class>, Offsets)>) -> Box<[Field]> {
     let mut seen = rustc_hash::FxHashSet::default();
     let all =
         places.flat_map(|(class, offsets)| class.members.iter().rev().map(move |member| (class, member, offsets)));
-    let mut fields: Box<[_]> = all
-        .map(|(class, member, offsets)| Field { class, member, offsets, shadowed: !seen.insert(member.name()) })
-        .collect();
+    let mut fields: Box<[_]> =
+        all.map(|(class, member, offsets)| Field::new(class, member, offsets, !seen.insert(member.name()))).collect();
     fields.reverse();
     fields
 }
 
 impl Field {
     /// Its name among all the fields of a layout.
+    #[inline(always)]
     pub fn key(&self) -> Cow<'static, str> {
         if self.shadowed {
             format!("{}.{}", self.class.name, self.member.name()).into()
@@ -167,7 +182,7 @@ impl Contents for Layout {
 
     fn traverse(&self, visitor: &Visitor) {
         self.registries.iter().for_each(|registry| visitor.visit(registry.object()));
-        self.specials.get().into_iter().flatten().flatten().for_each(|function: &Owned| visitor.visit(function));
+        self.specials.iter().filter_map(|function| function.get()).for_each(|function| visitor.visit(function));
     }
 }
 
@@ -177,7 +192,7 @@ pub struct Instance<'a> {
     pub object: &'a Object,
     pub layout: &'a Layout,
     /// What the layout's offsets count from.
-    base: *mut u8,
+    pub(super) base: *mut u8,
 }
 
 impl<'a> Instance<'a> {

@@ -1,7 +1,7 @@
 //! A field of an author's struct that typereg knows of.
 
-use super::{Class, Field, Guard, Instance, Intent, Part, claiming};
-use crate::host::{self, Object, Owned, PyResult, Raised, raise};
+use super::{Class, Field, Guard, Instance, Intent, Offsets, Part, claiming};
+use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Raised, raise};
 use crate::model::declaration::Declared;
 use crate::model::extent::Span;
 use crate::model::flags::*;
@@ -25,7 +25,19 @@ pub struct Member {
     pub flags: Flags,
     pub written: Parameter<'static>,
     pub doc: Option<Kept<CStr>>,
+    /// Whether it is an object with no default, for which `None` will not do.
+    pub is_required: bool,
     param: OnceLock<Param>,
+}
+
+/// The commonest members, which have code of their own to read and write them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direct {
+    Object,
+    Int64,
+    Int32,
+    Double,
+    No,
 }
 
 /// A member's value. Numbers stay numbers until someone needs an object.
@@ -73,8 +85,14 @@ impl Member {
         if flags.has(TR_KEYWORD_ONLY) {
             written.passing = Passing::KeywordOnly;
         }
+        let takes_none =
+            |it: Annotation| it.text.is_none() || it.nullable || matches!(it.name(), Some("object" | "Any"));
+        let is_required = kind.base == Base::Object
+            && written.default.is_none()
+            && !flags.has(TR_PRIVATE)
+            && !takes_none(Annotation::parse(written.annotation)?);
         let span = Span { offset, size, alignment };
-        let member = Self { span, kind, flags, written, doc, param: OnceLock::new() };
+        let member = Self { span, kind, flags, written, doc, is_required, param: OnceLock::new() };
         if !member.is_storable() && (!flags.has(TR_READONLY) || written.default.is_some()) {
             refuse!(
                 "it points to memory that only C can own",
@@ -96,17 +114,20 @@ impl Member {
         self.kind.base == Base::Object
     }
 
+    pub(super) fn direct(&self) -> Direct {
+        let is_int = matches!(self.written.annotation, None | Some("int"));
+        match self.kind.base {
+            Base::Object => Direct::Object,
+            Base::Scalar(Scalar::F64) => Direct::Double,
+            Base::Scalar(Scalar::I64) if is_int => Direct::Int64,
+            Base::Scalar(Scalar::I32) if is_int => Direct::Int32,
+            _ => Direct::No,
+        }
+    }
+
     /// Whether typereg can write it, and not only read it.
     pub fn is_storable(&self) -> bool {
         self.kind.is_value() && !matches!(self.kind.base, Base::Text | Base::Bytes)
-    }
-
-    /// Whether it is an object with no default, for which `None` will not do.
-    pub fn is_required(&self) -> bool {
-        let annotation = || Annotation::parse(self.written.annotation).unwrap_or_default();
-        let takes_none =
-            |it: Annotation| it.text.is_none() || it.nullable || matches!(it.name(), Some("object" | "Any"));
-        self.is_object() && self.written.default.is_none() && !self.flags.has(TR_PRIVATE) && !takes_none(annotation())
     }
 
     pub fn resolve(&self, class: &Class, complete: bool) -> Attempt<&Param> {
@@ -178,7 +199,7 @@ impl Member {
         let value = match self.finished(part.class)?.default {
             Some(default) if !self.is_object() => self.convert(part.class, default)?,
             Some(default) => TrValue::of_pointer::<Object>(&**default),
-            None if part.class.guard > Guard::Open && !part.class.has_constructor() && self.is_required() => {
+            None if part.class.guard > Guard::Open && !part.class.has_constructor() && self.is_required => {
                 return Ok(());
             }
             None => TrValue::of_pointer(host::none()),
@@ -244,19 +265,34 @@ impl Member {
 }
 
 impl Field {
-    /// Whether it takes part in `repr`, comparison and hash.
-    #[inline(always)]
-    pub fn is_public(&self) -> bool {
-        !self.member.flags.has(TR_PRIVATE)
+    pub(super) fn new(class: Kept<Class>, member: Kept<Member>, offsets: Offsets, shadowed: bool) -> Self {
+        let direct = if class.is_direct() && !FREE_THREADED { member.direct() } else { Direct::No };
+        let (is_public, direct) = (!member.flags.has(TR_PRIVATE), (direct, offsets.data + member.span.offset));
+        Self { class, member, offsets, shadowed, is_public, direct }
     }
 
     /// Whether the derived `__init__` takes it.
     pub fn is_initialised(&self) -> bool {
-        self.is_public() && self.member.is_storable() && !self.shadowed
+        self.is_public && self.member.is_storable() && !self.shadowed
     }
 
     #[inline(always)]
     pub fn read(&self, instance: &Instance) -> PyResult<Value> {
+        let at = instance.base.wrapping_add(self.direct.1);
+        // SAFETY: the field is in this instance's layout, and of this type.
+        unsafe {
+            match self.direct.0 {
+                Direct::Object if let Some(object) = Object::maybe(*at.cast()) => Ok(Value::Object(object.to_owned())),
+                Direct::Int64 => Ok(Value::Integer(*at.cast())),
+                Direct::Int32 => Ok(Value::Integer((*at.cast::<i32>()).into())),
+                Direct::Double => Ok(Value::Real(*at.cast())),
+                _ => self.read_with_claim(instance),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn read_with_claim(&self, instance: &Instance) -> PyResult<Value> {
         self.member.read(instance.part_with(self))
     }
 }

@@ -118,6 +118,11 @@ impl Class {
         self.is_mixin() && !self.ancestors.iter().any(|ancestor| ancestor.is_mixin())
     }
 
+    /// Whether its struct needs no claim, and starts right at its offset.
+    fn is_direct(&self) -> bool {
+        !self.guard.counts_calls() && !self.extent.is_over_aligned()
+    }
+
     fn has_data(&self) -> bool {
         self.extent.size > 0 || self.has_state
     }

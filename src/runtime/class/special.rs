@@ -7,6 +7,7 @@ use super::{Class, Layout};
 use crate::host::{self, Object, Owned, PyResult, builtin, exit::shield, ffi, guard, py, raise};
 use crate::runtime::function::{Arguments, Function, Purpose};
 use crate::runtime::keeper::Kept;
+use std::cell::OnceCell;
 use std::ffi::c_int;
 
 /// The comparisons are in the order of `Py_LT` to `Py_GE`.
@@ -26,8 +27,8 @@ const CONTAINS: usize = 23;
 const ITER: usize = 24;
 const NEXT: usize = 25;
 
-/// The typed function for each name that has a short cut.
-pub type Table = Box<[Option<Owned>]>;
+/// The typed function for each name that has a short cut. It is filled before any other thread has the type.
+pub type Table = [OnceCell<Owned>; NAMES.len()];
 
 pub(super) const COMPARISON_BITS: u32 = (1 << COMPARISONS.end) - 1;
 
@@ -63,7 +64,7 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
     }
     let lookup =
         |owner: &Object, stem: &str| PyResult::Ok(host::lookup(owner, &*host::intern(&format!("__{stem}__"))?));
-    let mut table = Table::from_iter(NAMES.map(|_| None));
+    let mut table = NAMES.map(|_| None);
     for index in (0..NAMES.len()).filter(|index| defined >> index & 1 == 1) {
         // Beside a reflected method, only the generic slot can tell whether a Python subclass overrides it.
         if !BINARY.contains(&index) || lookup(class.native, &format!("r{}", NAMES[index]))?.is_none() {
@@ -99,14 +100,14 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
     set(has(CONTAINS), &mut slots.as_sequence.sq_contains, contains);
     set(has(ITER), &mut slots.ht_type.tp_iter, unary::<ITER>);
     set(has(NEXT), &mut slots.ht_type.tp_iternext, unary::<NEXT>);
-    layout.specials.get_or_init(|| table);
+    layout.specials.iter().zip(table).for_each(|(cell, function)| _ = function.map(|function| cell.set(function)));
     Ok(())
 }
 
 #[inline(always)]
 fn function_in(layout: &Layout, index: usize) -> Option<&Function> {
     // SAFETY: `install` puts only functions in the table.
-    layout.specials.get()?.get(index)?.as_ref().map(|function| unsafe { Function::at(function.ptr()) })
+    layout.specials.get(index)?.get().map(|function| unsafe { Function::at(function.ptr()) })
 }
 
 /// Calls a special method of the first argument. A slot can be inherited by a class that has no entry for it.
@@ -121,6 +122,7 @@ unsafe fn call<const N: usize>(index: usize, arguments: [*mut ffi::PyObject; N])
 }
 
 #[cold]
+#[inline(never)]
 fn call_by_name(index: usize, arguments: &[&Object]) -> *mut ffi::PyObject {
     let name = format!("__{}__", NAMES[index]);
     guard(|| match arguments[0].class().optional_attr(&name)? {
@@ -140,6 +142,10 @@ unsafe extern "C" fn binary<const INDEX: usize, const OFFSET: usize>(
 ) -> *mut ffi::PyObject {
     // SAFETY: a slot's arguments, and the offset is this slot's in a number table.
     unsafe {
+        if let Some(function) = Layout::on(ffi::Py_TYPE(left)).and_then(|layout| function_in(layout, INDEX)) {
+            return function.call(Arguments::of(&[Object::at(left), Object::at(right)]));
+        }
+        std::hint::cold_path();
         // CPython also comes here for the right operand's sake, and that has no reflected method.
         let numbers = (*ffi::Py_TYPE(left)).tp_as_number;
         if numbers.is_null() || *numbers.byte_add(OFFSET).cast::<*const ()>() != binary::<INDEX, OFFSET> as *const () {

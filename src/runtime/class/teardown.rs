@@ -65,7 +65,21 @@ pub unsafe extern "C" fn clear(object: *mut ffi::PyObject) -> c_int {
 }
 
 pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
-    // SAFETY: CPython calls this once, on an instance.
+    // SAFETY: CPython calls this once, on an instance. A flat one owns its object members and nothing else.
+    unsafe {
+        let layout = layout_of(object);
+        let Some(offsets) = &layout.flat else { return dealloc_fully(object) };
+        layout.frame.collected.then(|| ffi::PyObject_GC_UnTrack(object.cast()));
+        for &offset in offsets {
+            Owned::new(*object.byte_add(offset).cast()).map(trashcan::release).ok();
+        }
+        dealloc_plain(object);
+    }
+}
+
+#[inline(never)]
+unsafe fn dealloc_fully(object: *mut ffi::PyObject) {
+    // SAFETY: as for `dealloc`.
     guard_unraisable(None, || unsafe {
         let layout = layout_of(object);
         let frame = &layout.frame;

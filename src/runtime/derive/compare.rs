@@ -63,7 +63,7 @@ fn compare(left: Instance, other: &Object, operator: c_int) -> PyResult<Owned> {
         return Ok(host::not_implemented().to_owned());
     };
     let mut ordering = Some(Ordering::Equal);
-    for field in left.layout.fields.iter().filter(|field| field.is_public() && !other.is(left.object)) {
+    for field in left.layout.fields.iter().filter(|field| field.is_public && !other.is(left.object)) {
         ordering = match (field.read(&left)?, field.read(&right)?) {
             (Value::Integer(left), Value::Integer(right)) => Some(left.cmp(&right)),
             (Value::Real(left), Value::Real(right)) => left.partial_cmp(&right),
@@ -107,7 +107,7 @@ fn are_equal(left: &Object, right: &Object) -> PyResult<bool> {
 fn hash(instance: Instance) -> PyResult<isize> {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
     let (mut sum, mut count) = (PRIMES[2], 0);
-    for field in instance.layout.fields.iter().filter(|field| field.is_public()) {
+    for field in instance.layout.fields.iter().filter(|field| field.is_public) {
         let lane = hash_of(field.read(&instance)?)? as u64;
         sum = sum.wrapping_add(lane.wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0]);
         count += 1;

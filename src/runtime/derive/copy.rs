@@ -24,6 +24,9 @@ fn copy(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
         let registry = original.layout.registry().expect("a class derived this");
         return registry.interpreter.support("copy_by_reduction")?.call(&[object, memo.unwrap_or(host::none())]);
     }
+    if let Some(made) = original.duplicate(|member| memo.is_none() || member.is_atom())? {
+        return Ok(made);
+    }
     let made = new_instance(object.class(), None)?;
     let copy = Instance::expected(&made)?;
     let (mut assignments, mut objects) = (SmallVec::<[Assignment; 8]>::new(), SmallVec::<[Owned; 8]>::new());

@@ -18,9 +18,20 @@ pub(super) unsafe extern "C" fn slot(object: *mut ffi::PyObject) -> *mut ffi::Py
 struct Text(SmallVec<[u8; 256]>);
 
 impl Text {
-    fn push(&mut self, pieces: &[&[u8]]) -> PyResult<()> {
-        self.0.try_reserve(pieces.iter().map(|piece| piece.len()).sum()).map_err(|_| no_memory())?;
-        pieces.iter().for_each(|piece| self.0.extend_from_slice(piece));
+    #[inline(always)]
+    fn push<const N: usize>(&mut self, pieces: &[&[u8]; N]) -> PyResult<()> {
+        let (mut end, more) = (self.0.len(), pieces.iter().map(|piece| piece.len()).sum());
+        if more > self.0.capacity() - end {
+            self.0.try_reserve(more).map_err(|_| no_memory())?;
+        }
+        // SAFETY: there is room for all the pieces. Copied one by one, those of a known length need no call.
+        unsafe {
+            for piece in pieces {
+                self.0.as_mut_ptr().add(end).copy_from_nonoverlapping(piece.as_ptr(), piece.len());
+                end += piece.len();
+            }
+            self.0.set_len(end);
+        }
         Ok(())
     }
 
@@ -58,13 +69,13 @@ impl Drop for Entered<'_> {
 
 fn repr(instance: Instance) -> PyResult<Owned> {
     let object = instance.object;
-    let (mut text, mut entered, mut separator) = (Text::default(), None, &b""[..]);
+    let (mut text, mut entered, mut follows) = (Text::default(), None, false);
     match instance.layout.own.filter(|own| own.native.is(object.class())) {
         Some(own) => text.push(&[own.name.as_bytes()])?,
         None => text.push_string(&*object.class().attr("__qualname__")?.str()?)?,
     }
     text.push(&[b"("])?;
-    for field in instance.layout.fields.iter().filter(|field| field.is_public()) {
+    for field in instance.layout.fields.iter().filter(|field| field.is_public) {
         let value = field.read(&instance)?;
         if entered.is_none() && matches!(&value, Value::Object(value) if !value.is_atom()) {
             if status(py!(Py_ReprEnter(object.ptr())))? {
@@ -72,7 +83,8 @@ fn repr(instance: Instance) -> PyResult<Owned> {
             }
             entered = Some(Entered(object));
         }
-        text.push(&[std::mem::replace(&mut separator, b", "), field.key().as_bytes(), b"="])?;
+        std::mem::replace(&mut follows, true).then(|| text.push(&[b", "])).transpose()?;
+        text.push(&[field.key().as_bytes(), b"="])?;
         if entered.is_some() { host::deeper(|| text.push_repr(value)) } else { text.push_repr(value) }?;
     }
     text.push(&[b")"])?;

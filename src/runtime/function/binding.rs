@@ -256,6 +256,7 @@ impl Parameters {
     /// # Safety
     /// There are `N` parameters, which have those shapes. Unless `NAMED`, there are no keywords.
     #[inline(always)]
+    #[allow(unused_assignments, reason = "the step after the last parameter")]
     pub unsafe fn fill<'a, const N: usize, const SHAPES: u32, const NAMED: bool>(
         &self,
         arguments: Arguments<'a>,

@@ -85,19 +85,20 @@ pub(super) fn entry_for(body: &Body) -> Option<ffi::vectorcallfunc> {
     }
     let (is_straight, result) = (body.parameters.positional == body.width, body.results.shape());
     let entry = specialised!(&body.parameters.list, {
-        let straights: [ffi::vectorcallfunc; ANY_RESULT + 1] = if const { N <= 2 && (SHAPES != ANY_SHAPES || N == 1) } {
-            [
-                straight::<N, SHAPES, 0>,
-                straight::<N, SHAPES, 1>,
-                straight::<N, SHAPES, 2>,
-                straight::<N, SHAPES, 3>,
-                straight::<N, SHAPES, ANY_RESULT>,
-            ]
-        } else if const { SHAPES != ANY_SHAPES } {
-            [straight::<N, SHAPES, ANY_RESULT>; ANY_RESULT + 1]
-        } else {
-            [flexible_entry::<N, SHAPES>; ANY_RESULT + 1]
-        };
+        let straights: [ffi::vectorcallfunc; ANY_RESULT + 1] =
+            if const { matches!(N, 0..=2) && (SHAPES != ANY_SHAPES || N == 1) } {
+                [
+                    straight::<N, SHAPES, 0>,
+                    straight::<N, SHAPES, 1>,
+                    straight::<N, SHAPES, 2>,
+                    straight::<N, SHAPES, 3>,
+                    straight::<N, SHAPES, ANY_RESULT>,
+                ]
+            } else if const { SHAPES != ANY_SHAPES } {
+                [straight::<N, SHAPES, ANY_RESULT>; ANY_RESULT + 1]
+            } else {
+                [flexible_entry::<N, SHAPES>; ANY_RESULT + 1]
+            };
         if is_straight { straights[result] } else { flexible_entry::<N, SHAPES> }
     })?;
     body.parameters.once_claimed.get_or_init(|| entry);

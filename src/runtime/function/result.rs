@@ -272,7 +272,7 @@ impl Results {
         });
         let whole = main.and_then(|main| match (self.main.shape.form, outputs.len()) {
             _ if replaced => Ok(main),
-            (Form::Nothing, 1) => outputs.last().expect("there is one"),
+            (Form::Nothing, 1) => { outputs }.next().expect("there is one"),
             (Form::Nothing, _) => host::tuple(outputs),
             _ => host::tuple([Ok(main)].into_iter().chain(outputs)),
         });
