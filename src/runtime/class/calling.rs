@@ -259,10 +259,6 @@ unsafe extern "C" fn initialize(
         })
     };
     // SAFETY: a vectorcall of a function.
-    guard(|| {
-        Ok(quickly().map_or_else(
-            || unsafe { general_entry(function, start, count, names) },
-            |()| host::none().to_owned().into_ptr(),
-        ))
-    })
+    let generally = || unsafe { general_entry(function, start, count, names) };
+    guard(|| Ok(quickly().map_or_else(generally, |()| host::none().to_owned().into_ptr())))
 }

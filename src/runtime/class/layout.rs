@@ -7,7 +7,7 @@ use super::calling::Construction;
 use super::member::Direct;
 use super::{Class, Member, Offsets, Part, mixin, special};
 use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, Owned, PyResult, ffi};
+use crate::host::{self, Object, PyResult, ffi};
 use crate::model::flags::TR_TYPE_NO_NEW;
 use crate::runtime::interpreter::{Interpreter, Lazy};
 use crate::runtime::keeper::{Contents, Keeper, Kept, Visitor, mark};

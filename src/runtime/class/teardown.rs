@@ -142,7 +142,8 @@ pub unsafe extern "C" fn dealloc_plain(object: *mut ffi::PyObject) {
     // SAFETY: CPython or `dealloc` calls this once, on an instance, whose type is a heap type as its base is.
     unsafe {
         if !host::Spares::of(ffi::Py_TYPE(object).cast()).keep(object) {
-            host::rarely(keeper::free(object));
+            std::hint::cold_path();
+            keeper::free(object);
         }
     }
 }
