@@ -194,6 +194,11 @@ pub unsafe extern "C" fn TrType_RegisterConstant(
     value: *mut TrObject,
 ) -> i32 {
     enter(|| {
+        if r#type.is_null() {
+            // With no builder to keep it, an exception from making the value stays raised.
+            drop(Owned::new(value));
+            return Ok(-1);
+        }
         let value = stolen(value);
         // SAFETY: the arguments are as documented.
         Ok(unsafe { register(r#type, |builder| builder.add_constant(required_text(name, "constant name"), value)) })

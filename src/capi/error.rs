@@ -52,9 +52,13 @@ pub unsafe extern "C" fn TrErr_Set(exception_class: *mut TrObject, message: *con
     // SAFETY: the arguments are as documented.
     enter(|| unsafe {
         let class = borrowed(exception_class)?;
-        let message = (!message.is_null()).then(|| CStr::from_ptr(message).to_string_lossy());
-        aside(|| Ok(raise_value(class, &*message.map_or(Ok(host::none().to_owned()), |it| host::string(&it))?)))
-            .map(drop)
+        let message = || match message.is_null() {
+            true => Ok(host::none().to_owned()),
+            false => {
+                Owned::new(py!(PyUnicode_DecodeUTF8(message, libc::strlen(message) as isize, c"replace".as_ptr())))
+            }
+        };
+        aside(|| Ok(raise_value(class, &*message()?))).map(drop)
     })
 }
 

@@ -1,11 +1,12 @@
 //! Resolution orders on a graph of plain numbers. Nothing here touches Python, so a graph keeps its own error.
 
 use super::boundary::required_text;
+use crate::host::is_short_of_memory;
 use crate::model::linearize::{Constraint, Error, Graph, Node, Order, Resolver, collect};
 use std::alloc::{Layout, alloc};
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::null;
+use std::ptr::{null, null_mut};
 
 /// C3, the order of Python since 2.3 and of every live type. It alone refuses some hierarchies.
 pub const TR_ORDER_C3: u32 = 0;
@@ -127,7 +128,8 @@ impl Failure {
 unsafe fn enter(graph: *mut TrGraph, work: impl FnOnce(&mut TrGraph) -> Result<i32, Failure>) -> i32 {
     // SAFETY: the caller's promise.
     let Some(graph) = (unsafe { graph.as_mut() }) else { return -1 };
-    let result = catch_unwind(AssertUnwindSafe(|| work(graph)));
+    let work = || if is_short_of_memory() { Err(Failure::of(Error::NoMemory, &graph.graph)) } else { work(graph) };
+    let result = catch_unwind(AssertUnwindSafe(work));
     let result = result.unwrap_or_else(|_| Err(Failure::invalid("internal error in typereg")));
     let status = *result.as_ref().unwrap_or(&-1);
     graph.failure = result.err();
@@ -156,7 +158,8 @@ fn resolve<T>(graph: &Graph, order: u32, ask: impl FnOnce(Resolver) -> Result<T,
 pub extern "C" fn TrGraph_New() -> *mut TrGraph {
     // SAFETY: the layout is not empty, and the memory is written before anyone reads it.
     unsafe {
-        let graph = alloc(Layout::new::<TrGraph>()).cast::<TrGraph>();
+        let graph: *mut TrGraph =
+            if is_short_of_memory() { null_mut() } else { alloc(Layout::new::<TrGraph>()).cast() };
         if !graph.is_null() {
             graph.write(TrGraph::default());
         }

@@ -1,6 +1,6 @@
 //! Making the builtin objects.
 
-use super::{Object, Owned, PyResult, ffi, py};
+use super::{Object, Owned, PyResult, faults, ffi, no_memory, py};
 
 #[inline(always)]
 pub fn none() -> &'static Object {
@@ -55,6 +55,7 @@ pub fn float(value: f64) -> PyResult<Owned> {
 
 /// Decodes UTF-8, raising if it is not.
 pub fn decode(text: &[u8]) -> PyResult<Owned> {
+    faults::may_panic();
     Owned::new(py!(PyUnicode_FromStringAndSize(text.as_ptr().cast(), text.len() as isize)))
 }
 
@@ -73,10 +74,16 @@ pub fn bytes(data: &[u8]) -> PyResult<Owned> {
 }
 
 pub fn tuple(items: impl IntoIterator<Item = PyResult<Owned>>) -> PyResult<Owned> {
+    faults::may_panic();
     // Making an item can run Python code, which must not find a half-filled tuple through the collector.
-    let items = items.into_iter().collect::<PyResult<smallvec::SmallVec<[Owned; 8]>>>()?;
-    let tuple = Owned::new(py!(PyTuple_New(items.len() as isize)))?;
-    for (index, item) in items.into_iter().enumerate() {
+    let mut made = smallvec::SmallVec::<[Owned; 8]>::new();
+    for item in items {
+        let item = item?;
+        made.try_reserve(1).map_err(|_| no_memory())?;
+        made.push(item);
+    }
+    let tuple = Owned::new(py!(PyTuple_New(made.len() as isize)))?;
+    for (index, item) in made.into_iter().enumerate() {
         // SAFETY: the tuple is new, and has this many places.
         unsafe { ffi::PyTuple_SET_ITEM(tuple.ptr(), index as isize, item.into_ptr()) };
     }
@@ -88,10 +95,12 @@ pub fn tuple_of(items: &[&Object]) -> PyResult<Owned> {
 }
 
 pub fn list() -> PyResult<Owned> {
+    faults::may_panic();
     Owned::new(py!(PyList_New(0)))
 }
 
 pub fn dict() -> PyResult<Owned> {
+    faults::may_panic();
     Owned::new(py!(PyDict_New()))
 }
 

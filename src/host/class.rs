@@ -1,7 +1,7 @@
 //! Making the heap types of the typed level, and the module definitions that hold them.
 
 use super::type_object::{ClassFunctions, TypeObject, field};
-use super::{Object, Owned, PyResult, ffi, py};
+use super::{Object, Owned, PyResult, ffi, made_or_no_memory, py};
 use smallvec::SmallVec;
 use std::ffi::{CStr, c_int, c_ulong, c_void};
 use std::ptr::{null, null_mut};
@@ -42,7 +42,8 @@ pub const fn method(
 }
 
 /// Whether `inspect.signature` gives up on a class that has a builtin `__new__`, without looking at its `__init__`.
-pub(crate) const INSPECT_STOPS_AT_NEW: bool = cfg!(not(Py_3_11));
+/// Only later patch releases of 3.11 and 3.12 go on.
+pub(crate) const INSPECT_STOPS_AT_NEW: bool = cfg!(not(Py_3_13));
 
 pub type Slots = SmallVec<[(c_int, *const c_void); 12]>;
 
@@ -64,7 +65,7 @@ pub fn new_class(
         flags: flags as _,
         slots: slots.as_mut_ptr(),
     };
-    let class = Owned::new(py!(PyType_FromSpecWithBases(&mut spec, bases.map_or(null_mut(), Object::ptr))))?;
+    let class = made_or_no_memory(py!(PyType_FromSpecWithBases(&mut spec, bases.map_or(null_mut(), Object::ptr))))?;
     let heap_type = class.ptr().cast::<ffi::PyHeapTypeObject>();
     // SAFETY: it is a heap type, and its name lives as long as it does.
     unsafe { (*heap_type).ht_type.tp_name = Object::at((*heap_type).ht_name).text()?.as_ptr().cast() };

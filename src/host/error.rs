@@ -32,7 +32,15 @@ pub(crate) use raise;
 #[cold]
 #[inline(never)]
 pub fn raise_message(class: &Object, message: std::fmt::Arguments) -> Raised {
-    match string(&message.to_string()) {
+    /// A message may quote input of any size.
+    struct Text(String);
+    impl std::fmt::Write for Text {
+        fn write_str(&mut self, piece: &str) -> std::fmt::Result {
+            self.0.try_reserve(piece.len()).map(|()| self.0.push_str(piece)).map_err(|_| std::fmt::Error)
+        }
+    }
+    let mut text = Text(String::new());
+    match std::fmt::write(&mut text, message).map_err(|_| no_memory()).and_then(|()| string(&text.0)) {
         Ok(message) => raise_value(class, &message),
         Err(raised) => raised,
     }
@@ -47,6 +55,11 @@ pub fn raise_value(class: &Object, value: &Object) -> Raised {
 pub fn no_memory() -> Raised {
     py!(PyErr_NoMemory());
     Raised
+}
+
+/// For the calls that make a type or compile code, which in some versions run out of memory without saying so.
+pub fn made_or_no_memory(new_reference: *mut ffi::PyObject) -> PyResult<Owned> {
+    Owned::new(new_reference).map_err(|_| check_raised().err().unwrap_or_else(no_memory))
 }
 
 /// Reads the status of a CPython call that fails with a negative number.
@@ -112,6 +125,15 @@ impl Caught {
 
     pub fn value(&self) -> &Object {
         &self.0
+    }
+
+    /// This exception, and the first few that led to it.
+    pub fn chain(&self) -> impl Iterator<Item = Self> {
+        let before = |Self(later): &Self| {
+            let cause = Owned::new(py!(PyException_GetCause(later.ptr())));
+            cause.or_else(|_| Owned::new(py!(PyException_GetContext(later.ptr())))).ok().and_then(Self::of)
+        };
+        std::iter::successors(Some(self.clone()), before).take(4)
     }
 
     /// Raises it again. If another exception is already raised, this one becomes its context.

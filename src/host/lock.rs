@@ -26,6 +26,9 @@ mod with_gil {
     pub struct Locks {}
 
     impl Locks {
+        pub fn make_room(&self) -> bool {
+            true
+        }
         pub fn add(&self, _: &Object) {}
         pub unsafe fn hold(&self) {}
         pub fn release(&self) {}
@@ -93,6 +96,10 @@ mod without_gil {
     }
 
     impl Locks {
+        pub fn make_room(&self) -> bool {
+            self.objects.borrow_mut().try_reserve(1).is_ok()
+        }
+
         /// Takes effect at the next [`Self::hold`].
         pub fn add(&self, object: &Object) {
             let mut objects = self.objects.borrow_mut();

@@ -1,7 +1,7 @@
 //! Memory whose size comes from input, so that running out is a `MemoryError`.
 
-use super::{Object, PyResult, ffi, no_memory, py, status};
-use std::alloc::{Layout, alloc_zeroed, dealloc};
+use super::{Object, PyResult, ffi, from_system, no_memory, py, status};
+use std::alloc::{GlobalAlloc, Layout, dealloc};
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
@@ -13,7 +13,8 @@ impl Block {
     pub fn try_new(size: usize, alignment: usize) -> Option<Self> {
         let layout = Layout::from_size_align(size.max(1), alignment).ok()?;
         // SAFETY: the size is not zero.
-        Some(Self(NonNull::new(unsafe { alloc_zeroed(layout) })?, layout))
+        let block = from_system(|system| unsafe { system.alloc_zeroed(layout) });
+        Some(Self(NonNull::new(block)?, layout))
     }
 
     pub fn new(size: usize, alignment: usize) -> PyResult<Self> {

@@ -8,7 +8,10 @@ mod build;
 mod class;
 mod error;
 pub mod exit;
+/// cbindgen:ignore
+pub mod faults;
 mod guard;
+mod heap;
 mod inline;
 mod lock;
 mod memory;
@@ -25,6 +28,7 @@ pub use class::*;
 pub use error::*;
 pub(crate) use exit::py;
 pub use guard::*;
+pub use heap::*;
 pub use inline::*;
 pub use lock::*;
 pub use memory::*;

@@ -2,7 +2,7 @@
 
 use super::{PyResult, Raised, exception, exit::shield, ffi, py, status, string, tuple};
 use std::cell::{Cell, UnsafeCell};
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{NonNull, null_mut};
 
 #[repr(transparent)]
@@ -151,10 +151,10 @@ impl Object {
         unsafe { ffi::PyType_HasFeature(self.type_ptr(), flag) != 0 }
     }
 
-    /// The name of this object's type, for messages.
+    /// The name of this object's type, for messages. A long one is cut short, as CPython does.
     pub fn type_name(&self) -> String {
         // SAFETY: every type has a name.
-        unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }.to_string_lossy().into_owned()
+        format!("{:.200}", unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }.to_string_lossy())
     }
 
     pub fn is_instance(&self, class: &Self) -> PyResult<bool> {
@@ -194,13 +194,23 @@ impl Object {
         Ok(Owned::new(found).ok())
     }
 
-    /// Visits the values of a dict that nothing is changing, and touches no reference count.
-    pub fn for_each_value(&self, mut visit: impl FnMut(&Self)) {
-        let (mut position, mut value) = (0, null_mut());
-        // SAFETY: anything but a dict has no values. Each is borrowed from the dict.
+    /// Whether it has the collector's header.
+    pub fn is_collected(&self) -> bool {
+        // SAFETY: the object is alive.
+        unsafe { ffi::PyObject_IS_GC(self.ptr()) != 0 }
+    }
+
+    /// Visits what it reports to the collector, and touches no reference count. Nothing may be changing it.
+    pub fn for_each_referent(&self, mut visit: &mut dyn FnMut(&Self)) {
+        unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
+            // SAFETY: the argument is the one passed below, and a traverse function reports live objects.
+            unsafe { Object::maybe(referent).map(|it| (*visit.cast::<&mut dyn FnMut(&Object)>())(it)) };
+            0
+        }
+        // SAFETY: the object is alive, and only a collected one may be traversed.
         unsafe {
-            while ffi::PyDict_Next(self.ptr(), &mut position, null_mut(), &mut value) != 0 {
-                visit(Self::at(value));
+            if let Some(traverse) = (*self.type_ptr()).tp_traverse.filter(|_| self.is_collected()) {
+                traverse(self.ptr(), each, (&raw mut visit).cast());
             }
         }
     }

@@ -147,7 +147,7 @@ impl Numbers {
 
     #[inline(always)]
     fn keep(&self, made: PyResult<Owned>) -> PyResult<Owned> {
-        made.inspect(|made| drop(RECYCLES.then(|| self.0[1].replace(self.0[0].replace(made.clone())))))
+        made.inspect(|made| drop(may_recycle().then(|| self.0[1].replace(self.0[0].replace(made.clone())))))
     }
 
     #[inline(always)]

@@ -64,9 +64,14 @@ impl Spec<'_> {
         let module = self.module.map_or(std::ptr::null_mut(), Object::ptr);
         #[cfg(Py_3_12)]
         if let Some(metaclass) = self.metaclass {
-            return Owned::new(py!(PyType_FromMetaclass(metaclass.raw(), module, spec, self.bases.ptr())));
+            return super::made_or_no_memory(py!(PyType_FromMetaclass(
+                metaclass.raw(),
+                module,
+                spec,
+                self.bases.ptr()
+            )));
         }
-        let class = Owned::new(py!(PyType_FromModuleAndSpec(module, spec, self.bases.ptr())))?;
+        let class = super::made_or_no_memory(py!(PyType_FromModuleAndSpec(module, spec, self.bases.ptr())))?;
         if let Some(metaclass) = self.metaclass {
             // SAFETY: the type is new, and the caller has checked that the metaclass adds no field to `type`.
             unsafe { (*class.ptr()).ob_type = metaclass.raw() };

@@ -74,8 +74,11 @@ impl Interpreter {
             let source = concat!(include_str!("support.py"), "\0");
             let globals = host::record(&[("__name__", &*host::string("typereg")?)])?;
             globals.set_item(&*host::string("__builtins__")?, &*host::import("builtins")?)?;
-            let code =
-                Owned::new(py!(Py_CompileString(source.as_ptr().cast(), c"<typereg>".as_ptr(), ffi::Py_file_input)))?;
+            let code = host::made_or_no_memory(py!(Py_CompileString(
+                source.as_ptr().cast(),
+                c"<typereg>".as_ptr(),
+                ffi::Py_file_input
+            )))?;
             Owned::new(py!(PyEval_EvalCode(code.ptr(), globals.ptr(), globals.ptr()))).map(|_| globals)
         })?;
         globals.item(&*host::string(name)?)

@@ -108,6 +108,7 @@ impl<T: Contents> Keeper<T> {
 
     /// `class` is from [`Self::new_type`].
     pub fn new(class: &Object, contents: T) -> PyResult<Self> {
+        host::check_headroom()?;
         let object = host::allocate(class)?;
         // SAFETY: the object is new and has this layout, and the collector does not see it until it is filled.
         unsafe {

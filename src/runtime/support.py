@@ -82,8 +82,9 @@ def extra_state(instance: object) -> object:
     """Return what an instance holds outside its structs: None, or its dict and its slots."""
     slots = {}
     for cls in type(instance).__mro__:
-        for name, slot in vars(cls).items() if "__slots__" in vars(cls) else ():
-            if isinstance(slot, MemberDescriptorType):
+        # Not items(), on which CPython crashes if memory runs out.
+        for name in vars(cls) if "__slots__" in vars(cls) else ():
+            if isinstance(slot := vars(cls)[name], MemberDescriptorType):
                 with suppress(AttributeError):
                     slots[name] = slot.__get__(instance)
     attributes = dict(getattr(instance, "__dict__", ()))
@@ -94,8 +95,8 @@ def restore_extra_state(instance: object, extra: tuple[dict[str, object], dict[s
     attributes, slots = extra
     if attributes:
         vars(instance).update(attributes)
-    for name, value in dict(slots).items():
-        object.__setattr__(instance, name, value)
+    for name in list(slots):
+        object.__setattr__(instance, name, slots[name])
 
 
 def copy_by_reduction(instance: object, memo: dict[int, object] | None) -> object:

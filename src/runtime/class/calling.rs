@@ -169,7 +169,7 @@ unsafe extern "C" fn call(
     // SAFETY: a vectorcall of a type that has an entry, and so an `__init__` that is a function.
     guard(|| unsafe {
         let (init, made) = (Function::at(Construction::of(class).init.ptr()), new_instance(Object::at(class), None)?);
-        let result = Owned::new(Arguments::new(start, count, names).after(&made, |arguments| init.call(arguments)))?;
+        let result = Arguments::new(start, count, names).after(&made, |arguments| Owned::new(init.call(arguments)))?;
         if !result.is_none() {
             return Err(raise!(PyExc_TypeError, "__init__() should return None, not '{}'", result.type_name()));
         }

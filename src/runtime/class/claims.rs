@@ -83,6 +83,11 @@ impl<'a> Claims<'a> {
         self.locks.add(part.object);
     }
 
+    /// Whether there is memory for one more [`Self::add`].
+    pub fn make_room(&self) -> bool {
+        self.parts.borrow_mut().try_reserve(1).is_ok() && self.locks.make_room()
+    }
+
     /// Notes, before any other, a part that the caller already has the right to.
     pub fn add_entered(&self, part: Part<'a>) {
         self.parts.borrow_mut().push((part, Intent::Construct));

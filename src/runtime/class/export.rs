@@ -24,6 +24,7 @@ pub(super) unsafe extern "C" fn get(object: *mut ffi::PyObject, buffer: *mut ffi
             Instance::expected(object)?.parts().find_map(|part| Some((part, part.class.exporter.get()?, part.state?)));
         let (part, exporter, state) =
             exporter.ok_or_else(|| raise!(PyExc_BufferError, "this object exports no memory"))?;
+        host::check_headroom()?;
         claiming([part].into_iter(), Intent::Use, || {
             let mut view = TrView::EMPTY;
             Call::hook(exporter.finished()?, part, None, TrValue::of_pointer(&raw mut view));

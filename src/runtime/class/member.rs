@@ -163,7 +163,10 @@ impl Member {
         let mut shape = class.registry.scope(complete).pair(&c, &annotation, Role::Member(self.span.size))?;
         shape.nullable |= !self.kind.is_value() && annotation.text.is_none();
         let param = Param::new(self.written, Conversion::new(class.registry, shape, complete)?, 0, complete)?;
-        if let Some(default) = param.default.filter(|default| default.hash().map_err(Raised::clear).is_err()) {
+        if let Some(default) = param.default
+            && let Err(raised) = default.hash()
+        {
+            raised.catch(host::exception!(PyExc_TypeError))?;
             let name = default.type_name();
             refuse!("every instance would share one mutable {name} as its default", "use None, or write an __init__");
         }

@@ -154,7 +154,6 @@ pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<
     if attributes.entry(&key)?.is_some() {
         return Err(duplicate("constant", name));
     }
-    class.registry.note_constant(attributes, value);
     define(class.public, &key, value)?;
     Ok(set_name(class.public, &key, value)?)
 }

@@ -36,7 +36,13 @@ impl Conversion {
 
     /// For messages.
     pub fn expected(&self) -> String {
-        let named = || self.known_class()?.attr("__name__").and_then(|name| Ok(name.text()?.to_owned())).ok();
+        let named = || {
+            self.known_class()?
+                .attr("__name__")
+                .and_then(|name| Ok(format!("{:.200}", name.text()?)))
+                .map_err(host::Raised::clear)
+                .ok()
+        };
         match (self.shape.form, self.shape.annotation) {
             (Form::Path, _) | (_, None) => {
                 let name =

@@ -23,6 +23,11 @@ pub struct Leftovers {
 }
 
 impl Leftovers {
+    /// For a push that the C function asks for, which it may do any number of times. This needs no interpreter.
+    pub fn make_room(&mut self) -> bool {
+        self.others.try_reserve(1).is_ok()
+    }
+
     pub fn push(&mut self, leftover: Leftover) -> &mut Leftover {
         self.others.push_mut(leftover)
     }

@@ -212,7 +212,7 @@ fn restore(instance: Instance, state: &Object) -> PyResult<Owned> {
             }
         }
         if let Some(unknown) = by_name.keys().min() {
-            return Err(damaged(&format!("it has a value for '{unknown}', which is not a member")));
+            return Err(damaged(&format!("it has a value for '{unknown:.200}', which is not a member")));
         }
     }
     // SAFETY: each value was converted for its member, and the state keeps what it points to.

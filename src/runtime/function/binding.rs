@@ -54,8 +54,9 @@ impl<'a> Arguments<'a> {
 
     /// Runs `work` with `first` put before the others.
     #[inline]
-    pub fn after<R>(self, first: &Object, work: impl FnOnce(Arguments) -> R) -> R {
+    pub fn after<R>(self, first: &Object, work: impl FnOnce(Arguments) -> PyResult<R>) -> PyResult<R> {
         let mut all = SmallVec::<[&Object; 8]>::new();
+        all.try_reserve(self.all().len() + 1).map_err(|_| host::no_memory())?;
         all.push(first);
         all.extend_from_slice(self.all());
         work(Arguments { start: all.as_ptr(), positional: self.positional + 1, names: self.names })

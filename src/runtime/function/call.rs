@@ -79,8 +79,13 @@ impl<'a> Call<'a> {
     pub fn allocate(&self, size: usize) -> Option<*mut u8> {
         let block = Block::try_new(size, align_of::<u128>().max(16))?;
         let address = block.ptr();
-        self.leftovers.borrow_mut().push(Leftover::Memory(block));
-        Some(address)
+        let mut leftovers = self.leftovers.borrow_mut();
+        leftovers.make_room().then(|| leftovers.push(Leftover::Memory(block))).map(|_| address)
+    }
+
+    /// For one more object.
+    fn make_room(&self) -> PyResult<()> {
+        if self.leftovers.borrow_mut().make_room() && self.claims.make_room() { Ok(()) } else { Err(host::no_memory()) }
     }
 
     fn any_receiver(&self) -> PyResult<&'a Object> {
@@ -137,6 +142,7 @@ impl<'a> Call<'a> {
                 part.class.name
             ));
         }
+        self.make_room()?;
         if receiver.is_none() {
             self.leftovers.borrow_mut().push(Leftover::Object(object.to_owned()));
         }
@@ -149,6 +155,7 @@ impl<'a> Call<'a> {
         let own = self.body.overload.owner.classes().take(1);
         let class = own.chain(self.registry().classes_of_struct(name)).find(|&class| self.means(name, size, class));
         let class = class.ok_or_else(|| raise!(PyExc_TypeError, "the module has no type with the struct {name}"))?;
+        self.make_room()?;
         let made = class.instantiate()?;
         // SAFETY: the call keeps it.
         let part = class.part_of(unsafe { Object::at(made.ptr()) }).expect("it is of that class");

@@ -285,10 +285,13 @@ fn no_overload(function: &Function, arguments: Arguments) -> PyResult<Owned> {
     if matches!(first.purpose, Purpose::Operator | Purpose::InPlace) && arguments.positional() == 2 {
         return Ok(host::not_implemented().to_owned());
     }
-    let mut given: Vec<_> = arguments.all()[..arguments.positional()].iter().map(|it| it.type_name()).collect();
-    for (name, value) in arguments.keywords() {
-        given.push(format!("{}={}", name.repr()?.text()?.trim_matches('\''), value.type_name()));
+    const MOST_SHOWN: usize = 64;
+    let mut given: Vec<_> =
+        arguments.all()[..arguments.positional()].iter().take(MOST_SHOWN).map(|it| it.type_name()).collect();
+    for (name, value) in arguments.keywords().take(MOST_SHOWN - given.len()) {
+        given.push(format!("{:.200}={}", name.repr()?.text()?.trim_matches('\''), value.type_name()));
     }
+    given.extend((arguments.all().len() > MOST_SHOWN).then(|| "...".into()));
     let mut message =
         format!("no overload of {}() takes ({}); the candidates are:", first.qualified_name(), given.join(", "));
     for overload in function.overloads() {

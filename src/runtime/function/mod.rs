@@ -116,6 +116,10 @@ impl Function {
         std::iter::successors(Some(self.first), move |overload| overload.next.get().copied().filter(|_| !alone))
     }
 
+    pub fn belongs_to(&self, registry: &Registry) -> bool {
+        self.registry.object().is(registry.object())
+    }
+
     fn is_overloaded(&self) -> bool {
         self.overloads().nth(1).is_some()
     }
@@ -137,6 +141,7 @@ impl Function {
     }
 
     fn choose_entry(&self) -> Result<(), Failure> {
+        host::check_headroom()?;
         let body = self.first.finished()?;
         let entry = if self.is_overloaded() {
             Overload::check_distinct(self.overloads())?;

@@ -39,7 +39,6 @@ impl Registry {
     }
 
     pub fn add_constant(&'static self, name: &str, value: &Object) -> Result<(), Failure> {
-        self.note_constant(&self.globals, value);
         self.add_attribute(parse_name(name)?, value)
     }
 

@@ -4,6 +4,7 @@ mod contents;
 mod definition;
 mod namespace;
 mod registry;
+mod unseen;
 
 pub use definition::definition;
 pub use namespace::{Attempt, blame, identifier, literal};
@@ -12,7 +13,7 @@ pub use registry::{Live, Registry};
 use super::class::Builder;
 use super::failure::Failure;
 use super::keeper::Kept;
-use crate::host::{Caught, PyResult, raise};
+use crate::host::{Caught, PyResult, catching, check_headroom, raise};
 
 /// What a module remembers while its setup function runs.
 #[derive(Default)]
@@ -34,7 +35,9 @@ impl Registry {
             ));
         }
         self.note_failure(Caught::take());
-        Ok(work().map_err(|failure| self.note_failure(failure.into_caught())).ok())
+        let outcome =
+            check_headroom().and_then(|()| catching(|| Ok(work()))).unwrap_or_else(|raised| Err(raised.into()));
+        Ok(outcome.map_err(|failure| self.note_failure(failure.into_caught())).ok())
     }
 
     fn note_failure(&self, failure: Option<Caught>) {
@@ -46,8 +49,11 @@ impl Registry {
 
     /// Ready raises its failure as well as having it kept.
     pub fn ready(&self, builder: &Builder) -> PyResult<()> {
-        let Some(Err(failure)) = self.register(|| Ok(builder.ready()))? else { return Ok(()) };
-        let caught = failure.into_caught();
+        let caught = match self.register(|| Ok(builder.ready()))? {
+            Some(Ok(())) => return Ok(()),
+            Some(Err(failure)) => failure.into_caught(),
+            None => self.setup.borrow().as_ref().and_then(|setup| setup.first_failure.clone()),
+        };
         self.note_failure(caught.clone());
         Err(Failure::Exception(caught).into())
     }

@@ -35,8 +35,11 @@ pub fn blame(raised: Raised, text: &str, remedy: &str) -> Failure {
         return raised.into();
     }
     let Some(caught) = Caught::take() else { return raised.into() };
+    if let Some(lack) = caught.chain().find(|it| it.value().has_type(exception!(PyExc_MemoryError))) {
+        return Failure::Exception(Some(lack));
+    }
     let described = caught.value().str().and_then(|message| {
-        Ok(Mistake::new(format!("`{text}` raises {}: {}", caught.value().type_name(), message.text()?), remedy))
+        Ok(Mistake::new(format!("`{text}` raises {}: {:.2000}", caught.value().type_name(), message.text()?), remedy))
     });
     described.map_or_else(Failure::from, Failure::from)
 }
@@ -119,7 +122,7 @@ impl Registry {
             found.map(|found| scope.set_item(&*identifier(head)?, &found)).transpose()?;
         }
         let source = format!("({expression}\n)\0");
-        let code = Owned::new(py!(Py_CompileString(
+        let code = host::made_or_no_memory(py!(Py_CompileString(
             source.as_ptr().cast(),
             c"<signature>".as_ptr(),
             host::ffi::Py_eval_input

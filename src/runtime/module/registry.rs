@@ -3,11 +3,11 @@
 //! Types and functions keep their registry alive, so the Rust values in it outlive every instance. The references
 //! that lead back to them are [`Held`], and those are all that the collector clears.
 
-use crate::host::{self, Block, Object, Owned, PyResult, Raised, exit::parking, ffi};
+use crate::host::{self, Block, Object, Owned, PyResult, Raised, exit::parking};
 use crate::model::form::Scope;
 use crate::model::mistake::Mistake;
 use crate::model::names::{Handles, Named, Names};
-use crate::runtime::class::{Class, Layout};
+use crate::runtime::class::Class;
 use crate::runtime::convert::{Converter, Enum};
 use crate::runtime::failure::Failure;
 use crate::runtime::function::Function;
@@ -46,7 +46,6 @@ pub struct Registry {
     pub state_objects: boxcar::Vec<Kept<Held>>,
     pub classes: boxcar::Vec<Kept<Class>>,
     pub(super) setup: RefCell<Option<super::Setup>>,
-    constant_homes: boxcar::Vec<Kept<Held>>,
     held: boxcar::Vec<Held>,
     values: boxcar::Vec<Box<dyn Any>>,
     /// These three change only during setup, when no other thread can reach them.
@@ -75,7 +74,6 @@ impl Registry {
             state_objects: boxcar::Vec::new(),
             classes: boxcar::Vec::new(),
             setup: RefCell::default(),
-            constant_homes: boxcar::Vec::new(),
             held: boxcar::Vec::new(),
             values: boxcar::Vec::new(),
             texts: bumpalo::Bump::new(),
@@ -188,22 +186,10 @@ impl Registry {
         self.classes.iter().try_for_each(|(_, class)| class.finish())
     }
 
-    /// Notes a dict that is given an instance which the collector cannot see into.
-    pub fn note_constant(&'static self, home: &Object, value: &Object) {
-        if is_opaque(value) && !self.constant_homes.iter().any(|(_, known)| known.is(home)) {
-            self.constant_homes.push(self.hold(home.to_owned()));
-        }
-    }
-
-    fn references(&self) -> impl Iterator<Item = &Held> {
+    pub(super) fn references(&self) -> impl Iterator<Item = &Held> {
         let state = self.state_objects.iter().map(|(_, held)| *held);
         self.held.iter().map(|(_, held)| held).chain(state).chain([&self.globals])
     }
-}
-
-/// Whether the object has a reference to a typed class that the collector does not know of.
-fn is_opaque(object: &Object) -> bool {
-    !object.type_has(ffi::Py_TPFLAGS_HAVE_GC) && Layout::on(object.type_ptr()).is_some()
 }
 
 impl Contents for Registry {
@@ -212,15 +198,7 @@ impl Contents for Registry {
 
     fn traverse(&self, visitor: &Visitor) {
         self.references().for_each(|held| visitor.visit(held));
-        // A default or a constant of a plain type would otherwise keep that type, and so its module, for ever. Where
-        // nothing else holds one, its reference is reported here.
-        let speak_for = |object: &Object| {
-            if object.count() == 1 && is_opaque(object) {
-                visitor.visit(object.class());
-            }
-        };
-        self.references().for_each(|held| speak_for(held));
-        self.constant_homes.iter().for_each(|(_, home)| home.for_each_value(speak_for));
+        self.report_unseen(visitor);
         self.imported.iter().for_each(|(_, other)| visitor.visit(other.object()));
         visitor.visit(self.interpreter.object());
     }

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{Object, PyResult, Raised, check_raised, ffi, thread};
+use crate::host::{Object, PyResult, Raised, check_headroom, check_raised, ffi, thread};
 use crate::model::mistake::Mistake;
 use crate::model::slots::shape::flag;
 use crate::refuse;
@@ -42,6 +42,7 @@ pub(super) fn is_open(handle: &Object) -> bool {
 
 pub fn setup(name: Result<&str, Mistake>, size: isize) -> PyResult<*mut ffi::PyTypeObject> {
     let name = name.and_then(check_name).map_err(first_error)?;
+    check_headroom()?;
     Ok(put(Box::new(Builder::new(name, size)?)))
 }
 
@@ -73,7 +74,7 @@ pub fn register(handle: Option<&TypeObject>, call: impl FnOnce(&mut Builder) -> 
         )
     })?;
     if builder.failure.is_none() {
-        builder.failure = call(&mut builder).err();
+        builder.failure = check_headroom().map_err(Failure::from).and_then(|()| call(&mut builder)).err();
     }
     put(builder);
     Ok(())
