@@ -24,6 +24,7 @@ STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "once: slow, and needs only one interpreter of the matrix")
+    config.addinivalue_line("markers", "keeps_memory: makes what is never freed, so the leak check runs it once")
 
 
 def fingerprint(*parts):

@@ -13,7 +13,6 @@ import pytest
 
 BINARY = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"]
 COMPARISONS = ["lt", "le", "eq", "ne", "gt", "ge"]
-PLANS = []
 
 
 def python_class(name, bases, methods):
@@ -36,7 +35,6 @@ def twins(build, monkeypatch):
             for name, sort, bases, methods in classes
             if sort
         ]
-        PLANS.append(plan)
         monkeypatch.setattr(class_helpers, "plan", plan, raising=False)
         module, both = build.load("operators", binary), ({}, {})
         for made, (name, sort, bases, methods) in itertools.product(both, classes):

@@ -1,0 +1,112 @@
+"""A typed module that is dropped takes all its memory with it, and not before its last user is gone."""
+
+import gc
+import sys
+import weakref
+
+import pytest
+from faults import COUNTERS, c_heap_bytes, growth, old_objects_frozen, outcome, settle
+from workloads import THOROUGH, TYPED, importer, operations
+
+ROUNDS = 1000 if THOROUGH else 20
+
+
+def assert_flat(cycle, rounds=ROUNDS):
+    """A leak costs at least a block for each round. A cache that fills, or a table that grows, costs less."""
+
+    def run():
+        for _ in range(rounds):
+            cycle()
+            gc.collect()
+
+    def leaks():
+        grown = growth(run, COUNTERS | {"C heap bytes": c_heap_bytes})
+        return {name: by for name, by in grown.items() if by >= rounds * (16 if name == "C heap bytes" else 1)}
+
+    with old_objects_frozen():
+        cycle()
+        assert not (leaks() and leaks() and (leaked := leaks())), f"{rounds} rounds leaked {leaked}"
+
+
+@pytest.fixture
+def dropping(build, monkeypatch, tmp_path):
+    """Make a cycle that imports a module, does `use` with it, and drops it."""
+    monkeypatch.chdir(tmp_path)
+
+    def dropping(name, use=lambda module: None):
+        load = importer(build, name)
+        return lambda: (use(load()), sys.modules.pop(name))
+
+    return dropping
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("name", TYPED)
+def test_importing_and_dropping(dropping, name):
+    assert_flat(dropping(name))
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("name", TYPED)
+def test_using_and_dropping(dropping, name):
+    assert_flat(dropping(name, lambda module: [outcome(each) for each in operations(module).values()]), ROUNDS // 10)
+
+
+@pytest.mark.once
+@pytest.mark.parametrize("failure", ["raised", "mistake", "unresolved", "abandoned", "ready"])
+def test_an_import_that_fails(build, monkeypatch, failure):
+    load = importer(build, "everything")
+    monkeypatch.setenv("FAILURE", failure)
+    assert isinstance(outcome(load), TypeError)
+    assert_flat(lambda: outcome(load))
+
+
+def points_left():
+    """A weak reference would not do: it dies even if the cycle is never broken."""
+    settle()
+    return sum(isinstance(each, type) and each.__module__ == "everything" for each in gc.get_objects())
+
+
+USES = {
+    "nothing": lambda m: None,
+    "a new attribute": lambda m: setattr(m, "extra", [m.Point(), {"key": m.Point()}]),
+    "an attribute of a function": lambda m: setattr(m.norm, "extra", m.Point()),
+    "a member of a constant": lambda m: setattr(m.Link.END, "origin", m.Point()),
+    "the state": lambda m: m.listen(m.Point().__eq__),
+    "a wrong call": lambda m: outcome(lambda: m.norm(1, 2)),
+    "a subclass": lambda m: setattr(m, "Sub", type("Sub", (m.Counted, m.Tagged), {"origin": m.ORIGIN})),
+}
+
+
+@pytest.mark.parametrize("use", USES)
+def test_instances_that_the_collector_cannot_see_do_not_keep_their_module(dropping, use):
+    with old_objects_frozen():
+        dropping("everything", USES[use])()
+        assert points_left() == 0
+
+
+KEPT = {
+    "a constant": (lambda m: m.ALONE, lambda kept: kept),
+    "a shared constant": (lambda m: m.ORIGIN, lambda kept: kept),
+    "a tuple of them": (lambda m: m.CORNERS, lambda kept: kept[0]),
+    "a list in a dict": (lambda m: m.Point.BY_NAME["points"], lambda kept: kept[0]),
+    "a default": (lambda m: m.same(), lambda kept: kept[0]),
+    "an emptied namespace": (
+        lambda m: ([delattr(m, name) for name in dir(m) if name != "ALONE" and name[0] != "_"], vars(m))[1],
+        lambda kept: kept["ALONE"],
+    ),
+}
+
+
+@pytest.mark.parametrize("what", KEPT)
+def test_but_one_that_is_still_in_use_keeps_its_class_whole(build, what):
+    keep, find = KEPT[what]
+    with old_objects_frozen():
+        kept = keep(importer(build, "everything")())
+        del sys.modules["everything"]
+        alive = weakref.ref(type(find(kept)))
+        settle()
+        assert alive() is not None
+        assert repr(find(kept)) == repr(alive()()) == "Point(x=0.0, y=0.0)"
+        del kept
+        assert points_left() == 0
