@@ -106,6 +106,15 @@ def test_python_h_is_kept_out_of_a_wheel_for_every_interpreter(home, shell):
     assert "Python.h" in shell("! pip wheel --no-deps ./tied 2>&1")
 
 
+def test_a_mistake_in_registration_is_not_buried(home, shell):
+    shell("python -m typereg new mistaken")
+    source = home / "mistaken/mistaken.c"
+    source.write_text(source.read_text().replace("step=1", "step: str"))
+    output = shell("! pip wheel --no-deps ./mistaken 2>&1")
+    assert "parameter 'step'" in output
+    assert "Traceback" not in output
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="auditwheel is for Linux")
 def test_our_own_wheel_needs_no_library_beyond_manylinux(home, run, tool):
     (wheel,) = home.glob("typereg-*.whl")

@@ -60,9 +60,10 @@ TYPE_MISTAKES = {
     "result_type": (
         SETUP,
         method('"f(self, by, times) -> int"'),
-        "method 'f': result .*`int`.*`void scale`; annotate it `None`",
+        "method 'f': result: .*`int`.*`void scale`; annotate it `None`",
     ),
     "too_few": (SETUP, method('"f(self, by)"'), "method 'f': .*no parameter for `int times`; add one"),
+    "no_self": (SETUP, method('"f(factor, n)"'), "method 'f': .*no parameter for `int times`; list `self`"),
     "too_many": (SETUP, method('"f(self, by, times, z)"'), "method 'f': .*no parameter for 'z'; remove it"),
     "swapped": (
         SETUP,
@@ -112,6 +113,18 @@ MODULE_MISTAKES = {
         f'TrType *a = {SETUP}; TrType_Ready(&a); TrModule_RegisterFunction(module, "f", TR_DEF(last), 0, NULL);',
         "function 'mistakes.f': parameter 'points': .*reads like an array.*; take",
     ),
+    "listed_length": (
+        'TrModule_RegisterFunction(module, "f(data, count)", TR_DEF(measure), 0, NULL);',
+        "function 'mistakes.f': parameter 'data': .*one argument; leave `count` out",
+    ),
+    "opaque_argument": (
+        'TrModule_RegisterFunction(module, "f", TR_DEF(is_open), 0, NULL);',
+        "function 'mistakes.f': parameter 'handle': .*; keep an opaque handle in a field",
+    ),
+    "opaque_result": (
+        'TrModule_RegisterFunction(module, "f", TR_DEF(output), 0, NULL);',
+        "function 'mistakes.f': result: .*`FILE`.*; keep an opaque handle in a field",
+    ),
     "enum_twins": (
         'TrModule_RegisterEnum(module, "E", NULL, (TrEnumItem[]){{"A", 1}, {"A", 2}}, 2, 0, NULL);',
         "enum 'mistakes.E': .*; give each member a name",
@@ -143,6 +156,9 @@ TR_FUNCTION(void, scale, Vec *self, double by, int times) { self->x *= by * time
 TR_FUNCTION(double, of_other, Other *self) { return self->x; }
 TR_FUNCTION(TrObject *, same, TrObject *x) { return TrObject_Retain(x); }
 TR_FUNCTION(double, last, const Vec *points, size_t count) { return points[count - 1].x; }
+TR_FUNCTION(size_t, measure, const void *data, size_t count) { return data ? count : 0; }
+TR_FUNCTION(bool, is_open, void *handle) { return handle; }
+TR_FUNCTION(FILE *, output, void) { return stdout; }
 TR_FUNCTION(bool, call_last, int x, TrCall *call) { return x && call; }
 
 static bool ready_failed;

@@ -256,6 +256,7 @@ impl<H: Handles> Scope<'_, '_, H> {
     }
 
     fn remedy(&self, c: &Declared, role: Role) -> String {
+        const FOR_A_HANDLE: &str = "; keep an opaque handle in a field of a registered struct";
         let registered = self.names.with_c_name(c.type_name).next();
         let remedy = match (c.kind.base, c.kind.is_value(), role) {
             (Base::Other, _, Role::Member(_)) => "a member is a number, a bool, text or a `TrObject *`",
@@ -268,7 +269,15 @@ impl<H: Handles> Scope<'_, '_, H> {
                 let name = registered.map_or("", |entry| entry.python_name);
                 return format!("annotate it `{name}`; a struct is taken by pointer and returned by value");
             }
-            (Base::Other, ..) => return format!("register a type or a converter for `{}`, or import it", c.type_name),
+            (Base::Other, ..) => {
+                let handle = if c.stars == 1 { FOR_A_HANDLE } else { "" };
+                return format!("register a type or a converter for `{}`, or import it{handle}", c.type_name);
+            }
+            (Base::Void, false, Role::Argument(None) | Role::Result) => {
+                let buffer =
+                    if role == Role::Result { "return `TrBytes`" } else { "follow it with a length named `size`" };
+                return format!("for a buffer, {buffer}{FOR_A_HANDLE}");
+            }
             (Base::Void, true, _) => "annotate it `None`",
             (Base::Scalar(Scalar::Bool), true, _) => "annotate it `bool`",
             (Base::Scalar(Scalar::F32 | Scalar::F64), true, _) => "annotate it `float`",

@@ -27,8 +27,14 @@ impl Mistake {
 
     /// Names where the mistake was made, from the inside out: `member 'x'`, then `type 'geometry.Vec'`.
     #[cold]
-    pub fn within(mut self, noun: &str, name: &str) -> Self {
-        self.0.place = format!("{noun} '{name}': {}", self.0.place).into();
+    pub fn within(self, noun: &str, name: &str) -> Self {
+        self.at(&format!("{noun} '{name}'"))
+    }
+
+    /// As [`Self::within`], for a place that has no name.
+    #[cold]
+    pub fn at(mut self, place: &str) -> Self {
+        self.0.place = format!("{place}: {}", self.0.place).into();
         self
     }
 }

@@ -69,7 +69,7 @@ pub fn plan<'a, H: Handles>(
 }
 
 fn in_result(mistake: Mistake) -> Mistake {
-    mistake.within("result", "return")
+    mistake.at("result")
 }
 
 impl<'a, H: Handles> Matcher<'_, 'a, H> {
@@ -88,7 +88,10 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         }
         let Some(parameter) = parameter else {
             let text = c.text;
-            refuse!("the signature has no parameter for `{text}`", "add one, or register the bare name");
+            let lacks_receiver = !matches!(self.receiver, Receiver::None)
+                && !self.inputs.first().is_some_and(|first| matches!(first.parameter.name, "self" | "cls"));
+            let remedy = if lacks_receiver { "list `self` or `cls` first" } else { "add one" };
+            refuse!("the signature has no parameter for `{text}`", "{remedy}, or register the bare name");
         };
         let length = self.length_after(place)?;
         let input = Input { parameter, shape: object(parameter.annotation), place, is_owner: false };
@@ -125,11 +128,17 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         parameter.is_some_and(|parameter| self.declaration.parameters.iter().any(|c| c.name == parameter.name))
     }
 
+    /// Whether it could point to a run of numbers or bytes.
+    fn has_items(&self, c: &Declared) -> bool {
+        !c.kind.is_value()
+            && (c.kind.scalar().is_some() || c.kind.base == Base::Void)
+            && self.scope.names.with_c_name(c.type_name).next().is_none()
+    }
+
     /// The type of the next C parameter, if that is the length of what this one points to.
     fn length_after(&self, place: usize) -> Result<Option<Scalar>, Mistake> {
         let [c, next, ..] = &self.declaration.parameters[place..] else { return Ok(None) };
-        let has_items = !c.kind.is_value() && (c.kind.scalar().is_some() || c.kind.base == Base::Void);
-        if !has_items || self.scope.names.with_c_name(c.type_name).next().is_some() {
+        if !self.has_items(c) {
             return Ok(None);
         }
         let is_text = c.kind == Kind { base: Base::Char, indirection: Indirection::ConstPointer };
@@ -183,7 +192,17 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         if input.is_owner && !annotation.nullable {
             return Ok(input);
         }
-        input.shape = self.scope.pair(c, annotation, Role::Argument(length))?;
+        let lists_length = length.is_none()
+            && self.is_array(input.place)
+            && self.has_items(c)
+            && matches!(annotation.wanted(), Wanted::Anything | Wanted::Buffer);
+        input.shape = match self.scope.pair(c, annotation, Role::Argument(length)) {
+            Err(Unfit::Wrong(_)) if lists_length => {
+                let length = self.declaration.parameters[input.place + 1].name;
+                refuse!("`{text}` and its length are one argument", "leave `{length}` out of the signature")
+            }
+            paired => paired?,
+        };
         if input.shape.by_reference && self.is_array(input.place) {
             let annotation = annotation.text.unwrap_or_default();
             refuse!(

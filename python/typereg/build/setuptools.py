@@ -11,6 +11,7 @@ from typing import Any
 from setuptools import Extension
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
+from setuptools.errors import ExecError
 
 from .. import paths
 
@@ -35,12 +36,15 @@ class BuildExtensions(build_ext):
 
     def write_stubs(self, extension: Extension, root: Path) -> None:
         command = [sys.executable, "-B", "-X", "utf8", "-m", "typereg", "stubs", extension.name]
-        stubs = subprocess.run(command, cwd=root, check=True, stdout=subprocess.PIPE).stdout
+        stubs = subprocess.run(command, cwd=root, check=False, stdout=subprocess.PIPE)
+        if stubs.returncode:
+            # setuptools reports this with no traceback, which would bury the cause that the command has printed.
+            raise ExecError(f"cannot write the stubs of {extension.name} (exit status {stubs.returncode})")
         *packages, module = extension.name.split(".")
         # Type checkers look for a top-level module's stubs only in a folder of this name.
         file = root.joinpath(*packages, f"{module}.pyi") if packages else root / f"{module}-stubs" / "__init__.pyi"
         file.parent.mkdir(exist_ok=True)
-        file.write_bytes(stubs)
+        file.write_bytes(stubs.stdout)
         if packages:
             (root / packages[0] / "py.typed").touch()
 
