@@ -60,6 +60,8 @@ def growth(action, counters=COUNTERS):
         for index, reader in enumerate(readers):
             into[index] = reader()
 
+    # A traceback would make this frame into an object, between the readings.
+    sys._getframe()
     read(before)
     action()
     read(after)

@@ -4,12 +4,13 @@ PYTHONPATH=tests/reliability python3.11-dbg -m pytest -p leaks
 """
 
 import gc
+import inspect
 import warnings
 from collections import Counter
 
 import pytest
 from _pytest.tmpdir import tmppath_result_key
-from faults import growth
+from faults import COUNTERS, growth
 from workloads import THOROUGH
 
 # A cache stops growing, and a leak never does.
@@ -61,9 +62,12 @@ def pytest_runtest_call(item):
     # What is frozen costs the collections nothing.
     gc.collect()
     gc.freeze()
+    # NumPy's wheel is not built for a debug Python, so it puts the total of references out.
+    uses_numpy = "np." in inspect.getsource(item.function)
+    counters = {name: read for name, read in COUNTERS.items() if not (uses_numpy and name == "references")}
     permanent = None
     for _ in range(MOST_RUNS):
-        if not (grown := growth(lambda: run_again(item))):
+        if not (grown := growth(lambda: run_again(item), counters)):
             return
         earlier, permanent = permanent, len(permanent_types())
         if earlier not in (None, permanent):

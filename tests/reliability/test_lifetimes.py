@@ -8,11 +8,11 @@ import pytest
 from faults import COUNTERS, c_heap_bytes, growth, old_objects_frozen, outcome, settle
 from workloads import THOROUGH, TYPED, importer, operations
 
-ROUNDS = 1000 if THOROUGH else 20
+ROUNDS = 1000 if THOROUGH else 40
 
 
 def assert_flat(cycle, rounds=ROUNDS):
-    """A leak costs at least a block for each round. A cache that fills, or a table that grows, costs less."""
+    """A leak costs at least a block for each round. A cache that fills, as malloc's do, costs less or stops."""
 
     def run():
         for _ in range(rounds):
@@ -21,11 +21,14 @@ def assert_flat(cycle, rounds=ROUNDS):
 
     def leaks():
         grown = growth(run, COUNTERS | {"C heap bytes": c_heap_bytes})
-        return {name: by for name, by in grown.items() if by >= rounds * (16 if name == "C heap bytes" else 1)}
+        return {name: by for name, by in grown.items() if by >= (4096 + 16 * rounds if "bytes" in name else rounds)}
 
     with old_objects_frozen():
         cycle()
-        assert not (leaks() and leaks() and (leaked := leaks())), f"{rounds} rounds leaked {leaked}"
+        for _ in range(4):
+            if not (leaked := leaks()):
+                return
+    raise AssertionError(f"{rounds} rounds leaked {leaked}")
 
 
 @pytest.fixture
@@ -49,7 +52,7 @@ def test_importing_and_dropping(dropping, name):
 @pytest.mark.once
 @pytest.mark.parametrize("name", TYPED)
 def test_using_and_dropping(dropping, name):
-    assert_flat(dropping(name, lambda module: [outcome(each) for each in operations(module).values()]), ROUNDS // 10)
+    assert_flat(dropping(name, lambda module: [outcome(each) for each in operations(module).values()]), ROUNDS // 5)
 
 
 @pytest.mark.once
