@@ -203,7 +203,10 @@ PROTOCOLS = [
 
 
 @pytest.mark.parametrize(("stems", "use", "results"), PROTOCOLS, ids=[row[0] for row in PROTOCOLS])
-def test_protocol(twins, observe, stems, use, results):
+def test_protocol(request, twins, observe, stems, use, results):
+    if use is hash:
+        # Early releases of CPython 3.11 lose a reference to a hash that is not an int.
+        request.applymarker(pytest.mark.keeps_memory)
     classes = [("A", "data", [], stems.split()), ("B", "data", ["A"], []), ("P", "", ["B"], [])]
     classes += [("M", "mixin", [], []), ("N", "mixin", [], stems.split()), ("O", "mixin", ["M", "N"], [])]
     worlds = twins(classes)

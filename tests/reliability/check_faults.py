@@ -6,8 +6,8 @@ import sys
 
 import faults
 import pytest
-from faults import old_objects_frozen, outcome, sweep, unraisable
-from workloads import SOURCES, THOROUGH, importer, operations
+from faults import classes_left, old_objects_frozen, outcome, sweep, unraisable
+from workloads import SOURCES, THOROUGH, TYPED, binary, importer, operations
 
 
 def kind(error):
@@ -57,23 +57,24 @@ def wrong_outcomes(fault, explains, operation, usual, spacing=0):
         yield f"afterwards: {error!r}"
 
 
+def assert_all_is_well(wrong, name, fault):
+    assert not wrong, "\n".join(wrong)
+    sys.modules.pop(name, None)
+    # Any instance, function or builder that an error path had lost would keep the module's classes.
+    assert fault is faults.library_panics or name not in TYPED or classes_left(name) == []
+
+
 @each_module
 @each_fault
 def test_import(build, name, fault, explains):
-    load = importer(build, name)
-    spec = importlib.util.spec_from_file_location(name, load.args[1])
+    spec = importlib.util.spec_from_file_location(name, binary(build, name))
+
+    def load():
+        spec.loader.exec_module(spec.loader.create_module(spec))
+
     load()
     with old_objects_frozen():
-        wrong = list(
-            wrong_outcomes(
-                fault,
-                explains,
-                lambda: spec.loader.exec_module(spec.loader.create_module(spec)),
-                None,
-                spacing=0 if THOROUGH else 4,
-            )
-        )
-    assert not wrong, "\n".join(wrong)
+        assert_all_is_well(list(wrong_outcomes(fault, explains, load, None, 0 if THOROUGH else 4)), name, fault)
 
 
 @each_module
@@ -89,8 +90,7 @@ def test_use(build, monkeypatch, tmp_path, name, fault, explains):
             for label, operation in operations(load()).items()
             for description in wrong_outcomes(fault, explains, operation, usual[label], 0 if THOROUGH else 20)
         ]
-    del sys.modules[name]
-    assert not wrong, "\n".join(wrong)
+        assert_all_is_well(wrong, name, fault)
 
 
 def test_a_library_panic_in_a_destructor_is_unraisable(build):

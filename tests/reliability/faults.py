@@ -79,6 +79,13 @@ def old_objects_frozen():
         gc.unfreeze()
 
 
+def classes_left(module):
+    """Those not frozen. A weak reference would not do: it dies even if the cycle is never broken."""
+    settle()
+    classes = [each for each in gc.get_objects() if isinstance(each, type)]
+    return [each.__name__ for each in classes if getattr(each, "__module__", None) == module]
+
+
 @contextmanager
 def unraisable():
     """Collect the exceptions that have nowhere to go."""

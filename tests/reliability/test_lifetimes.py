@@ -5,7 +5,7 @@ import sys
 import weakref
 
 import pytest
-from faults import COUNTERS, c_heap_bytes, growth, old_objects_frozen, outcome, settle
+from faults import COUNTERS, c_heap_bytes, classes_left, growth, old_objects_frozen, outcome, settle
 from workloads import THOROUGH, TYPED, importer, operations
 
 ROUNDS = 1000 if THOROUGH else 40
@@ -64,12 +64,6 @@ def test_an_import_that_fails(build, monkeypatch, failure):
     assert_flat(lambda: outcome(load))
 
 
-def points_left():
-    """A weak reference would not do: it dies even if the cycle is never broken."""
-    settle()
-    return sum(isinstance(each, type) and each.__module__ == "everything" for each in gc.get_objects())
-
-
 USES = {
     "nothing": lambda m: None,
     "a new attribute": lambda m: setattr(m, "extra", [m.Point(), {"key": m.Point()}]),
@@ -85,7 +79,7 @@ USES = {
 def test_instances_that_the_collector_cannot_see_do_not_keep_their_module(dropping, use):
     with old_objects_frozen():
         dropping("everything", USES[use])()
-        assert points_left() == 0
+        assert classes_left("everything") == []
 
 
 KEPT = {
@@ -112,4 +106,4 @@ def test_but_one_that_is_still_in_use_keeps_its_class_whole(build, what):
         assert alive() is not None
         assert repr(find(kept)) == repr(alive()()) == "Point(x=0.0, y=0.0)"
         del kept
-        assert points_left() == 0
+        assert classes_left("everything") == []
