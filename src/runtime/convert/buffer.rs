@@ -41,7 +41,7 @@ pub fn items(
     let size = item.map_or(1, Scalar::size);
     if let Some(item) = item.filter(|item| buffer.itemsize as usize != size || !item.has_format(format.to_bytes())) {
         return Err(Reject::Unsuitable(format!(
-            "be a buffer of {}, not of format '{}'",
+            "be a buffer of {}, not of format '{:.200}'",
             item.c_name(),
             format.to_string_lossy()
         )));
