@@ -200,6 +200,28 @@ impl Object {
         unsafe { ffi::PyObject_IS_GC(self.ptr()) != 0 }
     }
 
+    /// The count as a traverse function must read it. `witness` is a list that the traversed object alone holds.
+    ///
+    /// When the free-threaded collector looks over its garbage for the last time, it holds a reference to each object,
+    /// and does its sums in the thread's half of the count. The witness shows whether that time has come.
+    pub fn count_in_traversal(&self, _witness: &Self) -> isize {
+        #[cfg(Py_GIL_DISABLED)]
+        {
+            const UNREACHABLE: u8 = 1 << 2;
+            const MERGED: isize = 3;
+            let count_of_garbage = |object: &Self| {
+                // SAFETY: the object is alive, and the other threads are stopped.
+                let head = unsafe { &*object.ptr() };
+                let shared = head.ob_ref_shared.load(std::sync::atomic::Ordering::Relaxed);
+                (head.ob_gc_bits & UNREACHABLE != 0 && shared & MERGED == MERGED).then_some(shared >> 2)
+            };
+            if let (Some(own), Some(one)) = (count_of_garbage(self), count_of_garbage(_witness)) {
+                return own - (one - 1);
+            }
+        }
+        self.count()
+    }
+
     /// Visits what it reports to the collector, and touches no reference count. Nothing may be changing it.
     pub fn for_each_referent(&self, mut visit: &mut dyn FnMut(&Self)) {
         unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {

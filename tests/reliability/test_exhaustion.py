@@ -69,4 +69,4 @@ print(*outcomes, m.count_all(*range(50)))
 def test_nothing_is_reused_while_allocations_are_watched(build, run_python):
     binary(build, "everything")
     code = "import sys, everything as m; print(sys.getrefcount(m.norm()), sys.getrefcount(m.count_all(*[0] * 2000)))"
-    assert run_python(code, env={"PYTHONMALLOC": "malloc"}).stdout.split() == ["1", "1"]
+    assert run_python(code, env={"PYTHONMALLOC": "debug"}).stdout.split() == ["1", "1"]

@@ -107,3 +107,21 @@ def test_but_one_that_is_still_in_use_keeps_its_class_whole(build, what):
         assert repr(find(kept)) == repr(alive()()) == "Point(x=0.0, y=0.0)"
         del kept
         assert classes_left("everything") == []
+
+
+def test_so_does_one_that_a_finalizer_saves(build):
+    saved = []
+
+    class Saver:
+        def __del__(self):
+            saved.append(self.points)
+
+    with old_objects_frozen():
+        module = importer(build, "everything")()
+        module.saver = Saver()
+        module.saver.points = module.Point.BY_NAME["points"]
+        del module, sys.modules["everything"]
+        settle()
+        assert repr(type(saved[0][0])(1, 2)) == "Point(x=1.0, y=2.0)"
+        saved.clear()
+        assert classes_left("everything") == []

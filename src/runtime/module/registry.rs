@@ -46,6 +46,8 @@ pub struct Registry {
     pub state_objects: boxcar::Vec<Kept<Held>>,
     pub classes: boxcar::Vec<Kept<Class>>,
     pub(super) setup: RefCell<Option<super::Setup>>,
+    /// See [`Object::count_in_traversal`].
+    pub(super) witness: Held,
     held: boxcar::Vec<Held>,
     values: boxcar::Vec<Box<dyn Any>>,
     /// These three change only during setup, when no other thread can reach them.
@@ -74,6 +76,7 @@ impl Registry {
             state_objects: boxcar::Vec::new(),
             classes: boxcar::Vec::new(),
             setup: RefCell::default(),
+            witness: Held::new(host::list()?),
             held: boxcar::Vec::new(),
             values: boxcar::Vec::new(),
             texts: bumpalo::Bump::new(),
@@ -188,7 +191,7 @@ impl Registry {
 
     pub(super) fn references(&self) -> impl Iterator<Item = &Held> {
         let state = self.state_objects.iter().map(|(_, held)| *held);
-        self.held.iter().map(|(_, held)| held).chain(state).chain([&self.globals])
+        self.held.iter().map(|(_, held)| held).chain(state).chain([&self.globals, &self.witness])
     }
 }
 

@@ -51,7 +51,8 @@ impl Walk<'_> {
 
     /// True at most once for each object.
     fn is_now_bound(&mut self, object: &Object) -> bool {
-        if object.count() == 1 {
+        let count = object.count_in_traversal(&self.registry.witness);
+        if count == 1 {
             return true;
         } else if self.met.try_reserve(1).is_err() {
             return false;
@@ -60,7 +61,7 @@ impl Walk<'_> {
         let is_bound = match *met {
             ..=0 => false,
             1 => self.leads_back(object),
-            met => met == object.count(),
+            met => met == count,
         };
         if is_bound {
             self.met.insert(object.ptr(), isize::MIN);
