@@ -34,8 +34,9 @@ def twin(
     code: CodeType, qualname: str, defaults: tuple[object, ...] | None, kwdefaults: dict[str, object] | None
 ) -> FunctionType:
     """Make a Python function that binds as the C function does, so that CPython words each refusal itself."""
-    made = FunctionType(code, {}, None, defaults)
-    made.__qualname__, made.__kwdefaults__ = qualname, kwdefaults
+    # The values do not matter. Without the GIL, the collector could not tell that only the module holds them here.
+    made = FunctionType(code, {}, None, defaults and (None,) * len(defaults))
+    made.__qualname__, made.__kwdefaults__ = qualname, kwdefaults and dict.fromkeys(kwdefaults)
     return made
 
 

@@ -105,6 +105,9 @@ def test_but_one_that_is_still_in_use_keeps_its_class_whole(build, what):
         settle()
         assert alive() is not None
         assert repr(find(kept)) == repr(alive()()) == "Point(x=0.0, y=0.0)"
+        # Without the GIL, nothing can tell who holds a module's dict, once it no longer leads back to the module.
+        if isinstance(kept, dict):
+            kept.clear()
         del kept
         assert classes_left("everything") == []
 
