@@ -1,6 +1,10 @@
 """The portable, the shared and the static link, by compiler flags, pkg-config and CMake."""
 
+import os
+import re
 import shlex
+import shutil
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -36,6 +40,19 @@ def test_shared_and_portable_extensions_have_one_runtime(build, example, run_pyt
     build.compile("tally", TALLY, link="shared")
     example("geometry")
     run_python(f"import {order}; assert type(vars(tally.Counter)['add']) is type(vars(geometry.Vec)['dot'])")
+
+
+def test_another_cpython_refuses_a_shared_extension(build):
+    found = [shutil.which("python3", path=folder) for folder in os.get_exec_path()]
+    asked = ["-c", "import sys; print(sys.version_info[:2])"]
+    versions = {each: subprocess.run([each, *asked], capture_output=True, text=True).stdout for each in found if each}
+    other = next((each for each, version in versions.items() if version not in ("", f"{sys.version_info[:2]}\n")), None)
+    if other is None:
+        pytest.skip("no other version of CPython is on the path")
+    folder = build.compile("tally", TALLY, link="shared").parent
+    result = subprocess.run([other, "-c", "import tally"], cwd=folder, capture_output=True, text=True)
+    # The dynamic linker may refuse it first, for a symbol that the other version lacks.
+    assert re.search("ImportError: .*(built for CPython|undefined symbol)", result.stderr)
 
 
 @elf

@@ -51,6 +51,7 @@ TYPE_MISTAKES = {
     ),
     "other_struct": (SETUP, member('"x"', "TR_FIELD(Other, x)"), "member 'x': it is a field of `Other`.*; use"),
     "member_type": (SETUP, member('"x: str"'), "member 'x': the annotation `str` .* `double`; annotate it `float`"),
+    "special_result": (SETUP, method('"__bool__"'), "method '__bool__': Python needs a bool from it.*; .*`-> bool`"),
     "no_descriptor": (SETUP, method('"f"', "NULL"), "method 'f': its descriptor is NULL.*; pass TR_DEF"),
     "argument_type": (
         SETUP,

@@ -49,6 +49,7 @@ pub unsafe extern "C" fn TrModule_Init(
     abi_version: u32,
 ) -> *mut TrObject {
     enter(|| {
+        host::check_interpreter()?;
         // SAFETY: NULL or text.
         let text = unsafe { required_text(name, "module name") }.map_err(Failure::from)?;
         if abi_version > TR_ABI_VERSION {

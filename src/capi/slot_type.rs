@@ -48,7 +48,8 @@ unsafe fn register<E: Into<Failure>>(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrSlotType_Setup(name: *const c_char, size: isize) -> *mut TrTypeObject {
     // SAFETY: the caller passes NULL or a text.
-    enter(|| slot_level::setup(unsafe { required_text(name, "type name") }, size))
+    let name = unsafe { required_text(name, "type name") };
+    enter(|| crate::host::check_interpreter().and_then(|()| slot_level::setup(name, size)))
 }
 
 /// Fills a slot. `slot` is a `PY_*` id, with `TR_SLOT_OPTIONAL` added if it may be missing, and `value` is the

@@ -22,6 +22,7 @@ pub mod spec;
 pub mod thread;
 pub mod trashcan;
 pub mod type_object;
+mod version;
 
 pub use build::*;
 pub use class::*;
@@ -35,5 +36,6 @@ pub use memory::*;
 pub use object::*;
 pub use pyo3_ffi as ffi;
 pub use recycle::*;
+pub use version::*;
 
 pub(crate) const FREE_THREADED: bool = cfg!(Py_GIL_DISABLED);

@@ -5,7 +5,28 @@ from collections.abc import Callable
 from contextlib import suppress
 from types import BuiltinFunctionType, CodeType, FunctionType, MemberDescriptorType, MethodType
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 POSITIONAL_ONLY, EITHER, EXTRA_POSITIONAL, KEYWORD_ONLY, EXTRA_KEYWORDS = range(5)
+
+
+class _ForeignLines(list[str]):
+    """The lines of a file that is not Python. They can be read, but not as the start of a block to tokenize."""
+
+    def __getitem__(self, index: "Any") -> "Any":
+        if isinstance(index, slice) and index.stop is None:
+            raise OSError("the source is not Python")
+        return super().__getitem__(index)
+
+
+def _mark_foreign(file: str) -> None:
+    """Have `inspect.getsource` raise OSError, which tools expect of C, and not take the file for Python."""
+    import linecache
+
+    if (lines := linecache.getlines(file)) and not isinstance(lines, _ForeignLines):
+        linecache.cache[file] = (0, None, _ForeignLines(lines), file)
 
 
 def code(name: str, qualname: str, parameters: tuple[tuple[str, int], ...], file: str, line: int) -> CodeType:
@@ -24,6 +45,7 @@ def code(name: str, qualname: str, parameters: tuple[tuple[str, int], ...], file
     message = f"{qualname}() is written in C, so its __code__ cannot be run; call the function itself"
     source = f"def f({', '.join(words)}): raise TypeError({message!r})"
     made = next(each for each in compile(source, "", "exec").co_consts if isinstance(each, CodeType))
+    _mark_foreign(file)
     made = made.replace(co_name=name, co_filename=file, co_firstlineno=line)
     if sys.version_info >= (3, 11):
         made = made.replace(co_qualname=qualname)

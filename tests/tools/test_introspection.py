@@ -171,6 +171,8 @@ def test_it_can_be_the_wrapper(fresh):
 def test_source_position(specimen):
     for function, text in [(specimen.fail, "(void, fail,"), (specimen.Tally().add, "tally_add, Tally")]:
         assert inspect.getsourcefile(function) == inspect.getfile(function) == str(SPECIMEN)
+        with pytest.raises(OSError, match="not Python"):
+            inspect.getsource(function)
         assert function.__code__.co_firstlineno == line_of(text)
 
 

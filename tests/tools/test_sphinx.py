@@ -13,7 +13,6 @@ CONF = f"""
 from typereg.sphinx import source_links
 
 extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon", "sphinx.ext.linkcode"]
-autodoc_use_type_comments = False
 linkcode_resolve = source_links("https://example.org/{{path}}#L{{line}}", root={str(ROOT)!r})
 """
 PAGE = """

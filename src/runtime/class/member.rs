@@ -1,7 +1,7 @@
 //! A field of an author's struct that typereg knows of.
 
 use super::{Class, Field, Guard, Instance, Intent, Offsets, Part, claiming};
-use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Raised, raise};
+use crate::host::{self, Object, Owned, PyResult, Raised, raise};
 use crate::model::declaration::Declared;
 use crate::model::extent::Span;
 use crate::model::flags::*;
@@ -76,7 +76,7 @@ impl Member {
             (Base::CharArray, _, true) => (size.max(1), 1),
             _ => refuse!(
                 "its C type is not one that a member can have",
-                "use a number, a bool, text or a `TrObject *`, none of them const, or register a property"
+                "use a number, a bool, text or a `TrObject *`, none of them const; or leave the field unregistered, as C's own"
             ),
         };
         if size != expected {
@@ -269,7 +269,7 @@ impl Member {
 
 impl Field {
     pub(super) fn new(class: Kept<Class>, member: Kept<Member>, offsets: Offsets, shadowed: bool) -> Self {
-        let direct = if class.is_direct() && !FREE_THREADED { member.direct() } else { Direct::No };
+        let direct = if class.is_direct() { member.direct() } else { Direct::No };
         let (is_public, direct) = (!member.flags.has(TR_PRIVATE), (direct, offsets.data + member.span.offset));
         Self { class, member, offsets, shadowed, is_public, direct }
     }
@@ -283,14 +283,22 @@ impl Field {
     pub fn read(&self, instance: &Instance) -> PyResult<Value> {
         let at = instance.base.wrapping_add(self.direct.1);
         // SAFETY: the field is in this instance's layout, and of this type.
-        unsafe {
-            match self.direct.0 {
-                Direct::Object if let Some(object) = Object::maybe(*at.cast()) => Ok(Value::Object(object.to_owned())),
-                Direct::Int64 => Ok(Value::Integer(*at.cast())),
-                Direct::Int32 => Ok(Value::Integer((*at.cast::<i32>()).into())),
-                Direct::Double => Ok(Value::Real(*at.cast())),
-                _ => self.read_with_claim(instance),
-            }
+        let directly = host::locked(
+            instance.object,
+            #[inline(always)]
+            || unsafe {
+                match self.direct.0 {
+                    Direct::Object => Object::maybe(*at.cast()).map(|object| Value::Object(object.to_owned())),
+                    Direct::Int64 => Some(Value::Integer(*at.cast())),
+                    Direct::Int32 => Some(Value::Integer((*at.cast::<i32>()).into())),
+                    Direct::Double => Some(Value::Real(*at.cast())),
+                    Direct::No => None,
+                }
+            },
+        );
+        match directly {
+            Some(value) => Ok(value),
+            None => self.read_with_claim(instance),
         }
     }
 

@@ -3,10 +3,11 @@
 use super::overload::Thunk;
 use super::result::{self, Results};
 use super::{Definition, Overload, Owner, Parameters, Purpose, Source};
-use crate::model::declaration::Declaration;
+use crate::model::declaration::{Declaration, Declared};
 use crate::model::expression::unquoted;
 use crate::model::flags::*;
 use crate::model::form::{Form, Shape};
+use crate::model::kind::Scalar;
 use crate::model::mistake::Mistake;
 use crate::model::plan::{Input, Plan, Receiver, plan};
 use crate::model::signature::{Parameter, Passing, Signature};
@@ -74,6 +75,7 @@ impl Body {
         };
         let plan = plan(registry.scope(complete), &signature, &declaration, receiver, flags)?;
         check_purpose(overload, &plan)?;
+        check_special_result(overload, &plan, &declaration.result)?;
         let common = result::classify(overload, &plan, &signature, &declaration.result, definition.result_size)?;
         if may_wait && is_settled(&plan) && !flags.has(TR_RELEASE_GIL) {
             return Ok(None);
@@ -199,4 +201,24 @@ fn check_purpose(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> 
     };
     let declaration = overload.source.definition.map_or("", |definition| definition.declaration);
     refuse!("`{declaration}` has the wrong shape for it", "write it as {shape}")
+}
+
+/// Python would refuse such a result at every use.
+fn check_special_result(overload: &Overload, plan: &Plan<Live>, c: &Declared) -> Result<(), Mistake> {
+    let form = plan.result.form;
+    let (fits, wanted) = match overload.source.name {
+        "__bool__" => (matches!(form, Form::Flag(_) | Form::Number(Scalar::Bool)), "bool"),
+        "__len__" | "__hash__" | "__index__" | "__int__" => {
+            (matches!(form, Form::Number(scalar) | Form::Enum(_, scalar) if scalar.is_integer()), "int")
+        }
+        "__float__" => (matches!(form, Form::Number(Scalar::F32 | Scalar::F64)), "float"),
+        "__str__" | "__repr__" | "__format__" => (matches!(form, Form::Text(_)), "str"),
+        _ => return Ok(()),
+    };
+    let is_open = matches!(form, Form::Object | Form::Converted(..)) || plan.takes_call || !plan.outputs.is_empty();
+    if fits || is_open || matches!(overload.owner, Owner::Module) {
+        return Ok(());
+    }
+    let text = c.text;
+    refuse!("Python needs a {wanted} from it, which `{text}` does not give", "return one, or annotate it `-> {wanted}`")
 }
