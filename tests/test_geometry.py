@@ -81,7 +81,7 @@ def test_pin(geometry):
         del pin.payload
     with pytest.raises(TypeError, match="'label' must be str, not int"):
         geometry.Pin(1)
-    with pytest.raises(OverflowError, match="Pin.rank must be between -2147483648 and 2147483647"):
+    with pytest.raises(OverflowError, match=r"Pin\.rank must be between -2147483648 and 2147483647"):
         pin.rank = 2**31
 
 
