@@ -111,12 +111,12 @@ class _Writer:
         return [*decorators, *_suite(heading, [*doc, "", *body] if doc and body else doc + body)]
 
     def signature_attribute(self, cls: type) -> list[str]:
-        """On 3.10, `inspect` needs this to see a constructor behind a builtin `__new__`."""
+        """Before 3.13, `inspect` may need this to see a constructor behind a builtin `__new__`."""
         has_constructor = inspect.isfunction(inspect.getattr_static(cls, "__init__"))
         if not (_registered.registration(cls) and "__new__" in vars(cls) and has_constructor):
             return []
         declaration = f"__signature__: {self.spell.name('typing', 'ClassVar')}[{self.spell.annotation(object)}]"
-        return _suite(f"if {self.spell.module_name('sys')}.version_info < (3, 11)", [declaration])
+        return _suite(f"if {self.spell.module_name('sys')}.version_info < (3, 13)", [declaration])
 
     def buffer(self, cls: type) -> list[str]:
         """The protocol has had methods only since 3.12, but type checkers go by them for every version."""
