@@ -12,6 +12,7 @@ mod construct;
 mod create;
 mod describe;
 mod export;
+mod finalize;
 mod layout;
 mod member;
 pub mod mixin;

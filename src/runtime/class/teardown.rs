@@ -3,7 +3,7 @@
 //! The order is: weak references die; destructors run, in resolution order; members and the dict are released.
 
 use super::layout::Frame;
-use super::{Instance, Layout, mixin};
+use super::{Instance, Layout, finalize, mixin};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, exit::shield, ffi, guard, guard_unraisable, trashcan};
 use crate::runtime::keeper::{self, Keeper, Visitor};
@@ -33,6 +33,7 @@ pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitp
     Visitor::run(visit, argument, |visitor| unsafe {
         let frame = &layout_of(object).frame;
         if let Some(instance) = Instance::of(Object::at(object)) {
+            finalize::arm(&instance);
             instance.parts().for_each(|part| part.traverse(visitor));
             frame.block.inspect(|_| visitor.visit(Keeper::object_around(instance.layout)));
         }
