@@ -17,14 +17,19 @@ macro_rules! py {
 }
 pub(crate) use py;
 
+/// Never returns once shutdown has begun.
+pub(super) fn park_after_shutdown() {
+    // SAFETY: callable from any thread at any time. It is false from the start of shutdown.
+    while unsafe { pyo3_ffi::Py_IsInitialized() } == 0 {
+        std::thread::park();
+    }
+}
+
 struct Park;
 
 impl Drop for Park {
     fn drop(&mut self) {
-        // SAFETY: callable from any thread at any time. It is false from the start of shutdown.
-        while unsafe { pyo3_ffi::Py_IsInitialized() } == 0 {
-            std::thread::park();
-        }
+        park_after_shutdown();
     }
 }
 

@@ -21,6 +21,7 @@ pub mod slots;
 pub mod spec;
 pub mod thread;
 pub mod trashcan;
+pub mod turns;
 pub mod type_object;
 mod version;
 

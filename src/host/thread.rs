@@ -1,6 +1,6 @@
 //! Attaching to the interpreter and detaching from it.
 
-use super::{check_raised, ffi, py};
+use super::{check_raised, exit, ffi, py};
 use std::cell::Cell;
 use std::ptr::null_mut;
 
@@ -32,8 +32,15 @@ fn is_attached() -> bool {
         return !state().is_null();
     }
     let put_down = PUT_DOWN.get();
+    if !put_down.is_null() {
+        return state() == put_down;
+    }
     // SAFETY: callable from any thread.
-    if put_down.is_null() { unsafe { ffi::PyGILState_Check() != 0 } } else { state() == put_down }
+    unsafe {
+        // The check says yes to every thread once there has been a subinterpreter, and after finalization.
+        let (own, running) = (ffi::PyGILState_GetThisThreadState(), state());
+        !own.is_null() && (own == running || !running.is_null() && ffi::PyGILState_Check() != 0)
+    }
 }
 
 /// Runs `work` attached, whatever state the thread is in.
@@ -54,6 +61,10 @@ impl Attachment {
         let state = PUT_DOWN.replace(null_mut());
         if state.is_null() {
             let foreign = py!(PyGILState_GetThisThreadState()).is_null();
+            if foreign {
+                // CPython would stop the thread during shutdown, but crashes after it.
+                exit::park_after_shutdown();
+            }
             // SAFETY: callable from any thread, and it guards itself against being unwound.
             return Self::Ensured { before: unsafe { ffi::PyGILState_Ensure() }, foreign };
         }

@@ -6,8 +6,6 @@ use crate::host::{self, FREE_THREADED, Locks, Object, PyResult, py, raise, statu
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
-use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::Duration;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -26,9 +24,6 @@ thread_local! {
     static HELD: RefCell<ManuallyDrop<SmallVec<[*const State; 8]>>> =
         const { RefCell::new(ManuallyDrop::new(SmallVec::new_const())) };
 }
-
-/// Counts the releases that somebody was waiting for. Waiting is rare enough for all objects to share it.
-static TURNS: (Mutex<u64>, Condvar) = (Mutex::new(0), Condvar::new());
 
 #[derive(Default)]
 pub struct Claims<'a> {
@@ -144,14 +139,10 @@ impl<'a> Claims<'a> {
 
     #[cold]
     unsafe fn wait_for(&self, state: &State) -> PyResult<()> {
-        let turns = || TURNS.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let (seen, counted) = (*turns(), u8::from(state.waiting.get() < u8::MAX));
+        let (seen, counted) = (host::turns::current(), u8::from(state.waiting.get() < u8::MAX));
         state.waiting.set(state.waiting.get() + counted);
         self.locks.release();
-        // The time limit is for signals.
-        host::thread::detached(|| {
-            drop(TURNS.1.wait_timeout_while(turns(), Duration::from_millis(20), |now| *now == seen))
-        });
+        host::turns::wait_past(seen);
         let signals = status(py!(PyErr_CheckSignals()));
         // SAFETY: as for `enter`.
         unsafe { self.locks.hold() };
@@ -211,8 +202,7 @@ impl Part<'_> {
 fn pass_turn(state: &State) {
     HELD.with_borrow_mut(|held| held.iter().rposition(|&it| std::ptr::eq(it, state)).map(|place| held.remove(place)));
     if state.waiting.get() > 0 {
-        *TURNS.0.lock().unwrap_or_else(PoisonError::into_inner) += 1;
-        TURNS.1.notify_all();
+        host::turns::pass();
     }
 }
 
