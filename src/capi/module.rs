@@ -288,7 +288,8 @@ pub unsafe extern "C" fn TrModule_RegisterCleanup(module: *mut TrModule, cleanup
     let status = unsafe { register(module, "function", c"cleanup".as_ptr(), add) };
     if let (Some(cleanup), true) = (cleanup, status < 0) {
         // SAFETY: the author passed the two together.
-        unsafe { cleanup(data) };
+        let run = || host::exit::parking(|| unsafe { cleanup(data) });
+        host::thread::attached(|| host::aside_unraisable(None, run));
     }
     status
 }

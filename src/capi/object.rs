@@ -241,6 +241,6 @@ pub unsafe extern "C" fn TrObject_Close(object: *mut TrObject) -> i32 {
     enter(|| {
         // SAFETY: the argument is as documented.
         let object = unsafe { borrowed(object) }?;
-        host::aside(|| Instance::expected(object)?.close()).map(|()| 0)
+        host::aside(|| host::deeper(|| Instance::expected(object)?.close())).map(|()| 0)
     })
 }

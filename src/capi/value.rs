@@ -206,7 +206,7 @@ pub unsafe extern "C" fn TrObject_AsSlice(object: *mut TrObject, length: i64, st
         let length = length
             .ok_or_else(|| raise!(PyExc_TypeError, "expected a slice and a length, not {}", slice.type_name()))?;
         let (mut first, mut stop, mut stride) = (0, 0, 0);
-        status(host::exit::shield(|| ffi::PySlice_Unpack(slice.ptr(), &mut first, &mut stop, &mut stride)))?;
+        host::deeper(|| status(py!(PySlice_Unpack(slice.ptr(), &mut first, &mut stop, &mut stride))))?;
         let count = ffi::PySlice_AdjustIndices(length, &mut first, &mut stop, stride);
         (*start, *step) = (first as i64, stride as i64);
         Ok(count as i64)

@@ -60,7 +60,9 @@ impl Buffer {
     #[inline]
     pub unsafe fn take(&mut self, object: &Object, flags: c_int) -> PyResult<&ffi::Py_buffer> {
         let view = self.view.write(ffi::Py_buffer::new());
-        status(py!(PyObject_GetBuffer(object.ptr(), view, flags)))?;
+        let mut get = || status(py!(PyObject_GetBuffer(object.ptr(), view, flags)));
+        // Only a heap type's `__buffer__` can lead back here.
+        if object.type_has(ffi::Py_TPFLAGS_HEAPTYPE) { super::deeper(get) } else { get() }?;
         self.is_held = true;
         Ok(view)
     }

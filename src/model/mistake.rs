@@ -28,6 +28,8 @@ impl Mistake {
     /// Names where the mistake was made, from the inside out: `member 'x'`, then `type 'geometry.Vec'`.
     #[cold]
     pub fn within(self, noun: &str, name: &str) -> Self {
+        // What stands for a name may be a whole signature that is past the limit.
+        let name = &name[..name.floor_char_boundary(200)];
         self.at(&format!("{noun} '{name}'"))
     }
 

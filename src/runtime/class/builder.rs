@@ -12,7 +12,9 @@ use crate::runtime::failure::Failure;
 use crate::runtime::function::{Definition, Purpose, Source};
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::Registry;
+use rustc_hash::FxHashSet;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 pub(crate) const MAX_MEMBERS: usize = 4096;
@@ -30,6 +32,9 @@ pub struct Draft {
     pub defines: Defines,
     pub bases: Vec<Owned>,
     pub members: Vec<Member>,
+    /// These two find a clash with an earlier member without a walk over all of them.
+    member_names: FxHashSet<Kept<str>>,
+    members_by_offset: BTreeMap<usize, usize>,
     pub methods: Vec<(Source, Purpose)>,
     /// Getters, with their setters.
     pub properties: Vec<(Source, Option<Source>)>,
@@ -76,6 +81,8 @@ impl Builder {
                 defines: Defines::default(),
                 bases: Vec::new(),
                 members: Vec::new(),
+                member_names: FxHashSet::default(),
+                members_by_offset: BTreeMap::new(),
                 methods: Vec::new(),
                 properties: Vec::new(),
                 constants: Vec::new(),
@@ -171,12 +178,14 @@ impl Draft {
             if self.members.len() == MAX_MEMBERS {
                 refuse!("the type has more than {MAX_MEMBERS} members", "keep the rest behind a property");
             }
-            if self.members.iter().any(|other| other.name() == written.name) {
+            if self.member_names.contains(written.name) {
                 refuse!("it is registered twice", "remove or rename one");
             }
             let (flags, doc) = (Flags::of(MEMBER, flags.into())?, doc.map(|doc| self.registry.copy_for_c(doc)));
             let member = Member::new(written, offset, size, kind, flags, doc)?;
-            self.extent.admit(member.span, self.members.iter().map(|other| (other.name(), other.span)))?;
+            let mut before_its_end = self.members_by_offset.range(..offset.saturating_add(size));
+            let nearest = before_its_end.next_back().map(|(_, &index)| &self.members[index]);
+            self.extent.admit(member.span, nearest.map(|other| (other.name(), other.span)))?;
             if type_name(struct_name)? != own {
                 refuse!(
                     "it is a field of `{struct_name}`, but the type's struct is `{own}`",
@@ -185,9 +194,11 @@ impl Draft {
             }
             Ok(member)
         };
-        member()
-            .map(|member| self.members.push(member))
-            .map_err(|mistake: Mistake| mistake.within("member", written.name))
+        let member = member().map_err(|mistake: Mistake| mistake.within("member", written.name))?;
+        self.member_names.insert(written.name);
+        self.members_by_offset.insert(offset, self.members.len());
+        self.members.push(member);
+        Ok(())
     }
 
     pub fn add_method(

@@ -2,7 +2,7 @@
 
 use super::accept::has_buffer;
 use super::{Accept, Conversion, Leftover, Leftovers, buffer, number};
-use crate::host::{Object, Owned, PyResult, Raised, ffi, has_nul, py, raise};
+use crate::host::{Object, Owned, PyResult, Raised, deeper, ffi, has_nul, py, raise};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -142,7 +142,7 @@ fn is_path(object: &Object) -> PyResult<bool> {
 }
 
 fn path(object: &Object, leftovers: &mut Leftovers) -> Result<TrValue, Reject> {
-    let path = Owned::new(py!(PyOS_FSPath(object.ptr())))?;
+    let path = deeper(|| Owned::new(py!(PyOS_FSPath(object.ptr()))))?;
     let encoded = if is_text(&path) { Owned::new(py!(PyUnicode_EncodeFSDefault(path.ptr())))? } else { path };
     // SAFETY: a path that is not text is bytes.
     let value = frame(unsafe { encoded.bytes_contents() }, Framing::Terminated)?;

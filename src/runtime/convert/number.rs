@@ -71,16 +71,16 @@ pub fn convert(scalar: Scalar, object: &Object) -> Result<TrValue, Reject> {
         return Err(Reject::Type);
     }
     match scalar {
-        Scalar::Bool => Some(truth(object.is_true()?)),
+        Scalar::Bool => Some(truth(host::deeper(|| object.is_true())?)),
         Scalar::F32 | Scalar::F64 => {
-            let value = py!(PyFloat_AsDouble(object.ptr()));
+            let value = host::deeper(|| Ok(py!(PyFloat_AsDouble(object.ptr()))))?;
             if value == -1.0 {
                 check_raised().map_err(|raised| overflow(raised, object))?;
             }
             real(scalar, value)
         }
         _ => {
-            let index = Owned::new(py!(PyNumber_Index(object.ptr())))?;
+            let index = host::deeper(|| Owned::new(py!(PyNumber_Index(object.ptr()))))?;
             let mut beyond = 0;
             let value = py!(PyLong_AsLongLongAndOverflow(index.ptr(), &mut beyond));
             if beyond > 0 && scalar == Scalar::U64 {

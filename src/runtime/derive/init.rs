@@ -110,7 +110,7 @@ pub unsafe fn assign(
     // SAFETY: each value was converted for its member.
     unsafe { store_all(&assignments, parts.iter().copied()) }?;
     if owner.lineage().any(|class| class.defines.post_init) {
-        object.call_method("__post_init__", &[])?;
+        host::deeper(|| object.call_method("__post_init__", &[]))?;
     }
     Ok(host::none().to_owned())
 }
@@ -161,6 +161,6 @@ unsafe extern "C" fn replace(
             keywords.set_item(&field.member.finished(field.class)?.name, &*field.read(&instance)?.into_object()?)?;
         }
         arguments.keywords().try_for_each(|(name, value)| keywords.set_item(name, value))?;
-        object.class().call_with(&[], &keywords).map(Owned::into_ptr)
+        object.class().to_owned().call_with(&[], &keywords).map(Owned::into_ptr)
     })
 }

@@ -205,12 +205,8 @@ fn explain(function: &Function, body: &Body, miss: Miss, arguments: Arguments) -
         Miss::Raised => Err(Raised),
         Miss::Unbound => {
             let twin = function.twin()?;
-            Owned::new(py!(PyObject_Vectorcall(
-                twin.ptr(),
-                arguments.start(),
-                arguments.positional(),
-                arguments.names_ptr()
-            )))
+            let (start, count, names) = (arguments.start(), arguments.positional(), arguments.names_ptr());
+            host::deeper(|| Owned::new(py!(PyObject_Vectorcall(twin.ptr(), start, count, names))))
         }
         Miss::Rejected { index, reject, object } => {
             let (param, name) = (&body.parameters.list[index], body.overload.qualified_name());

@@ -207,7 +207,7 @@ unsafe extern "C" fn repr(function: *mut ffi::PyObject) -> *mut ffi::PyObject {
     guard(|| {
         // SAFETY: CPython passes a function.
         let name = unsafe { Function::at(function) }.read(&QUALNAME)?;
-        Ok(py!(PyUnicode_FromFormat(c"<function %U at %p>".as_ptr(), name.ptr(), function)))
+        Ok(py!(PyUnicode_FromFormat(c"<function %S at %p>".as_ptr(), name.ptr(), function)))
     })
 }
 

@@ -248,9 +248,7 @@ impl Overload {
         let Some(definition) = self.source.definition.filter(|definition| !definition.file.is_empty()) else {
             return raised;
         };
-        if self.source.name == "__next__" && raised.is(exception!(PyExc_StopIteration))
-            || self.registry.globals.is_none()
-        {
+        if self.source.name == "__next__" && raised.is(exception!(PyExc_StopIteration)) {
             return raised;
         }
         let caught = self.traceback_code.get().is_none().then(Caught::take);

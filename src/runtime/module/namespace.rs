@@ -5,7 +5,7 @@
 
 use super::Registry;
 use crate::host::{self, Caught, Object, Owned, PyResult, Raised, builtin, exception, py, raise};
-use crate::model::expression::{is_keyword, names};
+use crate::model::expression::{MAX_NESTING, is_keyword, names};
 use crate::model::mistake::Mistake;
 use crate::model::names::Unfit;
 use crate::runtime::failure::Failure;
@@ -69,6 +69,9 @@ impl Registry {
         let Some((outer, inner)) = name.rsplit_once('.') else {
             return self.resolve_word(name)?.ok_or_else(|| raise!(PyExc_NameError, "name '{name}' is not defined"));
         };
+        if name.matches('.').count() > MAX_NESTING {
+            return Err(raise!(PyExc_NameError, "a name may have at most {MAX_NESTING} dots"));
+        }
         if name == "collections.abc.Buffer" {
             return self.interpreter.support("Buffer");
         }

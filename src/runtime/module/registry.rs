@@ -164,7 +164,7 @@ impl Registry {
     /// The dict of the module that tools should take for its home. A slot-level type is usually finished before its
     /// module exists, so its registry has a dict of its own, which lacks what every module's has.
     pub fn module_globals(&self) -> PyResult<Owned> {
-        if self.globals.is_none() || self.globals.entry(&*host::string("__spec__")?)?.is_some() {
+        if self.globals.entry(&*host::string("__spec__")?)?.is_some() {
             return Ok(self.globals.to_owned());
         }
         let module = host::import("sys")?.attr("modules")?.call_method("get", &[&*host::string(&self.name)?])?;
@@ -210,7 +210,8 @@ impl Contents for Registry {
         // The quick paths keep plain addresses, so they end before anything is freed.
         self.held.iter().filter_map(|(_, held)| Function::of(held)).for_each(Function::retire);
         self.classes.iter().for_each(|(_, class)| class.retire());
-        self.references().for_each(Held::clear);
+        // The collector empties the module's dict itself, so whatever survives still finds a dict there.
+        self.references().filter(|&held| !std::ptr::eq(held, &self.globals)).for_each(Held::clear);
     }
 }
 
