@@ -58,4 +58,5 @@ def main() -> None:
     if arguments.build_only:
         print(sys.executable)
     else:
+        os.environ["TYPEREG_TEST_PROFILE"] = "release" if arguments.release else "dev"
         os.execv(sys.executable, [sys.executable, "-m", "pytest", *arguments.pytest])

@@ -1,0 +1,142 @@
+"""Threads and subinterpreters that use the same module at once."""
+
+import copy
+import gc
+import inspect
+import pickle
+import random
+import sys
+import typing
+from collections import Counter
+
+import subject
+from scenario import USE, attempt, fresh, together
+
+THREADS = 8
+
+
+def check_mixed_operations(total=8000):
+    """Each bump is counted in Python too, so an update that C lost shows, as does a read of half of one."""
+    sys.setswitchinterval(1e-4)
+
+    class Both(subject.Left, subject.Right):
+        pass
+
+    class Link:
+        def __init__(self):
+            self.canary = [7]
+
+    plains, mixins = [subject.Plain() for _ in range(4)], [Both(), Both()]
+    lockeds, record, owner = [subject.Locked(), subject.Locked()], subject.Record(Link()), subject.Owner()
+    mixins[0].item = Link()
+    subject.remember(Link())
+
+    def work(seed):
+        choose, bumps, counts = random.Random(seed), Counter(), []
+        for _ in range(total // THREADS // 24):
+            (a, b, c), (locked, other), mixin = (
+                choose.sample(plains, 3),
+                choose.sample(lockeds, 2),
+                choose.choice(mixins),
+            )
+            # Twenty-four operations.
+            a.bump()
+            subject.bump_two(b, c)
+            subject.bump_found(c, a)
+            subject.bump_five(a, b, c, mixin, locked)
+            mixin.bump()
+            mixin.bump_both()
+            locked.bump()
+            other.bump_with(locked)
+            bumps.update(map(id, [a, a, a, b, b, c, c, c, mixin, mixin, mixin, locked, locked, locked, other]))
+            assert a.sum == 0
+            assert (b + c).sum == 0
+            counts.append(subject.count())
+            assert subject.remember(Link()).canary == [7]
+            record.item = Link()
+            assert record.item.canary == [7]
+            assert record.swap(Link()).canary == [7]
+            assert copy.copy(record).item.canary == [7]
+            record.label = choose.choice(["", "aaaaaaa", "bb"])
+            assert record.label in ("", "aaaaaaa", "bb")
+            record.__init__(Link())
+            mixins[0].item = Link()
+            assert mixins[0].item.canary == [7]
+            # Each is refused while another thread is in the way.
+            attempt(owner.close if choose.random() < 0.3 else owner.__init__)
+            attempt(owner.run)
+            attempt(lambda: memoryview(owner).tolist())
+            if choose.random() < 0.002:
+                gc.collect()
+        return bumps, counts
+
+    results = together(THREADS, work)
+    bumps = sum((bumps for bumps, _ in results), Counter())
+    assert [(it.left, -it.right) for it in plains + mixins + lockeds] == [
+        (bumps[id(it)],) * 2 for it in plains + mixins + lockeds
+    ]
+    counts = sorted(count for _, counts in results for count in counts)
+    assert counts == list(range(1, len(counts) + 1))
+    owner.close()
+    assert subject.owners() == 0
+
+
+def check_first_use_is_raced(rounds=10):
+    """Whatever is made on first use is made once, or at least alike, for threads that ask together."""
+    sys.setswitchinterval(1e-5)
+    for _ in range(rounds):
+        module = fresh()
+        both = type("Both", (module.Left, module.Right), {})
+
+        def look(index, module=module, both=both):
+            questions = [
+                lambda: str(inspect.signature(module.level)),
+                lambda: str(inspect.signature(module.Record)),
+                lambda: typing.get_type_hints(module.summed),
+                lambda: [id(getattr(module.either, name)) for name in ("__code__", "__overloads__", "__dict__")],
+                lambda: id(module.real.__annotations__),
+                lambda: module.either.__doc__,
+                lambda: str(attempt(module.integer)),
+                lambda: str(attempt(module.fail)),
+                lambda: module.bump_two(module.Plain(), module.Plain()) or module.text("four"),
+                lambda: repr(both(1, 2)),
+                lambda: pickle.dumps(module.Record(1).__getstate__()),
+                lambda: repr(copy.copy(module.Right(1))),
+            ]
+            order = random.Random(index // 4).sample(range(len(questions)), len(questions))
+            return {number: questions[number]() for number in order}
+
+        answers = together(THREADS, look)
+        assert answers == [look(0)] * THREADS
+
+
+def check_importing_side_by_side(rounds=3):
+    def work(_):
+        return [fresh().count() for _ in range(rounds)]
+
+    assert together(THREADS, work) == [[1] * rounds] * THREADS
+
+
+def in_subinterpreter(code):
+    """From 3.12 it has a GIL of its own."""
+    if sys.version_info >= (3, 13):
+        import _interpreters as interpreters
+    else:
+        import _xxsubinterpreters as interpreters
+    made = interpreters.create()
+    failure = interpreters.run_string(made, code)
+    interpreters.destroy(made)
+    assert failure is None, failure.errdisplay
+
+
+def check_subinterpreters(rounds=2, threads=2):
+    together(threads, lambda _: [in_subinterpreter(USE) for _ in range(rounds // threads)])
+    assert subject.count() == 1
+
+
+def check_a_c_thread_calls_back_after_a_subinterpreter():
+    """Before 3.12, making one switches off CPython's own record of who holds the GIL."""
+    in_subinterpreter("pass")
+    calls = []
+    subject.call_in_thread(lambda: calls.append(1))
+    assert calls == [1]
