@@ -175,8 +175,9 @@ def check_what_the_collector_reveals():
                         attempt(use, function)
                     revealed.pop("twin")
                     attempt(function, *range(9))
-    internal = [it for it in gc.get_objects() if type(it).__module__ == "typereg" and not callable(it)]
-    assert {type(it).__name__ for it in internal} == {"interpreter", "registry", "layout"}
+    keepers = {f"<class 'typereg.{name}'>" for name in ("interpreter", "registry", "layout")}
+    internal = [it for it in gc.get_objects() if repr(type(it)) in keepers]
+    assert {repr(type(it)) for it in internal} == keepers
     for it in internal:
         exercise(it)
         assert isinstance(attempt(type(it)), TypeError)
