@@ -65,6 +65,8 @@ def pytest_runtest_call(item):
     # NumPy's wheel is not built for a debug Python, so it puts the total of references out.
     uses_numpy = "np." in inspect.getsource(item.function)
     counters = {name: read for name, read in COUNTERS.items() if not (uses_numpy and name == "references")}
+    # The first repetition frees what pytest's own run left, which would hide a small leak.
+    run_again(item)
     permanent = None
     for _ in range(MOST_RUNS):
         if not (grown := growth(lambda: run_again(item), counters)):
