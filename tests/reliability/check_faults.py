@@ -7,7 +7,7 @@ import sys
 import faults
 import pytest
 from faults import classes_left, old_objects_frozen, outcome, sweep, unraisable
-from workloads import SOURCES, THOROUGH, TYPED, binary, importer, operations
+from workloads import HERE, SOURCES, THOROUGH, TYPED, binary, importer, operations
 
 
 def kind(error):
@@ -114,3 +114,10 @@ def test_the_python_sweep_notices_a_wrong_outcome():
 
     wrong = list(wrong_outcomes(faults.python_allocation_fails, is_lack_of_memory, swallows, "KeyError"))
     assert any(each.endswith(": None") for each in wrong)
+
+
+def test_the_library_sweep_notices_a_wrong_outcome(build):
+    operation = build("defects", HERE / "defects.c").blame_the_caller
+    operation()
+    wrong = list(wrong_outcomes(faults.library_allocations_fail, is_lack_of_memory, operation, None))
+    assert "at step 0: ValueError('wrong')" in wrong

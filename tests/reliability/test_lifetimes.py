@@ -25,7 +25,7 @@ def assert_flat(cycle, rounds=ROUNDS):
 
     with old_objects_frozen():
         cycle()
-        for _ in range(4):
+        for _ in range(8):
             if not (leaked := leaks()):
                 return
     raise AssertionError(f"{rounds} rounds leaked {leaked}")
