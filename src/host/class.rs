@@ -188,3 +188,16 @@ pub fn bound_method(function: &Object, receiver: &Object) -> PyResult<Owned> {
     // SAFETY: both are alive.
     Owned::new(super::exit::shield(|| unsafe { PyMethod_New(function.ptr(), receiver.ptr()) }))
 }
+
+/// Kills the weak references to garbage. From 3.15 the collector leaves those without a callback until after finalizers.
+#[cfg_attr(not(Py_3_14), allow(unused_variables))]
+pub fn end_weak_references(garbage: &Object) {
+    #[cfg(Py_3_14)]
+    {
+        unsafe extern "C" {
+            fn PyUnstable_Object_ClearWeakRefsNoCallbacks(object: *mut ffi::PyObject);
+        }
+        // SAFETY: it takes any live object.
+        unsafe { PyUnstable_Object_ClearWeakRefsNoCallbacks(garbage.ptr()) }
+    }
+}

@@ -30,6 +30,7 @@ unsafe extern "C" fn finalize(object: *mut ffi::PyObject) {
     let is_in_cycle = object.count() > 1;
     host::aside_unraisable(Some(object), || _ = call_del(object));
     if let Some(instance) = Instance::of(object).filter(|it| is_in_cycle && can_reach_objects(it.layout)) {
+        host::end_weak_references(object);
         // While a view of its memory exists it stays open, and is destroyed later.
         let close = || instance.close().or_else(|raised| raised.catch(host::exception!(PyExc_BufferError)));
         host::aside_unraisable(Some(object), || _ = close());
