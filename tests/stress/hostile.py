@@ -20,8 +20,8 @@ from scenario import attempt, fresh, report_only_faults, together
 NAMES = ["Plain", "Left", "Right", "Locked", "Record", "Hooked", "Owner", "Stack", "Fault", "Sized", "Hidden", "Empty"]
 CLASSES = [getattr(subject, name) for name in NAMES]
 OPERATIONS = [repr, hash, len, list, bytes, copy.copy, copy.deepcopy, pickle.dumps, weakref.ref, vars, gc.get_referents]
-# These never return, start threads or leak.
-AVOIDED = {"sleep_for_ever", "start_thread", "start_thread_at_exit", "call_in_thread", "use_slice"}
+# These never return, start threads, leak, or need an exception class.
+AVOIDED = {"sleep_for_ever", "start_thread", "start_thread_at_exit", "call_in_thread", "use_slice", "use_raise"}
 report_only_faults()
 
 
