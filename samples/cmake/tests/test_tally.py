@@ -1,0 +1,1 @@
+../../setuptools/tests/test_tally.py

@@ -1,0 +1,1 @@
+../../setuptools/docs/conf.py
