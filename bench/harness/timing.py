@@ -84,26 +84,31 @@ def time_rows(rows: Sequence[Row], modules: Modules, rounds: int) -> Grid:
     return {row.name: {peer: best[row, peer] for peer in modules} for row in rows}
 
 
-def _in_threads(timers: Sequence[timeit.Timer], loops: int) -> float:
-    """Seconds from the first start to the last end. Each thread runs the setup, so it owns its objects."""
-    barrier = threading.Barrier(len(timers))
+def _in_threads(row: Row, module: ModuleType, count: int, loops: int) -> float:
+    """Seconds from the first start to the last end. Each thread compiles the loop and runs the setup itself.
+
+    Constants that another thread made would be counted atomically, and could share a cache line.
+    """
+    barrier = threading.Barrier(count)
     moments: list[float] = []
 
-    def work(timer: timeit.Timer, core: int) -> None:
+    def work(core: int) -> None:
         # A run is over before the scheduler would move a thread to the idle core.
         os.sched_setaffinity(0, {core})
+        timer = _timer(row, module)
+        timer.timeit(100)
         barrier.wait()
         moments.append(time.perf_counter())
         timer.timeit(loops)
         moments.append(time.perf_counter())
 
     cores = cycle(sorted(os.sched_getaffinity(0)))
-    threads = [threading.Thread(target=work, args=[timer, next(cores)]) for timer in timers]
+    threads = [threading.Thread(target=work, args=[next(cores)]) for _ in range(count)]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    assert len(moments) == 2 * len(timers), "a thread failed"
+    assert len(moments) == 2 * count, "a thread failed"
     return max(moments) - min(moments)
 
 
@@ -113,8 +118,7 @@ def thread_speedups(rows: Sequence[Row], modules: Modules, rounds: int) -> Grid:
     runs = []
     for row in rows:
         for peer, module in modules.items():
-            timers = [_timer(row, module), _timer(row, module)]
-            loops = _loops(timers[0], THREAD_SECONDS)
-            runs += [((row, peer, count), partial(_in_threads, timers[:count], loops)) for count in (1, 2)]
+            loops = _loops(_timer(row, module), THREAD_SECONDS)
+            runs += [((row, peer, count), partial(_in_threads, row, module, count, loops)) for count in (1, 2)]
     best = fastest(runs, rounds)
     return {row.name: {peer: 2 * best[row, peer, 1] / best[row, peer, 2] for peer in modules} for row in rows}

@@ -45,8 +45,9 @@ impl Conversion {
         };
         match (self.shape.form, self.shape.annotation) {
             (Form::Path, _) | (_, None) => {
-                let name =
-                    host::aside(named).unwrap_or_else(|| self.inferred().trim_start_matches("collections.abc.").into());
+                let name = host::aside(named).unwrap_or_else(|| {
+                    self.inferred().strip_prefix("collections.abc.").unwrap_or(self.inferred()).into()
+                });
                 if self.shape.nullable { name + " | None" } else { name }
             }
             (_, Some(written)) => unquoted(written).split_whitespace().collect::<Vec<_>>().join(" "),
