@@ -15,9 +15,9 @@ RELEASES = sorted((ROOT / "abi/releases").iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
-def compile_as_of(build, release, name):
+def compile_as_of(build, release, name, *flags):
     sources = [release / f"{name}.c", release / "loader.c", release / "stubs.c"]
-    build.compile(name, sources, flags=["-DPy_LIMITED_API=0x030A0000"], link=None, include=release)
+    build.compile(name, sources, flags=flags, link=None, include=release)
 
 
 def edit(path, pattern, replacement):
@@ -50,7 +50,7 @@ def test_the_typed_sample_of_a_release_runs(build, run_python, release):
 
 @each_release
 def test_the_slot_level_sample_of_a_release_runs(build, run_python, release):
-    compile_as_of(build, release, "noddy")
+    compile_as_of(build, release, "noddy", "-DPy_LIMITED_API=0x030A0000")
     code = "from noddy import Noddy; n = Noddy('a', 'b', number=3); print(n.name(), n.number, Noddy.__doc__)"
     assert run_python(code).stdout == "a b 3 Noddy objects\n"
 
