@@ -1,7 +1,7 @@
 //! A type object that we allocate and fill in, as an author would a static struct.
 
 use super::slots::{Place, Suite};
-use super::type_object::{TypeObject, field};
+use super::type_object::{TypeObject, field, flags_in};
 use super::{Object, Owned, PyResult, ffi, no_memory, py};
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
@@ -62,7 +62,7 @@ impl BlankType {
 
     pub fn set_flags(&self, flags: u64) {
         // SAFETY: the object is ours.
-        unsafe { *self.flags_ptr() = flags as _ }
+        unsafe { *flags_in(self.raw()) = flags as _ }
     }
 
     /// The pointer to a suite, and our own room for it.

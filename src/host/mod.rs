@@ -6,6 +6,7 @@
 pub mod blank_type;
 mod build;
 mod class;
+mod class_query;
 mod error;
 pub mod exit;
 /// cbindgen:ignore
@@ -13,9 +14,12 @@ pub mod faults;
 mod guard;
 mod heap;
 mod inline;
+mod instance;
 mod lock;
 mod memory;
+mod module;
 mod object;
+mod recursion;
 mod recycle;
 pub mod slots;
 pub mod spec;
@@ -27,15 +31,19 @@ mod version;
 
 pub use build::*;
 pub use class::*;
+pub use class_query::*;
 pub use error::*;
 pub(crate) use exit::py;
 pub use guard::*;
 pub use heap::*;
 pub use inline::*;
+pub use instance::*;
 pub use lock::*;
 pub use memory::*;
+pub use module::*;
 pub use object::*;
 pub use pyo3_ffi as ffi;
+pub use recursion::*;
 pub use recycle::*;
 pub use version::*;
 

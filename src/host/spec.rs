@@ -3,7 +3,7 @@
 use super::blank_type::BlankType;
 use super::slots::Place;
 use super::type_object::{TypeObject, field};
-use super::{Object, Owned, PyResult, check_raised, ffi, no_memory, py};
+use super::{Object, Owned, PyResult, ffi, made_or_no_memory, py};
 use std::ffi::c_void;
 
 /// Whether a spec may have a negative size and the `Py_TPFLAGS_MANAGED_*` flags, and its metaclass any size.
@@ -53,8 +53,7 @@ impl Spec<'_> {
             flags: self.flags as _,
             slots: slots.as_mut_ptr(),
         };
-        // CPython does not raise for some of the allocations that it makes here.
-        let class = self.instantiate(&mut spec).map_err(|_| check_raised().err().unwrap_or_else(no_memory))?;
+        let class = self.instantiate(&mut spec)?;
         // SAFETY: the type is new.
         unsafe { (*class.ptr().cast::<ffi::PyTypeObject>()).tp_vectorcall = (*blank.raw()).tp_vectorcall };
         Ok(class)
@@ -64,14 +63,9 @@ impl Spec<'_> {
         let module = self.module.map_or(std::ptr::null_mut(), Object::ptr);
         #[cfg(Py_3_12)]
         if let Some(metaclass) = self.metaclass {
-            return super::made_or_no_memory(py!(PyType_FromMetaclass(
-                metaclass.raw(),
-                module,
-                spec,
-                self.bases.ptr()
-            )));
+            return made_or_no_memory(py!(PyType_FromMetaclass(metaclass.raw(), module, spec, self.bases.ptr())));
         }
-        let class = super::made_or_no_memory(py!(PyType_FromModuleAndSpec(module, spec, self.bases.ptr())))?;
+        let class = made_or_no_memory(py!(PyType_FromModuleAndSpec(module, spec, self.bases.ptr())))?;
         if let Some(metaclass) = self.metaclass {
             // SAFETY: the type is new, and the caller has checked that the metaclass adds no field to `type`.
             unsafe { (*class.ptr()).ob_type = metaclass.raw() };

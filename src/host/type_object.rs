@@ -23,6 +23,12 @@ macro_rules! field {
 }
 pub(crate) use field;
 
+/// The address of `tp_flags`, which some builds declare atomic, with the same layout.
+#[inline]
+pub(super) fn flags_in(class: *mut ffi::PyTypeObject) -> *mut c_ulong {
+    class.wrapping_byte_add(std::mem::offset_of!(ffi::PyTypeObject, tp_flags)).cast()
+}
+
 impl std::ops::Deref for TypeObject {
     type Target = Object;
 
@@ -73,16 +79,11 @@ impl TypeObject {
         if name.is_null() { "?".into() } else { unsafe { CStr::from_ptr(name) }.to_string_lossy() }
     }
 
-    pub(super) fn flags_ptr(&self) -> *mut c_ulong {
-        // SAFETY: the type object is alive. The field is declared atomic on some builds, with the same layout.
-        unsafe { (&raw mut (*self.raw()).tp_flags).cast() }
-    }
-
     #[inline]
     #[allow(clippy::useless_conversion, reason = "`long` has 32 bits on Windows")]
     pub fn flags(&self) -> u64 {
         // SAFETY: CPython reads the field in the same way.
-        unsafe { *self.flags_ptr() }.into()
+        unsafe { *flags_in(self.raw()) }.into()
     }
 
     #[inline]

@@ -1,0 +1,47 @@
+//! Questions about a class that is held as a plain object.
+
+use super::type_object::{ClassFunctions, TypeObject, field};
+use super::{Object, Owned, PyResult, ffi};
+use std::ffi::c_ulong;
+
+/// Whether `class` is a type that has this flag.
+pub fn class_has(class: &Object, flag: c_ulong) -> bool {
+    TypeObject::cast(class).is_some_and(|class| class.has(flag as _))
+}
+
+pub fn class_name(class: &Object) -> String {
+    TypeObject::cast(class).map_or_else(|| class.type_name(), |class| class.name().into())
+}
+
+/// Whether a class statement made it, or at least gave it its way of being freed.
+pub fn is_python_class(class: &Object) -> PyResult<bool> {
+    let Some(class) = TypeObject::cast(class).filter(|class| class.has(ffi::Py_TPFLAGS_HEAPTYPE as _)) else {
+        return Ok(false);
+    };
+    Ok(field!(class.tp_dealloc).map_or(0, |dealloc| dealloc as usize) == ClassFunctions::get()?.dealloc)
+}
+
+/// The real `__mro__` of `class`, which must be a type.
+pub fn resolution_order(class: &Object) -> PyResult<Owned> {
+    debug_assert!(TypeObject::cast(class).is_some());
+    // SAFETY: it is a type. Without the GIL, the tuple is replaced only while all threads are stopped.
+    unsafe { Object::maybe((*class.ptr().cast::<ffi::PyTypeObject>()).tp_mro) }
+        .map_or_else(|| super::tuple([]), |it| Ok(it.to_owned()))
+}
+
+/// The dict behind the `__dict__` of `class`, which must be a heap type.
+pub fn dict_of(class: &Object) -> &Object {
+    debug_assert!(class_has(class, ffi::Py_TPFLAGS_HEAPTYPE));
+    // SAFETY: it is a heap type, which owns its dict.
+    unsafe { Object::at((*class.ptr().cast::<ffi::PyTypeObject>()).tp_dict) }
+}
+
+/// Finds an attribute along the resolution order of a type that cannot change, with no descriptor run.
+pub fn lookup(class: &Object, name: &Object) -> Option<Owned> {
+    unsafe extern "C" {
+        fn _PyType_Lookup(class: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject;
+    }
+    debug_assert!(TypeObject::cast(class).is_some() && name.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS));
+    // SAFETY: they are a type and a string. The result is borrowed from a dict that stays as it is.
+    unsafe { Object::maybe(_PyType_Lookup(class.ptr(), name.ptr())) }.map(Object::to_owned)
+}
