@@ -4,12 +4,12 @@ use crate::host::{self, Failure, Object, Owned, PyResult, Raised, check_raised, 
 use crate::model::mistake::Mistake;
 use crate::refuse;
 use crate::runtime::abi::{TrFunctionDef, TrModule};
+use crate::runtime::c_text::file_name;
 pub use crate::runtime::c_text::{optional_text, required_text};
 use crate::runtime::failure;
 use crate::runtime::function::Definition;
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::Registry;
-use std::ffi::CStr;
 
 pub type TrObject = host::ffi::PyObject;
 
@@ -79,7 +79,6 @@ pub unsafe fn definition<'a>(raw: *const TrFunctionDef) -> Result<Definition<'a>
         if raw.is_null() || usize::from((*raw).size) < size_of::<TrFunctionDef>() {
             refuse!("its descriptor is NULL or too small", "pass TR_DEF(name)");
         }
-        let file = if (*raw).file.is_null() { "" } else { CStr::from_ptr((*raw).file).to_str().unwrap_or_default() };
-        Definition::new(&*raw, required_text((*raw).declaration, "C declaration")?, file)
+        Definition::new(&*raw, required_text((*raw).declaration, "C declaration")?, file_name((*raw).file))
     }
 }

@@ -24,14 +24,19 @@ unsafe fn builder<'a>(class: *mut TrType) -> Option<&'a Builder> {
 }
 
 /// A NULL builder has already failed, and Ready will say so.
+///
+/// # Safety
+/// As for [`builder`].
 unsafe fn register(class: *mut TrType, work: impl FnOnce(&Builder) -> Result<bool, Failure>) -> i32 {
-    // SAFETY: as for `builder`.
+    // SAFETY: the caller's promise.
     let Some(builder) = (unsafe { builder(class) }) else { return -1 };
     enter(|| Ok(if builder.registry.register(|| work(builder))? == Some(true) { 0 } else { -1 }))
 }
 
+/// # Safety
+/// As for [`builder`].
 unsafe fn edit<E: Into<Failure>>(class: *mut TrType, change: impl FnOnce(&mut Draft) -> Result<(), E>) -> i32 {
-    // SAFETY: as for `builder`.
+    // SAFETY: the caller's promise.
     unsafe { register(class, |builder| builder.edit(|draft| change(draft).map_err(E::into))) }
 }
 

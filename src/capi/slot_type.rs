@@ -4,6 +4,7 @@ use super::boundary::{TrObject, borrowed, definition, enter, optional_text, requ
 use crate::host::type_object::TypeObject;
 use crate::host::{Object, ffi};
 use crate::runtime::abi::TrFunctionDef;
+use crate::runtime::c_text::file_name;
 use crate::runtime::failure::Failure;
 use crate::runtime::slot_level::{self, Builder};
 use std::ffi::{c_char, c_void};
@@ -17,15 +18,8 @@ fn address(function: TrSlotFunction) -> usize {
     function.map_or(0, |function| function as usize)
 }
 
-/// Empty for a name that is NULL or not UTF-8, which is no reason to fail.
-///
 /// # Safety
-/// As for [`optional_text`].
-unsafe fn file_name<'a>(file: *const c_char) -> &'a str {
-    // SAFETY: the caller's promise.
-    unsafe { optional_text(file, "file name") }.unwrap_or_default().unwrap_or_default()
-}
-
+/// `builder` is NULL or a type object.
 unsafe fn register<E: Into<Failure>>(
     builder: *mut TrTypeObject,
     call: impl FnOnce(&mut Builder) -> Result<(), E>,
@@ -201,7 +195,7 @@ pub unsafe extern "C" fn TrSlotType_RegisterAttribute(
 ) -> i32 {
     // SAFETY: the caller passes NULL, or a text and an object.
     unsafe {
-        register(builder, |builder| builder.add_value(required_text(name, "attribute name")?, Object::maybe(value)))
+        register(builder, |builder| builder.add_attribute(required_text(name, "attribute name")?, Object::maybe(value)))
     }
 }
 

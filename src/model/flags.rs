@@ -90,6 +90,12 @@ impl Flags {
         Ok(if flags.has(TR_DERIVE_ORDER | TR_DERIVE_HASH) { Self(flags.0 | TR_DERIVE_EQ) } else { flags })
     }
 
+    /// As in a class statement, two names are class methods without being told.
+    pub fn of_method(name: &str, bits: u32) -> Result<Self, Mistake> {
+        let implied = if matches!(name, "__init_subclass__" | "__class_getitem__") { TR_CLASS_METHOD } else { 0 };
+        Self::of(METHOD, (bits | implied).into())
+    }
+
     /// Whether any of these flags is set.
     #[inline(always)]
     pub fn has(self, flags: u32) -> bool {

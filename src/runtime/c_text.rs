@@ -31,3 +31,12 @@ pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a s
         Some(text) => Ok(text),
     }
 }
+
+/// Reads the name of a source file. It is empty for one that is NULL or not UTF-8, which is no reason to fail.
+///
+/// # Safety
+/// As for [`optional_text`].
+pub unsafe fn file_name<'a>(file: *const c_char) -> &'a str {
+    // SAFETY: the caller's promise.
+    unsafe { optional_text(file, "file name") }.unwrap_or_default().unwrap_or_default()
+}

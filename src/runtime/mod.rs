@@ -8,7 +8,6 @@ pub mod derive;
 pub mod failure;
 pub mod function;
 pub mod interpreter;
-pub mod join;
 pub mod keeper;
 pub mod module;
 pub mod mro;

@@ -23,8 +23,6 @@ const CONVENTIONS: [i32; 7] =
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Method {
     pub name: CString,
-    /// The name as the author wrote it, if it carries a signature.
-    pub signature: Option<Box<str>>,
     pub function: usize,
     pub flags: i32,
     /// With the signature in front, where CPython looks for `__text_signature__`.
@@ -40,12 +38,12 @@ impl Method {
         let c_string = super::entries::c_string;
         // CPython takes any text for a name, so a table that it accepted is not parsed.
         if !written.contains('(') {
-            return Ok(Self { name: c_string(written), signature: None, function, flags, doc: doc.map(c_string) });
+            return Ok(Self { name: c_string(written), function, flags, doc: doc.map(c_string) });
         }
         let Signature { name, parameters, .. } = Signature::parse(written)?;
         let parameters = text_signature(parameters.as_deref().unwrap_or_default(), flags)?;
         let doc = format!("{name}({parameters})\n--\n\n{}", doc.map_or("", |doc| without_signature(name, doc)));
-        Ok(Self { name: c_string(name), signature: Some(written.into()), function, flags, doc: Some(c_string(&doc)) })
+        Ok(Self { name: c_string(name), function, flags, doc: Some(c_string(&doc)) })
     }
 }
 

@@ -210,8 +210,7 @@ impl Draft {
     ) -> Result<(), Mistake> {
         let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
         let source = || {
-            let implied = if matches!(name, "__init_subclass__" | "__class_getitem__") { TR_CLASS_METHOD } else { 0 };
-            let flags = Flags::of(METHOD, (flags | implied).into())?;
+            let flags = Flags::of_method(name, flags)?;
             if name == "__new__" {
                 refuse!("typereg allocates the instance itself", "register __init__, or a class method");
             }

@@ -1,16 +1,16 @@
 //! What a class was registered with, as plain Python data for tools.
 
-use super::{Class, Layout, Member};
+use super::{Class, Member, ancestry};
 use crate::host::{self, Object, Owned, PyResult, type_object::TypeObject};
 use crate::model::flags::*;
 use crate::runtime::keeper::Kept;
 
-/// The registration behind a class object.
+/// The registration whose public class this is. With a Python base, the struct is held further along its order.
 pub fn registered(object: &Object) -> PyResult<Option<Kept<Class>>> {
     let Some(order) = TypeObject::cast(object).map(|class| host::resolution_order(class)).transpose()? else {
         return Ok(None);
     };
-    let mut classes = order.as_tuple().unwrap_or_default().iter().filter_map(|it| Layout::on(it.ptr().cast())?.own);
+    let mut classes = order.as_tuple().unwrap_or_default().iter().filter_map(|it| ancestry::registered(it));
     Ok(classes.find(|class| class.public.is(object)))
 }
 

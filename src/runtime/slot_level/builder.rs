@@ -1,5 +1,6 @@
 //! What the Register calls do to a builder.
 
+use super::join::Joined;
 use super::place;
 use crate::host::blank_type::{BlankType, fill};
 use crate::host::type_object::{TypeObject, field};
@@ -12,7 +13,6 @@ use crate::model::slots::{Slot, SlotSet};
 use crate::refuse;
 use crate::runtime::c_text::optional_text;
 use crate::runtime::failure::Failure;
-use crate::runtime::join::Joined;
 use std::ffi::CString;
 
 /// Stands in `tp_flags` until flags are given, so that an assignment of 0 shows too. CPython does not use this bit.
@@ -21,9 +21,6 @@ pub(super) const NO_FLAGS: u64 = 1 << 15;
 /// Nothing is mapped at so low an address, so such a value is a number passed by mistake.
 const LOWEST_ADDRESS: usize = 4096;
 
-/// Makes a class attribute, given the finished type.
-pub type MakeAttribute = Box<dyn FnOnce(&TypeObject) -> Result<Owned, Failure>>;
-
 pub struct Builder {
     pub(super) name: CString,
     /// The first one.
@@ -31,7 +28,7 @@ pub struct Builder {
     pub(super) registered: SlotSet,
     pub(super) entries: Entries,
     pub(super) joined: Joined,
-    pub(super) attributes: Vec<(String, MakeAttribute)>,
+    pub(super) attributes: Vec<(String, Owned)>,
     /// Kept out of `tp_flags`, where it would make the collector look for a header that the builder does not have.
     pub(super) is_heap: bool,
     pub(super) module: Option<Owned>,
@@ -184,15 +181,11 @@ impl Builder {
     }
 
     /// Puts an attribute in the dict of the finished type.
-    pub fn add_attribute(&mut self, noun: &'static str, name: &str, make: MakeAttribute) -> Result<(), Failure> {
-        self.entries.claim(noun, &c_string(name)).map_err(|mistake| mistake.within(noun, name))?;
-        self.attributes.push((name.into(), make));
+    pub fn add_attribute(&mut self, name: &str, value: Option<&Object>) -> Result<(), Failure> {
+        let value = value.ok_or_else(|| null_object("pass an object").within("attribute", name))?;
+        self.entries.claim("attribute", &c_string(name)).map_err(|mistake| mistake.within("attribute", name))?;
+        self.attributes.push((name.into(), value.to_owned()));
         Ok(())
-    }
-
-    pub fn add_value(&mut self, name: &str, value: Option<&Object>) -> Result<(), Failure> {
-        let value = value.ok_or_else(|| null_object("pass an object").within("attribute", name))?.to_owned();
-        self.add_attribute("attribute", name, Box::new(|_| Ok(value)))
     }
 }
 

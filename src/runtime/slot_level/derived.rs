@@ -193,6 +193,8 @@ fn dealloc_run(object: &Object, this: usize) {
     })
 }
 
+/// # Safety
+/// The object is dead and untracked, and its own type has a derived dealloc.
 unsafe fn destroy_outermost(object: *mut PyObject) {
     // SAFETY: it has not been freed yet.
     let object = unsafe { Object::at(object) };
@@ -202,7 +204,7 @@ unsafe fn destroy_outermost(object: *mut PyObject) {
 #[inline]
 fn set_tracked(object: &Object, tracked: bool) {
     if TypeObject::of(object).has(flag::HAVE_GC) {
-        // SAFETY: the object has the collector's header, and callers alternate.
+        // SAFETY: the object has the collector's header, and is tracked only after it was untracked.
         unsafe {
             if tracked {
                 ffi::PyObject_GC_Track(object.ptr().cast())
@@ -249,9 +251,13 @@ fn is_resurrected(object: &Object, is_outermost: bool) -> bool {
         return false;
     }
     set_tracked(object, true);
-    // SAFETY: as CPython calls them. Either may store a new reference to the object.
+    // Either may store a new reference to the object.
     let lives = (finalizes && py!(PyObject_CallFinalizerFromDealloc(object.ptr())) < 0)
-        || delete.is_some_and(|delete| shield(|| unsafe { (delete(object.ptr()), object.count() > 0).1 }));
+        || delete.is_some_and(|delete| {
+            // SAFETY: it is the type's own function, called with a count of 0 as CPython calls it.
+            shield(|| unsafe { delete(object.ptr()) });
+            object.count() > 0
+        });
     if !lives {
         set_tracked(object, false);
     }

@@ -68,8 +68,8 @@ impl Builder {
         }
         record.attach(class)?;
         preset.map(|preset| class.define_all(&preset)).transpose()?;
-        for (name, make) in take(&mut self.attributes) {
-            class.define(&*intern(&name)?, &*make(class)?)?;
+        for (name, value) in take(&mut self.attributes) {
+            class.define(&*intern(&name)?, &value)?;
         }
         take(&mut self.joined).install(class, &self.name.to_string_lossy(), self.module.as_deref())?;
         Ok(if self.is_heap { made.into_ptr().cast() } else { class.raw() })

@@ -1,8 +1,9 @@
 //! Typed methods of slot-level types, and the functions of slot-level modules.
 
 use super::builder::Builder;
+use super::join::{self, Position};
 use super::tables::shared_methods;
-use crate::host::{Object, Owned, builtin, py};
+use crate::host::{Object, Owned, builtin, decode, py};
 use crate::model::mistake::Mistake;
 use crate::model::signature::Signature;
 use crate::model::slots::entries::c_string;
@@ -11,7 +12,6 @@ use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
 use crate::refuse;
 use crate::runtime::failure::Failure;
 use crate::runtime::function::Definition;
-use crate::runtime::join::{self, Position};
 
 impl Builder {
     pub fn add_typed_method(
@@ -43,12 +43,13 @@ pub fn add_function(
         refuse!("what it is added to is not a module", "pass the module object, not its PyModuleDef");
     }
     let own_flags = flags & !TR_METH_FUNCTION;
-    let method = Method { flags: own_flags, ..Method::new(written, function, as_static(own_flags)?, doc)? };
-    let (name, home) = (crate::host::decode(method.name.to_bytes())?, module.attr("__name__")?);
+    let static_flags = as_static(own_flags)?;
+    let method = Method { flags: own_flags, ..Method::new(written, function, static_flags, doc)? };
+    let (name, home) = (decode(method.name.to_bytes())?, module.attr("__name__")?);
     let row = shared_methods(vec![method]);
     let mut made = Owned::new(py!(PyCFunction_NewEx(row, module.ptr(), home.ptr())))?;
     if flags & TR_METH_FUNCTION != 0 {
-        made = join::module_function(module, &Outline::new(written, as_static(own_flags)?, doc)?, made, position)?;
+        made = join::module_function(module, &Outline::new(written, static_flags, doc)?, made, position)?;
     }
     if module.attr("__dict__")?.add_entry(&name, &made)?.is_some() {
         refuse!("the module already has an attribute of that name", "remove or rename one");

@@ -9,6 +9,7 @@ mod derived;
 mod fallbacks;
 mod finish;
 mod functions;
+mod join;
 mod lookup;
 mod open;
 mod record;

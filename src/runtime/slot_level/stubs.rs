@@ -2,7 +2,7 @@
 
 use crate::host::ffi::{Py_buffer, PyObject, visitproc};
 use crate::host::type_object::TypeObject;
-use crate::host::{Failure, Object, guard, guard_unraisable, raise};
+use crate::host::{Failure, Object, Raised, guard, raise};
 use crate::model::slots::{Prototype, SLOTS, Slot};
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
@@ -33,7 +33,8 @@ fn refuse<T: Failure>(index: usize, first: Any, second: Any) -> T {
 
 /// For the slots that return nothing.
 fn report(index: usize, object: Any) {
-    guard_unraisable(None, || Err((refuse::<()>(index, object, null_mut()), crate::host::Raised).1));
+    refuse::<()>(index, object, NONE);
+    Raised.report(None);
 }
 
 macro_rules! stubs {

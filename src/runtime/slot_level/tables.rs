@@ -1,14 +1,15 @@
 //! CPython's method, member and getset tables: reading the author's, and writing those of the finished type.
 
 use super::builder::Builder;
+use super::join::Position;
 use crate::host::blank_type::{BlankType, fill};
-use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef};
+use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef, getter, setter};
+use crate::host::{END_OF_GETTERS, END_OF_MEMBERS};
 use crate::model::mistake::Mistake;
 use crate::model::slots::entries::{Entries, GetSet, Member};
 use crate::model::slots::method::Method;
 use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
 use crate::runtime::c_text::{optional_text, required_text};
-use crate::runtime::join::Position;
 use rustc_hash::FxHashMap;
 use std::ffi::{CString, c_char, c_int};
 use std::mem::transmute;
@@ -126,22 +127,24 @@ pub struct Tables {
 
 impl Tables {
     pub fn install(Entries { methods, members, getsets, .. }: Entries, blank: &BlankType) -> Self {
-        let mut member_rows = terminated(members.iter().map(|member| PyMemberDef {
+        let member_rows = members.iter().map(|member| PyMemberDef {
             name: member.name.as_ptr(),
             type_code: member.kind,
             offset: member.offset,
             flags: member.flags,
             doc: text(&member.doc),
-        }));
-        let mut getset_rows = terminated(getsets.iter().map(|getset| PyGetSetDef {
+        });
+        let mut member_rows: Vec<_> = member_rows.chain([END_OF_MEMBERS]).collect();
+        let getset_rows = getsets.iter().map(|getset| PyGetSetDef {
             name: getset.name.as_ptr(),
             // SAFETY: the author's function of this type, or 0.
-            get: unsafe { transmute::<usize, Option<crate::host::ffi::getter>>(getset.get) },
+            get: unsafe { transmute::<usize, Option<getter>>(getset.get) },
             // SAFETY: likewise.
-            set: unsafe { transmute::<usize, Option<crate::host::ffi::setter>>(getset.set) },
+            set: unsafe { transmute::<usize, Option<setter>>(getset.set) },
             doc: text(&getset.doc),
             closure: getset.closure as _,
-        }));
+        });
+        let mut getset_rows: Vec<_> = getset_rows.chain([END_OF_GETTERS]).collect();
         fill!(blank.tp_methods = shared_methods(methods));
         fill!(blank.tp_members = if members.is_empty() { null_mut() } else { member_rows.as_mut_ptr() });
         fill!(blank.tp_getset = if getsets.is_empty() { null_mut() } else { getset_rows.as_mut_ptr() });
@@ -158,23 +161,19 @@ pub(super) fn shared_methods(methods: Vec<Method>) -> *mut PyMethodDef {
     }
     let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);
     let rows = tables.entry(methods).or_insert_with_key(|methods| {
-        terminated(methods.iter().map(|method| MethodRow {
+        let rows = methods.iter().map(|method| MethodRow {
             name: method.name.as_ptr(),
             function: method.function,
             flags: method.flags,
             doc: text(&method.doc),
-        }))
+        });
+        rows.chain([MethodRow { name: null(), function: 0, flags: 0, doc: null() }]).collect()
     });
     rows.as_ptr().cast_mut().cast()
 }
 
 // SAFETY: a row's texts never change.
 unsafe impl Send for MethodRow {}
-
-fn terminated<T>(rows: impl Iterator<Item = T>) -> Vec<T> {
-    // SAFETY: used only for CPython's rows, whose tables end with one of zeros.
-    rows.chain([unsafe { std::mem::zeroed() }]).collect()
-}
 
 fn text(text: &Option<CString>) -> *const c_char {
     text.as_ref().map_or(null(), |text| text.as_ptr())

@@ -1,9 +1,5 @@
 //! Functions of typereg's own type in a slot-level type or module, which has no registry until it needs one.
 
-use super::failure::Failure;
-use super::function::{Definition, Function, Overload, Owner, Purpose, Source};
-use super::keeper::{Keeper, Kept};
-use super::module::{Registry, identifier};
 use crate::host::type_object::TypeObject;
 use crate::host::{self, Object, Owned, PyResult};
 use crate::model::flags::*;
@@ -11,6 +7,11 @@ use crate::model::signature::Signature;
 use crate::model::slots::SLOTS;
 use crate::model::slots::outline::Outline;
 use crate::refuse;
+use crate::runtime::failure::Failure;
+use crate::runtime::function::{Definition, Function, Overload, Owner, Purpose, Source};
+use crate::runtime::keeper::{Keeper, Kept};
+use crate::runtime::module::{Registry, identifier};
+use rustc_hash::FxHashSet;
 
 /// A file and a line. The file is empty if they are not known.
 pub type Position<'a> = (&'a str, u32);
@@ -20,6 +21,7 @@ pub type Position<'a> = (&'a str, u32);
 pub struct Joined {
     registry: Option<Keeper<Registry>>,
     typed: Vec<Source>,
+    typed_names: FxHashSet<Kept<str>>,
     forwarded: Vec<(Outline, String, u32)>,
 }
 
@@ -39,7 +41,7 @@ impl Joined {
     }
 
     pub fn has_typed(&self, name: &str) -> bool {
-        self.typed.iter().any(|source| source.name == name)
+        self.typed_names.contains(name)
     }
 
     pub fn add_typed(
@@ -57,8 +59,7 @@ impl Joined {
             let constant = slot.constant();
             refuse!("Python would not find it, since it looks in the type's slots", "register {constant} instead");
         }
-        let implied = if matches!(name, "__init_subclass__" | "__class_getitem__") { TR_CLASS_METHOD } else { 0 };
-        let flags = Flags::of(METHOD, (flags | implied).into())?;
+        let flags = Flags::of_method(name, flags)?;
         if flags.has(TR_RESIZES) || flags.has(TR_RELEASE_GIL) && !flags.has(TR_STATIC_METHOD) {
             refuse!(
                 "typereg keeps no lock and no count of views in a slot-level instance",
@@ -66,6 +67,7 @@ impl Joined {
             );
         }
         let source = Source::new(self.registry(type_name)?, signature, Some(definition), flags, doc)?;
+        self.typed_names.insert(source.name);
         self.typed.push(source);
         Ok(())
     }
