@@ -135,6 +135,12 @@ def test_builtin_exceptions(function, error):
     assert traceback.extract_tb(caught.tb)[-1].filename.endswith("modules.c")
 
 
+@pytest.mark.parametrize("name", ["IOError", "EnvironmentError"])
+def test_the_old_names_of_a_builtin_exception(function, name):
+    with pytest.raises(OSError, match="old"):
+        function("raise_named")(name, "old")
+
+
 @pytest.mark.parametrize("name", ["Nonesuch", "int", "print"])
 def test_an_unknown_exception(function, name):
     with pytest.raises(SystemError, match=f"no builtin exception '{name}'"):

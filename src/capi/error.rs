@@ -28,8 +28,10 @@ pub unsafe extern "C" fn TrErr_Builtin(name: *const c_char) -> *mut TrObject {
     enter(|| {
         let name = name.ok_or_else(|| missing("name of the exception"))?.to_string_lossy();
         let found = aside(|| host::import("builtins")?.optional_attr(&name))?;
+        // A static class may go by another name, as `OSError` does by `IOError`.
         let is_builtin = |class: &Owned| {
-            host::class_has(class, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) && host::class_name(class) == name
+            host::class_has(class, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS)
+                && (!host::class_has(class, ffi::Py_TPFLAGS_HEAPTYPE) || host::class_name(class) == name)
         };
         let unknown = || aside(|| raise!(PyExc_SystemError, "there is no builtin exception '{name}'"));
         Ok(found.filter(is_builtin).ok_or_else(unknown)?.ptr())
