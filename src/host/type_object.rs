@@ -1,7 +1,7 @@
 //! Reading any type object.
 
 use super::slots::Place;
-use super::{Object, Owned, PyResult, builtin, dict, ffi, py, status, string, tuple_of};
+use super::{Object, Owned, PyResult, aside, builtin, dict, ffi, py, status, string, tuple_of};
 use std::borrow::Cow;
 use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_ulong};
@@ -194,7 +194,8 @@ impl ClassFunctions {
         if let Some(found) = FOUND.get() {
             return Ok(*found);
         }
-        let sample = builtin!(PyType_Type).call(&[&*string("typereg_sample")?, &*tuple_of(&[])?, &*dict()?])?;
+        // A slot lookup can come with an exception raised.
+        let sample = aside(|| builtin!(PyType_Type).call(&[&*string("typereg_sample")?, &*tuple_of(&[])?, &*dict()?]))?;
         let sample = TypeObject::cast(&sample).expect("`type` makes types");
         Ok(*FOUND.get_or_init(|| Self {
             dealloc: field!(sample.tp_dealloc).map_or(0, |function| function as usize),

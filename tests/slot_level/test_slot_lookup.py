@@ -150,3 +150,27 @@ def test_what_cannot_be_looked_up():
     assert "holds no function" in message(x.find, id(int), SLOTS["tp_doc"], None)
     assert "unknown slot" in message(x.find, id(int), 0, None)
     assert x.find(id(builder.ready()), SLOTS["tp_repr"], None)
+
+
+RAISED = """
+#include <Python.h>
+#include <typereg_python.h>
+
+int origin_while_raised(PyTypeObject *type) {
+    uint32_t origin = 0;
+    PyErr_SetNone(PyExc_KeyError);
+    int is_right = TrSlot_Find(type, PY_TP_ITERNEXT, &origin) && PyErr_ExceptionMatches(PyExc_KeyError);
+    PyErr_Clear();
+    return is_right ? (int)origin : -1;
+}
+"""
+
+
+def test_the_first_lookup_may_come_with_an_exception_raised(build, run_python):
+    binary = build.compile("raised", RAISED, flags=["-DPy_LIMITED_API=0x030A0000"])
+    code = f"""
+        import ctypes
+        class Plain: pass
+        print(ctypes.PyDLL({str(binary)!r}).origin_while_raised(ctypes.py_object(Plain)))
+    """
+    assert ORIGINS.get(int(run_python(code).stdout)) == "stub"
