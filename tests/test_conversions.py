@@ -54,7 +54,13 @@ TR_FUNCTION(double, corner, const TrView *view) {
 }
 TR_FUNCTION(int, draw, const char *text, int font_size) { return (int)strlen(text) * 100 + font_size; }
 TR_FUNCTION(size_t, repeat, const char *text, size_t n) { return n + !text; }
-TR_FUNCTION(size_t, scan, const char *text, size_t nbytes) { return nbytes + !text; }
+TR_FUNCTION(size_t, scan, const char *text, size_t limit) { return limit + !text; }
+TR_FUNCTION(size_t, sizes, const char *text, size_t nbytes, const void *data, int n_bytes, const int *base, int nmemb) {
+    return nbytes * 100 + (size_t)(n_bytes * 10 + nmemb) + !text + !data + !base;
+}
+TR_FUNCTION(void, wipe, double *out, size_t nbytes) { memset(out, 0, nbytes); }
+TR_FUNCTION(void, clear, double *out, size_t byte_count) { memset(out, 0, byte_count); }
+TR_FUNCTION(size_t, sort, void *base, size_t nmemb, size_t size) { return nmemb * size + !base; }
 TR_FUNCTION(size_t, blocks, const uint8_t *data, size_t block_size) { return block_size + !data; }
 TR_FUNCTION(size_t, words, const double *data, size_t byte_count) { return byte_count + !data; }
 TR_FUNCTION(size_t, lengths, const uint8_t *key, size_t keyLen, const float *items, int n_items) {
@@ -250,7 +256,8 @@ def test_a_length_must_fit_its_type(probe):
 def test_a_length_is_named_after_its_own_pointer(probe):
     assert probe.function("draw")("abc", 12) == 312
     assert probe.function("lengths")(b"abc", array.array("f", [0, 0])) == 32
-    for name in ("blocks", "words"):
+    assert probe.function("sizes")("é", array.array("i", [0]), array.array("i", [0] * 3)) == 243
+    for name in ("blocks", "words", "wipe", "sort"):
         with pytest.raises(TypeError, match="follow it with a length named"):
             probe.function(name)
 
@@ -267,7 +274,14 @@ def test_after_text_a_signature_says_what_a_count_is(probe):
 
 @pytest.mark.parametrize(
     ("signature", "name"),
-    [("f(n) -> float", "fill"), ("f(x: float, count)", f"last{ord('d')}"), ("f(x: Buffer, count)", f"last{ord('d')}")],
+    [
+        ("f(n) -> float", "fill"),
+        ("f(nbytes) -> float", "wipe"),
+        ("f(byte_count) -> float", "clear"),
+        ("f(data: float, byte_count)", "words"),
+        ("f(x: float, count)", f"last{ord('d')}"),
+        ("f(x: Buffer, count)", f"last{ord('d')}"),
+    ],
 )
 def test_python_never_chooses_how_far_c_reads_or_writes(probe, signature, name):
     with pytest.raises(TypeError, match="double \\*"):

@@ -6,6 +6,10 @@ use super::signature::MAX_TEXT;
 use crate::refuse;
 use smallvec::SmallVec;
 
+/// Names of a length that say what it counts, in lower case and without underscores.
+const BYTE_COUNTS: &[&str] = &["nbytes", "numbytes", "bytecount"];
+const ITEM_COUNTS: &[&str] = &["nmemb", "nitems", "numitems", "itemcount"];
+
 /// A parameter, a result or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Declared<'a> {
@@ -116,13 +120,22 @@ impl<'a> Declared<'a> {
     /// Whether it is an integer that is named like the length of `pointer`: `size`, `data_size` or `n_items`, but not
     /// `block_size`.
     pub fn is_length_of(&self, pointer: &Self) -> bool {
+        // After bytes, `nmemb` counts elements whose size is another parameter, as in `qsort`.
+        let has_wide_items = pointer.kind.scalar().is_some_and(|scalar| scalar.size() > 1);
         self.is_integer_named(pointer, &["size", "len", "length", "count", "n", "num"])
+            || self.is_integer_named(pointer, if has_wide_items { ITEM_COUNTS } else { BYTE_COUNTS })
             || self.name.is_empty() && self.is_size_t()
+    }
+
+    /// Whether it says how far `pointer` reaches, even in a unit that a length cannot have.
+    pub fn measures(&self, pointer: &Self) -> bool {
+        self.is_length_of(pointer) || [BYTE_COUNTS, ITEM_COUNTS].iter().any(|it| self.is_integer_named(pointer, it))
     }
 
     /// Whether nothing tells if it is the length of `text` or a number in its own right, as in `repeat(text, n)`.
     pub fn is_ambiguous_after(&self, text: &Self) -> bool {
-        (self.is_length_of(text) || self.is_size_t()) && !self.is_integer_named(text, &["size", "len", "length"])
+        let is_size = [&["size", "len", "length"], BYTE_COUNTS].iter().any(|it| self.is_integer_named(text, it));
+        (self.measures(text) || self.is_size_t()) && !is_size
     }
 
     fn is_size_t(&self) -> bool {

@@ -102,7 +102,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
 
     /// Whether a length follows the pointer, which then cannot stand for one value.
     fn is_array(&self, place: usize) -> bool {
-        matches!(&self.declaration.parameters[place..], [c, next, ..] if c.stars > 0 && next.is_length_of(c))
+        matches!(&self.declaration.parameters[place..], [c, next, ..] if c.stars > 0 && next.measures(c))
     }
 
     /// An output is a pointer to one value that a written signature leaves out.
@@ -193,7 +193,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             return Ok(input);
         }
         let lists_length = length.is_none()
-            && self.is_array(input.place)
+            && self.declaration.parameters.get(input.place + 1).is_some_and(|next| next.is_length_of(c))
             && self.has_items(c)
             && matches!(annotation.wanted(), Wanted::Anything | Wanted::Buffer);
         input.shape = match self.scope.pair(c, annotation, Role::Argument(length)) {
