@@ -1138,7 +1138,8 @@ void *TrCall_Alloc(struct TrCall *call, size_t size);
  *
  * Ownership: `object` is borrowed.
  *
- * Errors: -1, with an exception raised, for NULL.
+ * Errors: -1, with an exception raised, for NULL and for an object that the result's annotation does not admit.
+ * `NotImplemented` is always admitted.
  */
 int32_t TrCall_Return(struct TrCall *call, TrObject *object);
 

@@ -9,6 +9,7 @@ import math
 import os
 import pickle
 import random
+import re
 import struct
 import sys
 from pathlib import Path
@@ -46,6 +47,9 @@ TR_FUNCTION(void, several, TrText *a, TrObject *x, TrObject **b, bool *c) {
         TrErr_Set(TR_EXC_VALUE, "none");
 }
 TR_FUNCTION(int, maybe, TrCall *call, int x) { return x ? x : TrCall_Return(call, TR_NONE); }
+TR_FUNCTION(int, instead, TrCall *call, TrObject *x) { return TrCall_Return(call, x); }
+TR_FUNCTION(TrObject *, object_instead, TrCall *call, TrObject *x) { return TrCall_Return(call, x), NULL; }
+TR_FUNCTION(int, pair_instead, TrCall *call, TrObject *x, int *out) { return *out = TrCall_Return(call, x); }
 TR_FUNCTION(double, corner, const TrView *view) {
     const char *at = view->data;
     for (uint32_t axis = 0; axis < view->dimensions; axis++)
@@ -426,6 +430,23 @@ def test_objects_are_checked_both_ways(probe, annotation, good, bad):
         assert f(good) is good
         with pytest.raises(TypeError, match=subject):
             f(bad)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "name", "good", "bad"),
+    [
+        ("int", "instead", 2**100, None),
+        ("int | None", "instead", None, 1.5),
+        ("bool", "instead", True, 1),
+        ("list[int]", "object_instead", [], None),
+        ("tuple[int, int]", "pair_instead", (1, 2), 1),
+    ],
+)
+def test_what_is_returned_instead_is_checked(probe, annotation, name, good, bad):
+    f = probe.function(f"f(x) -> {annotation}", name)
+    assert (f(good), f(NotImplemented)) == (good, NotImplemented)
+    with pytest.raises(TypeError, match=rf"^the result of f\(\) must be {re.escape(annotation)}, not"):
+        f(bad)
 
 
 def test_an_annotation_that_would_go_unchecked_is_refused(probe):

@@ -142,11 +142,15 @@ pub unsafe extern "C" fn TrCall_Alloc(call: *mut TrCall, size: usize) -> *mut c_
 ///
 /// Ownership: `object` is borrowed.
 ///
-/// Errors: -1, with an exception raised, for NULL.
+/// Errors: -1, with an exception raised, for NULL and for an object that the result's annotation does not admit.
+/// `NotImplemented` is always admitted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Return(call: *mut TrCall, object: *mut TrObject) -> i32 {
     // SAFETY: the arguments are as documented.
-    enter(|| unsafe { Ok((current(call)?.return_instead(borrowed(object)?.to_owned()), 0).1) })
+    enter(|| unsafe {
+        let (call, object) = (current(call)?, borrowed(object)?);
+        aside(|| call.return_instead(object)).map(|()| 0)
+    })
 }
 
 /// Calls the method of the same name that comes next in the resolution order of `self`, as `super()` does. The

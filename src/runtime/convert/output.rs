@@ -50,6 +50,16 @@ impl Conversion {
         Err(self.refuse(super::Reject::Type, subject, &object))
     }
 
+    /// Whether a result with this annotation may be this object, which no C value stands behind.
+    pub fn could_give(&self, object: &Object) -> PyResult<bool> {
+        match self.shape.form {
+            Form::Object => self.admits(object),
+            Form::Nothing => Ok(object.is_none()),
+            Form::Path if object.is_none() => Ok(self.shape.nullable),
+            _ => Ok(self.distance(object).is_some()),
+        }
+    }
+
     /// Frees what a C result owns. Text and bytes own their memory only if `allocated`.
     ///
     /// # Safety

@@ -71,8 +71,10 @@ impl<'a> Call<'a> {
         self.visitor
     }
 
-    pub fn return_instead(&self, object: Owned) {
-        self.instead.set(Some(object));
+    pub fn return_instead(&self, object: &Object) -> PyResult<()> {
+        self.body.results.check_instead(self.body.overload, object)?;
+        self.instead.set(Some(object.to_owned()));
+        Ok(())
     }
 
     /// Memory that lasts until the result is converted. This needs no interpreter.

@@ -286,6 +286,22 @@ impl Results {
         has_main.then_some(&self.main).into_iter().chain(self.outputs.iter().map(|(_, output)| output)).collect()
     }
 
+    /// Checks an object that is to be returned in place of all of these.
+    pub(super) fn check_instead(&self, overload: &Overload, object: &host::Object) -> PyResult<()> {
+        let fits =
+            || if let [only] = self.parts()[..] { only.could_give(object) } else { Ok(object.as_tuple().is_some()) };
+        if object.is(host::not_implemented()) || fits()? {
+            return Ok(());
+        }
+        Err(host::raise!(
+            PyExc_TypeError,
+            "{} must be {}, not {}",
+            Subject(overload),
+            self.expected(),
+            object.type_name()
+        ))
+    }
+
     pub fn expected(&self) -> String {
         match self.parts().iter().map(|part| part.expected()).collect::<Vec<_>>().as_slice() {
             [only] => only.clone(),
