@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import pytest
 from class_helpers import HERE, copies
 
+pytest_plugins = ["objects_fixtures"]
+
 TEXTS = ["", "a", "it's", 'q"', "é\n", "\\"]
 # For each C type, its annotation and values.
 KINDS = {
@@ -155,11 +157,6 @@ def test_generated_classes_behave_as_dataclasses(generated, seed):
             for compare in (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge):
                 assert outcome(compare, a, b) == outcome(compare, twin_a, twin_b)
                 assert outcome(compare, a, a) == outcome(compare, twin_a, twin_a)
-
-
-@pytest.fixture
-def m(build):
-    return build("objects", HERE / "objects.c")
 
 
 def test_a_subclass_is_not_equal_to_its_base(m):
