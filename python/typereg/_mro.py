@@ -1,18 +1,15 @@
 """What `python -m typereg mro` finds out about Python classes, as a table or as a drawing."""
 
 import builtins
-import pkgutil
 import re
-import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import redirect_stdout
 from itertools import zip_longest
 from typing import Any
 
 from ._graph import Code, Graph, GraphError, Order
-from .commands import CommandError
+from ._text import indented, table, visible
+from .commands import CommandError, load
 
 TITLES = {
     Order.C3: "C3",
@@ -32,11 +29,9 @@ def find_classes(words: Sequence[str]) -> list[type]:
 
 def _find_class(name: str) -> type:
     try:
-        # What a module prints must not end up in a drawing.
-        with redirect_stdout(sys.stderr):
-            found = getattr(builtins, name) if hasattr(builtins, name) else pkgutil.resolve_name(name)
-    except (Exception, SystemExit) as error:
-        raise CommandError(f"cannot import {name}: {type(error).__name__}: {error}; write module.Class") from error
+        found: Any = getattr(builtins, name) if hasattr(builtins, name) else load(name)
+    except CommandError as error:
+        raise CommandError(f"{error}; write module.Class") from error
     if not issubclass(type(found), type):
         raise CommandError(f"{name} is not a class but an instance of {type(found).__name__}; write module.Class")
     cls: type = found
@@ -49,7 +44,7 @@ def _real(cls: type, attribute: str) -> Any:
 
 
 def _printable(text: str) -> str:
-    escaped = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    escaped = visible(text)
     return escaped if escaped.strip() else repr(escaped)
 
 
@@ -130,17 +125,7 @@ def comparison(hierarchy: Hierarchy, attributes: Sequence[str]) -> str:
         if type(cls).mro is not type.mro:
             actual = ", ".join(_printable(_real(each, "__name__")) for each in _real(cls, "__mro__"))
             notes.append(f"The metaclass of {name} overrides mro(), which the table ignores. Its real order: {actual}")
-    return "\n".join([*_aligned(rows), *([""] if notes else []), *notes])
-
-
-def _width(text: str) -> int:
-    return sum(0 if unicodedata.combining(each) else 1 + (unicodedata.east_asian_width(each) in "WF") for each in text)
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(_width, column)) + 2 for column in zip(*rows, strict=True)]
-    padded = ([cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)] for row in rows)
-    return ["".join(cells).rstrip() for cells in padded]
+    return "\n".join([*table(rows), *([""] if notes else []), *notes])
 
 
 def _label(*lines: str) -> str:
@@ -167,4 +152,4 @@ def drawing(hierarchy: Hierarchy, attributes: Sequence[str]) -> str:
         label = _label(f"{names[imposed_by]} puts", f"{names[before]} before {names[after]}")
         style = "color=red, fontcolor=red, style=dashed, arrowhead=normal, constraint=false"
         lines.append(f"n{before} -> n{after} [{label}, {style}]")
-    return "\n".join(["digraph mro {", *(f"    {line}" for line in lines), "}"])
+    return "\n".join(["digraph mro {", *indented(lines), "}"])

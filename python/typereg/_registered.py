@@ -1,16 +1,13 @@
 """What a loaded extension holds, as the `stubs` and `show` commands see it."""
 
 import inspect
-import pkgutil
 import sys
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from ctypes import py_object
 from types import ModuleType
 from typing import Any, TypedDict
 
 from ._library import export
-from .commands import CommandError
 
 # The interpreter's own bookkeeping, much of which depends on its version.
 _BOOKKEEPING = frozenset(
@@ -56,16 +53,6 @@ def members(cls: type) -> dict[str, Member]:
     """Return the members that the class itself registered."""
     found = registration(cls)
     return {member["name"]: member for member in found["members"]} if found else {}
-
-
-def load(name: str) -> object:
-    """Import a module, or something in one."""
-    try:
-        # What a module prints must not end up in a stub.
-        with redirect_stdout(sys.stderr):
-            return pkgutil.resolve_name(name)
-    except (Exception, SystemExit) as error:
-        raise CommandError(f"cannot import {name}: {type(error).__name__}: {error}") from error
 
 
 def attributes(owner: type | ModuleType) -> Iterator[tuple[str, Any]]:

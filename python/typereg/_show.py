@@ -4,14 +4,15 @@ import enum
 import inspect
 import os
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
 from . import _registered
 from ._signatures import accessed, kind_of, variants
 from ._slots import Origin, slots
-from ._spelling import Speller, visible
+from ._spelling import Speller
+from ._text import indented, table, visible
 from .commands import CommandError
 
 
@@ -27,19 +28,9 @@ def view(name: str, subject: Any, all_slots: bool) -> str:
     return "".join(f"{visible(line)}\n" for line in lines)
 
 
-def _indented(lines: Iterable[str]) -> list[str]:
-    return [f"    {line}" if line else "" for line in lines]
-
-
 def _section(title: str, lines: Iterable[str]) -> list[str]:
-    body = _indented(lines)
+    body = indented(lines)
     return ["", title, *body] if body else []
-
-
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width).rstrip()
 
 
 def _summary(doc: object) -> list[str]:
@@ -54,7 +45,7 @@ def _module(module: ModuleType, all_slots: bool) -> Iterator[str]:
     contents = dict(_registered.attributes(module))
     classes = [contents.pop(name) for name in list(contents) if _registered.is_defined_in(module, name, contents[name])]
     yield f"module {module.__name__}"
-    yield from _indented([*_summary(module.__doc__), *_functions_and_constants(contents, None)])
+    yield from indented([*_summary(module.__doc__), *_functions_and_constants(contents, None)])
     for cls in classes:
         yield ""
         yield from _class(cls, all_slots)
@@ -73,21 +64,21 @@ def _function(name: str, function: Any, owner: type | None) -> Iterator[str]:
     for signature, each in variants(name, function, owner):
         yield f"{f'{kind} ' if kind else ''}{name}{Speller().signature(signature)}"
         if not inspect.isfunction(each):
-            yield from _indented([] if name.startswith("__") else _summary(each.__doc__))
+            yield from indented([] if name.startswith("__") else _summary(each.__doc__))
             continue
         code = each.__code__
         place = (
             "" if code.co_filename.startswith("<") else f"({os.path.basename(code.co_filename)}:{code.co_firstlineno})"
         )
         if words := [*_summary(each.__doc__), *filter(None, [place])]:
-            yield from _indented([" ".join(words)])
+            yield from indented([" ".join(words)])
 
 
 def _class(cls: type, all_slots: bool) -> Iterator[str]:
     yield f"class {_name(cls)}"
-    yield from _indented(_summary(_registered.doc_of(cls)))
+    yield from indented(_summary(_registered.doc_of(cls)))
     if issubclass(cls, enum.Enum):
-        yield from _indented(_section("members", (f"{name} = {it.value!r}" for name, it in cls.__members__.items())))
+        yield from indented(_section("members", (f"{name} = {it.value!r}" for name, it in cls.__members__.items())))
         return
     facts = [("MRO", ", ".join(map(_name, cls.__mro__)))]
     if found := _registered.registration(cls):
@@ -96,12 +87,12 @@ def _class(cls: type, all_slots: bool) -> Iterator[str]:
     contents, members = dict(_registered.attributes(cls)), _registered.members(cls)
     descriptors = {name: contents.pop(name) for name in list(contents) if inspect.isdatadescriptor(contents[name])}
     properties = [_property(cls, name, value) for name, value in descriptors.items() if name not in members]
-    yield from _indented(
+    yield from indented(
         [
             "",
-            *_table([fact for fact in facts if fact[1]]),
-            *_section("members", _table([_member(each, descriptors.get(name)) for name, each in members.items()])),
-            *_section("properties" if found else "attributes", _table(properties)),
+            *table([fact for fact in facts if fact[1]]),
+            *_section("members", table([_member(each, descriptors.get(name)) for name, each in members.items()])),
+            *_section("properties" if found else "attributes", table(properties)),
             *_functions_and_constants(contents, cls),
             *_section("slots", _slots(cls, all_slots)),
         ]
@@ -135,4 +126,4 @@ def _slots(cls: type, all_slots: bool) -> Iterator[str]:
         for (_, title), names in sorted(groups.items())
         for index, line in enumerate(textwrap.wrap(" ".join(names), 80))
     ]
-    return _table(rows)
+    return table(rows)

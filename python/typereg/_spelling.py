@@ -14,16 +14,11 @@ import typing
 from collections.abc import Collection, Iterable
 from inspect import Parameter, Signature
 
-# `repr` would follow the interpreter's version of Unicode.
-_UNREADABLE = re.compile("[\x00-\x1f\x7f-\xa0\xad\u200b-\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+from ._text import visible
+
 # What 3.10 lacks. Type checkers bring their own typing_extensions.
 _BACKPORTED = {"Buffer", "LiteralString", "Never", "Self"}
 _HOMES_OF_BACKPORTED = {"typing", "collections.abc", "typereg"}
-
-
-def visible(text: str) -> str:
-    """Escape what cannot be seen, or would act on a terminal."""
-    return _UNREADABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _escaped(text: str) -> str:

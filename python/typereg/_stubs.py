@@ -11,6 +11,7 @@ from typing import Any
 from . import _registered
 from ._signatures import accessed, for_type_checkers, kind_of, variants
 from ._spelling import Speller, docstring
+from ._text import indented
 
 _HEADER = [
     "# Written by `python -m typereg stubs`.",
@@ -49,7 +50,7 @@ def _joined(blocks: Iterable[Iterable[str]]) -> list[str]:
 
 
 def _suite(heading: str, body: Iterable[str]) -> list[str]:
-    lines = [f"    {line}" if line else "" for line in body]
+    lines = indented(body)
     return [f"{heading}:", *lines] if lines else [f"{heading}: ..."]
 
 

@@ -54,6 +54,14 @@ def test_a_slot_level_type(example, show):
     assert origins(text)["tp_traverse"] == "own"
 
 
+def test_wide_letters_keep_the_columns(command, tmp_path):
+    (tmp_path / "wide.py").write_text(
+        "class C:\n    名前 = property(doc='One.')\n    names = property(doc='Two.')\n", "utf-8"
+    )
+    text = command("show", "wide.C", cwd=tmp_path, env={"PYTHONIOENCODING": "utf-8"}).stdout
+    assert " 名前   read-only  One.\n" in text and " names  read-only  Two.\n" in text
+
+
 @pytest.mark.once
 @pytest.mark.parametrize("name", TYPED_EXAMPLES)
 def test_every_example(example, show, name):

@@ -1,7 +1,8 @@
 """Compare the resolution orders of a class or of proposed bases, and explain a conflict."""
 
 import argparse
-import sys
+
+from . import write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,5 @@ def run(arguments: argparse.Namespace) -> int:
     hierarchy = _mro.Hierarchy(_mro.find_classes(arguments.classes), arguments.name)
     show = _mro.drawing if arguments.dot else _mro.comparison
     # Graphviz reads UTF-8 whatever the locale is.
-    encoding = "utf-8" if arguments.dot else sys.stdout.encoding
-    sys.stdout.buffer.write(f"{show(hierarchy, arguments.attribute)}\n".encode(encoding, "backslashreplace"))
+    write(f"{show(hierarchy, arguments.attribute)}\n", "utf-8" if arguments.dot else None)
     return 1 if hierarchy.conflict else 0

@@ -1,7 +1,8 @@
 """Show the signatures, members, resolution order and slots of a module or a class."""
 
 import argparse
-import sys
+
+from . import load, write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -10,7 +11,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from .. import _registered, _show
+    from .. import _show
 
-    text = _show.view(arguments.name, _registered.load(arguments.name), arguments.all_slots)
-    sys.stdout.buffer.write(text.encode(sys.stdout.encoding, "backslashreplace"))
+    write(_show.view(arguments.name, load(arguments.name), arguments.all_slots))

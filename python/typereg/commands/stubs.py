@@ -1,10 +1,9 @@
 """Print the type stub (.pyi) of an extension module."""
 
 import argparse
-import sys
 from types import ModuleType
 
-from . import CommandError
+from . import CommandError, load, write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -12,10 +11,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from .. import _registered, _stubs
+    from .. import _stubs
 
-    module = _registered.load(arguments.module)
+    module = load(arguments.module)
     if not isinstance(module, ModuleType):
         raise CommandError(f"{arguments.module} is not a module but an instance of {type(module).__name__}")
     # Type checkers read UTF-8 whatever the locale is.
-    sys.stdout.buffer.write(_stubs.stub(module).encode())
+    write(_stubs.stub(module), "utf-8")
