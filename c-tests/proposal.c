@@ -1,4 +1,4 @@
-/* The calls of the original proposal for dynamic type registration, in both its forms. */
+/* Noddy, registered once with a table of methods and once with a single method. */
 #include "check.h"
 
 typedef struct {

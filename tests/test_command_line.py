@@ -14,8 +14,8 @@ from typereg import paths
 
 
 @pytest.fixture
-def typereg(python, tmp_path):
-    return lambda *arguments, **options: python("-m", "typereg", *arguments, cwd=tmp_path, **options)
+def typereg(command, tmp_path):
+    return lambda *arguments, **options: command(*arguments, cwd=tmp_path, **options)
 
 
 def test_each_printed_path_holds_what_it_should(typereg):

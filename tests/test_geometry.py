@@ -4,19 +4,11 @@ import copy
 import gc
 import inspect
 import pickle
-import shutil
 import sys
 import sysconfig
 import weakref
 
 import pytest
-
-
-@pytest.fixture(params=["gcc", "clang"])
-def compiler(request):
-    if not shutil.which(request.param):
-        pytest.skip(f"{request.param} is not installed")
-    return request.param
 
 
 @pytest.fixture
@@ -29,7 +21,9 @@ def diamond(example):
     return example("diamond")
 
 
-def test_each_compiler_builds_the_examples(example, compiler):
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_each_compiler_builds_the_examples(example, tool, compiler):
+    tool(compiler)
     assert example("geometry", compiler=compiler).Vec(1, 2).dot(example("geometry", compiler=compiler).Vec(3, 4)) == 11
     assert example("diamond", compiler=compiler).Parcel(weight=3).postage(2) == 6
 

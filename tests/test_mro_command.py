@@ -38,15 +38,15 @@ Backwards = type(NAMES[2] * 2, (slash, quote), {})
 
 
 @pytest.fixture
-def mro(python, tmp_path):
+def mro(command, tmp_path):
     (tmp_path / "m.py").write_text(SOURCE, "utf-8")
     (tmp_path / "broken.py").write_text("raise SystemExit('no')")
-    return lambda *words, **options: python("-m", "typereg", "mro", *words, check=False, cwd=tmp_path, **options)
+    return lambda *words, **options: command("mro", *words, check=False, cwd=tmp_path, **options)
 
 
-def lay_out(drawing):
+def lay_out(dot, drawing):
     """The texts of Graphviz's picture, by the node or edge that they belong to, and those that are red."""
-    svg = subprocess.run(["dot", "-Tsvg"], input=drawing, capture_output=True, text=True, check=True)
+    svg = subprocess.run([dot, "-Tsvg"], input=drawing, capture_output=True, text=True, check=True)
     assert svg.stderr == ""
     groups = [g for g in ElementTree.fromstring(svg.stdout).iterfind(".//{*}g") if g.get("class") in ("node", "edge")]
     texts = [(g.get("class"), " ".join(text.text for text in g.iterfind("{*}text")), g) for g in groups]
@@ -115,21 +115,21 @@ def test_mistakes(mro, words, message):
     assert result.stderr.splitlines()[-1].startswith(f"typereg: {message}")
 
 
-def test_a_drawing_numbers_the_classes(mro):
-    nodes, red = lay_out(mro("m.Diamond", "--dot", "-a", "save").stdout)
+def test_a_drawing_numbers_the_classes(mro, tool):
+    nodes, red = lay_out(tool("dot"), mro("m.Diamond", "--dot", "-a", "save").stdout)
     assert (nodes, red) == ({"1. Diamond", "2. Left", "3. Right .save wins", "4. Base .save", "5. object"}, set())
 
 
-def test_a_drawing_marks_the_conflict(mro):
-    nodes, red = lay_out(mro("m.X", "m.Y", "--dot").stdout)
+def test_a_drawing_marks_the_conflict(mro, tool):
+    nodes, red = lay_out(tool("dot"), mro("m.X", "m.Y", "--dot").stdout)
     assert nodes == {"New", "X", "Y", "A", "B", "object"}
     assert red == {"A", "B", "X puts A before B", "Y puts B before A"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])
-def test_names_stay_text_in_a_drawing(mro, encoding):
+def test_names_stay_text_in_a_drawing(mro, tool, encoding):
     result = mro("m.Forwards", "m.Backwards", "--dot", "--name", '"}', env={"PYTHONIOENCODING": encoding})
-    nodes, red = lay_out(result.stdout)
+    nodes, red = lay_out(tool("dot"), result.stdout)
     quote, slash, markup = 'q"]; evil [label="x', "back\\N\\", "<b>&amp;</b>"
     assert nodes == {'"}', "Forwards", quote, slash, markup, markup * 2, "two\\nlines", "日本語", "object"}
     assert f"{markup * 2} puts {slash} before {quote}" in red

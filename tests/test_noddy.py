@@ -14,7 +14,8 @@ LIMITED = "-DPy_LIMITED_API=0x030A0000"
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("flags", [[], [LIMITED]], ids=["full", "limited"])
-def test_noddy(build, compiler, flags):
+def test_noddy(build, tool, compiler, flags):
+    tool(compiler)
     Noddy = build("noddy", EXAMPLES / "noddy.c", compiler=compiler, flags=flags).Noddy
     assert (Noddy.__module__, Noddy.__doc__, Noddy.number.__doc__) == ("noddy", "Noddy objects", "A number.")
     assert (Noddy().name(), Noddy("Big", last="Ears").name(), Noddy(number=3).number) == (" ", "Big Ears", 3)
@@ -57,14 +58,16 @@ PyMODINIT_FUNC PyInit_boxes() {
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_the_header_serves_cpp(build, compiler):
+def test_the_header_serves_cpp(build, tool, compiler):
+    tool(compiler)
     box = build("boxes", CPP, compiler=compiler, std="c++17", flags=[LIMITED]).Box()
     assert (repr(box), box.same(), box.item, box.one, box.two, box.base) == ("box", box, None, 1, 2, object)
 
 
 @pytest.mark.once
 @pytest.mark.parametrize(("compiler", "std"), [("gcc", "c11"), ("clang", "c11"), ("g++", "c++17")])
-def test_the_address_of_a_type_pointer_is_no_base(build, compiler, std):
+def test_the_address_of_a_type_pointer_is_no_base(build, tool, compiler, std):
+    tool(compiler)
     source = """
         #include <Python.h>
         #include <typereg_python.h>

@@ -8,6 +8,7 @@ import types
 from ctypes import c_char_p, c_int, c_ssize_t, c_uint32, c_void_p, py_object
 
 from typereg import paths
+from typereg._library import export
 
 HEADER = (paths.INCLUDE / "typereg_api.h").read_text("utf-8")
 CONSTANTS = {name: int(value) for name, value in re.findall(r"#define (\w+) (\d+)\n", HEADER)}
@@ -20,13 +21,6 @@ HEAPTYPE, BASETYPE, HAVE_VECTORCALL, HAVE_GC = 1 << 9, 1 << 10, 1 << 11, 1 << 14
 VARARGS, KEYWORDS, NOARGS, ONE, CLASS, STATIC, FASTCALL, METHOD = 1, 2, 4, 8, 16, 32, 128, 512
 T_INT, T_DOUBLE, T_OBJECT, T_OBJECT_EX, T_PYSSIZET, READONLY, RELATIVE = 1, 4, 6, 16, 19, 1, 8
 MODULE = types.ModuleType("m")
-
-library = ctypes.PyDLL(str(paths.SHARED))
-
-
-def export(name, result, *parameters):
-    return ctypes.PYFUNCTYPE(result, *parameters)((name, library))
-
 
 setup = export("TrSlotType_Setup", c_void_p, c_char_p, c_ssize_t)
 register = export("TrSlotType_Register", c_int, c_void_p, c_uint32, c_ssize_t)
