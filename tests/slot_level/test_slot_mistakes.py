@@ -224,8 +224,8 @@ class MallocInfo(ctypes.Structure):
     _fields_ = [(name, ctypes.c_size_t) for name in "a b c d mapped f g used i j".split()]  # noqa: SIM905
 
 
-def growth(action, rounds):
-    """Return how much more is allocated after the rounds: bytes from malloc, Python's blocks, and references."""
+def assert_no_leak(action, rounds):
+    """A leak on any one path would be at least 32 bytes from malloc, one of Python's blocks or a reference a round."""
     measure = getattr(ctypes.CDLL(None), "mallinfo2", None) or pytest.skip("needs glibc")
     measure.restype = MallocInfo
 
@@ -236,9 +236,12 @@ def growth(action, rounds):
         (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return measure().used, sys.getallocatedblocks(), getattr(sys, "gettotalrefcount", int)()
 
-    # A resized table or a filling cache of malloc's shows in a few steps, and a leak in each.
-    readings = zip(*(run() for _ in range(6)), strict=True)
-    return [min(after - before for before, after in pairwise(each)) for each in readings]
+    # A leak shows in every step. malloc's caches count as used, and take several steps to fill.
+    for before, after in pairwise(run() for _ in range(20)):
+        size, blocks, references = (new - old for old, new in zip(before, after, strict=True))
+        if size < 32 * rounds and blocks < rounds and references < rounds:
+            return
+    pytest.fail(f"the last {rounds} rounds left {size} bytes, {blocks} blocks and {references} references")
 
 
 def test_no_mistake_leaks():
@@ -247,9 +250,7 @@ def test_no_mistake_leaks():
             with contextlib.suppress(TypeError):
                 start().ready()
 
-    # A leak on any one path would be at least 32 bytes, a block or a reference each round.
-    size, blocks, references = growth(fail_each, 100)
-    assert (size < 3200, blocks < 100, references < 100) == (True, True, True), (size, blocks, references)
+    assert_no_leak(fail_each, 100)
 
 
 def test_heap_types_are_freed_with_their_modules():
@@ -259,5 +260,4 @@ def test_heap_types_are_freed_with_their_modules():
         cls.instance = cls()
         gc.collect(0)
 
-    size, blocks, references = growth(make, 300)
-    assert (size < 300 * 32, blocks < 300, references < 300) == (True, True, True), (size, blocks, references)
+    assert_no_leak(make, 300)
