@@ -273,8 +273,8 @@ pub unsafe extern "C" fn TrModule_RegisterStateObject(module: *mut TrModule, fie
 }
 
 /// Has `cleanup(data)` called once, when the module and all its functions and instances are gone, or when its import
-/// has failed and it is collected. Cleanups run latest first, while the state still exists. If this call fails, it
-/// runs at once.
+/// has failed and it is collected. Cleanups run latest first, while the state still exists, with `None` in its
+/// object fields. If this call fails, it runs at once.
 ///
 /// Errors: see `TrModule_RegisterDoc`.
 #[unsafe(no_mangle)]

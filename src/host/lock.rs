@@ -22,6 +22,8 @@ mod with_gil {
         work()
     }
 
+    pub fn relock() {}
+
     #[derive(Default)]
     pub struct Locks {}
 
@@ -93,6 +95,8 @@ mod without_gil {
         objects: RefCell<SmallVec<[*mut ffi::PyObject; 2]>>,
         sections: RefCell<SmallVec<[Section; 1]>>,
         current: Cell<bool>,
+        /// What [`INNERMOST_WIDE`] was before it was these.
+        outer: Cell<*const Locks>,
     }
 
     impl Locks {
@@ -112,18 +116,23 @@ mod without_gil {
         /// Makes sure that every object is locked.
         ///
         /// CPython locks two at a time. When a section waits or its thread detaches, the ones outside it are let go
-        /// and not taken again, so then all of them start over.
+        /// and only the innermost is taken again, so then they start over. The first is kept, or ending it would take
+        /// an outer call's again, which may have one of these objects.
         ///
         /// # Safety
         /// Until [`Self::release`], the objects live, `self` does not move, and no section begun later is still open.
         pub unsafe fn hold(&self) {
-            while !self.current.replace(true) || self.lapsed() {
-                self.end();
+            while !self.current.get() || self.lapsed() {
+                let kept = usize::from(self.current.replace(true));
+                self.end_after(kept);
                 let (objects, mut sections) = (self.objects.borrow(), self.sections.borrow_mut());
                 sections.resize_with(objects.len().div_ceil(2), Section::uninit);
-                for (section, pair) in sections.iter_mut().zip(objects.chunks(2)) {
+                for (section, pair) in sections.iter_mut().zip(objects.chunks(2)).skip(kept) {
                     // SAFETY: the caller's promise.
                     unsafe { ffi::PyCriticalSection2_Begin(section.as_mut_ptr(), pair[0], pair[pair.len() - 1]) };
+                }
+                if sections.len() > 1 {
+                    self.outer.set(INNERMOST_WIDE.replace(self));
                 }
             }
         }
@@ -133,15 +142,45 @@ mod without_gil {
             self.sections.borrow().iter().skip(1).any(|section| unsafe { *section.as_ptr().cast::<usize>() } & 1 != 0)
         }
 
-        fn end(&self) {
+        fn end_after(&self, kept: usize) {
             let mut sections = self.sections.borrow_mut();
-            sections.iter_mut().rev().for_each(|section| drop(End(section.as_mut_ptr())));
-            sections.clear();
+            if sections.len() > 1 {
+                INNERMOST_WIDE.set(self.outer.get());
+            }
+            sections[kept..].iter_mut().rev().for_each(|section| drop(End(section.as_mut_ptr())));
+            sections.truncate(kept);
         }
 
         pub fn release(&self) {
-            self.end();
+            self.end_after(0);
             self.current.set(false);
+        }
+    }
+
+    thread_local! {
+        /// The latest locks of this thread that take more than one section.
+        static INNERMOST_WIDE: Cell<*const Locks> = const { Cell::new(std::ptr::null()) };
+    }
+
+    /// Before C goes on from running Python code, locks again what that code let go.
+    #[inline]
+    pub fn relock() {
+        // SAFETY: locks stay in place until they are released, which takes them out of the cell.
+        let Some(locks) = (unsafe { INNERMOST_WIDE.get().as_ref() }).filter(|locks| locks.lapsed()) else { return };
+        if locks.sections.borrow().last().is_some_and(|last| last.as_ptr().addr() == innermost_section()) {
+            // SAFETY: they are held, and no later section is open.
+            unsafe { locks.hold() };
+        }
+    }
+
+    #[cold]
+    fn innermost_section() -> usize {
+        let (mut probe, mut mutex) = (Section::uninit(), MaybeUninit::<ffi::PyMutex>::zeroed());
+        // SAFETY: nobody else has the mutex, so the section begins, with its link. Two low bits of that are flags.
+        unsafe {
+            ffi::PyCriticalSection_BeginMutex(probe.as_mut_ptr().cast(), mutex.as_mut_ptr());
+            let _end = EndOne(probe.as_mut_ptr().cast());
+            *probe.as_ptr().cast::<usize>() & !3
         }
     }
 }

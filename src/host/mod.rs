@@ -7,6 +7,7 @@ pub mod blank_type;
 mod build;
 mod class;
 mod class_query;
+pub mod collector;
 mod error;
 pub mod exit;
 /// cbindgen:ignore

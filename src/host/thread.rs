@@ -43,11 +43,13 @@ fn is_attached() -> bool {
     }
 }
 
-/// Runs `work` attached, whatever state the thread is in.
+/// Runs `work` attached, whatever state the thread is in. The caller gets back any locks that `work` let go.
 #[inline]
 pub fn attached<R>(work: impl FnOnce() -> R) -> R {
     let _attachment = (!is_attached()).then(Attachment::new);
-    work()
+    let result = work();
+    super::relock();
+    result
 }
 
 enum Attachment {

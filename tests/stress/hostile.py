@@ -250,27 +250,6 @@ def check_resurrection():
         exercise(it)
 
 
-def check_a_destructor_in_a_cycle_finds_its_objects_whole():
-    """A function that the collector has cleared would crash, and a list would be empty."""
-    seen = []
-    late = derive(subject.Owner)
-    with_del = derive(subject.Owner, __del__=lambda self: seen.append(self.run()))
-    for cls in (subject.Owner, late, with_del, late):
-
-        def hook(kept):
-            seen.append(len(kept))
-
-        ring = [hook, "two"]
-        hook.ring = ring
-        ring.append(cls(hook, ring))
-        del hook, ring
-        gc.collect()
-        if cls is late:
-            late.__del__ = lambda _: seen.append("late")
-    assert seen == [3, 3, 1, 3, "late", 3]
-    assert subject.owners() == 0
-
-
 def check_use_after_the_module_is_collected():
     """A destructor can keep a module's objects after the collector has cleared any of them. This clears each sort."""
     get_slot = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_int)(("PyType_GetSlot", ctypes.pythonapi))

@@ -7,9 +7,11 @@ import signal
 import sys
 import threading
 import time
+import traceback
 import weakref
 
 import subject
+from scenario import attempt
 
 arrived = threading.Semaphore(0)
 
@@ -177,6 +179,7 @@ def in_child(work):
         try:
             os._exit(work() or 0)
         finally:
+            traceback.print_exc()
             os._exit(1)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
@@ -211,18 +214,29 @@ def check_fork_inside_a_call():
     assert codes == [41]
 
 
+def check_fork_inside_a_call_that_a_new_thread_waits_for():
+    locked, codes = subject.Locked(), []
+
+    def work():
+        waiter = threading.Thread(target=locked.bump)
+        waiter.start()
+        waiter.join(0.05)
+        return waiter.is_alive() + 40
+
+    locked.run(lambda: codes.append(in_child(work)))
+    assert codes == [41]
+
+
 def check_fork_while_another_thread_has_a_lock():
-    """As with a `threading.Lock`, the child waits for it until a signal says otherwise."""
+    """That thread may have left the struct half changed."""
     locked = subject.Locked()
     threading.Thread(target=locked.run, args=(stay,), daemon=True).start()
     arrived.acquire()
 
     def work():
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.05)
-        try:
-            locked.bump()
-        except KeyboardInterrupt:
-            return 7
+        for use in (locked.bump, lambda: locked.left, locked.__init__, lambda: subject.Locked().bump_with(locked)):
+            error = attempt(use)
+            assert isinstance(error, RuntimeError)
+            assert str(error) == "another thread was using this Locked when the process forked"
 
-    assert in_child(work) == 7
+    assert in_child(lambda: work() or in_child(work)) == 0

@@ -14,7 +14,7 @@ typedef struct { TrObject *item, *fixed; double weight; char label[8]; } Record;
 typedef struct { TrObject *item; } Hooked, Stack, Sized, Fault, Hidden;
 typedef struct { TrObject *hook, *kept; int64_t *cells; } Owner;
 typedef struct { int64_t count, constructed, destroyed; TrObject *item; } State;
-typedef struct { int64_t value; } Boxed;
+typedef struct { int64_t value; } Boxed, Notifier;
 
 static void nap(void) { nanosleep(&(struct timespec){0, 1000000}, NULL); }
 
@@ -86,6 +86,7 @@ TR_FUNCTION(int64_t, owner_run, Owner *self, TrObject *callback) {
         run(callback);
     return ++self->cells[0];
 }
+TR_FUNCTION(void, notifier_del, TrCall *call, Notifier *self) { (void)self, run(TR_STATE(call, State)->item); }
 TR_FUNCTION(Hidden *, hidden, TrCall *call) { return TR_NEW(call, Hidden); }
 
 TR_FUNCTION(int64_t, count, TrCall *call) { return add(&TR_STATE(call, State)->count, 1), TR_STATE(call, State)->count; }
@@ -97,6 +98,15 @@ TR_FUNCTION(TrObject *, remember, TrCall *call, TrObject *item) {
     TrObject *old = TrObject_Retain(state->item);
     TrObject_Store(&state->item, item);
     return old;
+}
+
+/* Holds three objects and the state. It says whether, after the callback, it had them to itself. */
+TR_FUNCTION(bool, hold_all, TrCall *call, Plain *a, Plain *b, Plain *c, TrObject *callback) {
+    State *state = TR_STATE(call, State);
+    run(callback);
+    int64_t before = a->left + b->left + c->left + state->count;
+    nap();
+    return before == a->left + b->left + c->left + state->count;
 }
 
 TR_FUNCTION(int64_t, integer, int64_t value) { return value; }
@@ -166,6 +176,11 @@ static void say_goodbye(void *data) {
         puts(data), fflush(stdout);
 }
 
+static void look_at_state(void *data) {
+    if (((State *)data)->item != TR_NONE)
+        fputs("a cleanup found an object in the state\n", stderr);
+}
+
 #define VALUE (TR_DERIVE_INIT | TR_DERIVE_REPR | TR_DERIVE_ORDER | TR_DERIVE_HASH | TR_DERIVE_PICKLE)
 #define MEMBER(declaration, owner, field) TrType_RegisterMember(type, declaration, TR_FIELD(owner, field), 0, NULL)
 #define METHOD(signature, name, flags) TrType_RegisterMethod(type, signature, TR_DEF(name), flags, NULL)
@@ -217,6 +232,10 @@ static void add_classes(TrModule *module) {
     METHOD("run(self, callback=None)", owner_run, 0);
     TrType_Ready(&type);
 
+    CLASS(Notifier, 0, 0);
+    METHOD("__del__", notifier_del, 0);
+    TrType_Ready(&type);
+
 #define EXTENDING(name, base)                                                \
     CLASS(name, 0, TR_DERIVE_INIT | TR_DERIVE_PICKLE);                       \
     TrType_RegisterPythonBase(type, base), MEMBER("item = None", name, item); \
@@ -240,6 +259,7 @@ static int setup(TrModule *module) {
         return -1;
     TrModule_RegisterStateObject(module, &state->item);
     TrModule_RegisterCleanup(module, say_goodbye, "goodbye");
+    TrModule_RegisterCleanup(module, look_at_state, state);
     TrModule_RegisterException(module, "Error", NULL, NULL);
     TrModule_RegisterEnum(module, "Level", NULL, (TrEnumItem[]){{"LOW", 0}, {"HIGH", 1}}, 2, 0, NULL);
     TrModule_RegisterConverter(module, "int", TR_STRUCT(Boxed), &(TrConverterDef){sizeof(TrConverterDef), .from_python = box});
@@ -249,7 +269,7 @@ static int setup(TrModule *module) {
     BARE(integer), BARE(real), BARE(text), BARE(buffer), BARE(unbox), BARE(identity), BARE(call), BARE(fail);
     BARE(use_int), BARE(use_float), BARE(use_slice), BARE(use_attribute), BARE(use_item), BARE(use_length);
     BARE(use_hash), BARE(use_equal), BARE(use_truth), BARE(use_repr), BARE(use_next), BARE(use_raise);
-    BARE(use_catch), BARE(use_close), BARE(start_thread), BARE(start_thread_at_exit);
+    BARE(use_catch), BARE(hold_all), BARE(use_close), BARE(start_thread), BARE(start_thread_at_exit);
     FUNCTION("level(value: Level = Level.HIGH) -> Level", integer, 0);
     FUNCTION("path(value: os.PathLike)", text, 0);
     FUNCTION("sized(value: Sized | None = None) -> Sized | None", identity, 0);

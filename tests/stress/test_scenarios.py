@@ -31,6 +31,24 @@ def test_hostile_python(play, name):
     play("hostile", name)
 
 
+@pytest.mark.parametrize("name", scenario.names("garbage"))
+def test_destructors_find_their_objects_whole(play, name):
+    play("garbage", name)
+
+
+def test_they_do_at_exit(play, run_python):
+    code = """
+        import subject
+        def hook(*kept):
+            print("whole", *kept)
+        owner, notifier = subject.Owner(hook, 1), subject.Notifier()
+        view = memoryview(owner)
+        subject.remember(hook)
+    """
+    result = run_python(code, env={"PYTHONMALLOC": "debug"})
+    assert (sorted(result.stdout.splitlines()), result.stderr) == (["whole", "whole 1"], "")
+
+
 @pytest.mark.parametrize("name", scenario.names("misuse"))
 def test_misuse_from_c(play, name):
     play("misuse", name)
@@ -43,6 +61,11 @@ def test_many_random_registrations(play):
 
 def test_mixed_operations(play):
     play("threaded", "mixed_operations", 1_000_000 if FREE_THREADED else 20_000)
+
+
+@pytest.mark.parametrize("name", ["takes_the_same_locks", "lets_the_locks_go"])
+def test_a_callback_in_a_call_with_many_objects(play, name):
+    play("threaded", f"a_callback_{name}")
 
 
 @pytest.mark.parametrize("name", ["first_use_is_raced", "importing_side_by_side"])
@@ -76,9 +99,9 @@ def test_calls_during_finalization(play):
     assert play("process", "calls_during_finalization") == "1 2\n"
 
 
-@pytest.mark.parametrize("name", ["while_threads_take_turns", "inside_a_call", "while_another_thread_has_a_lock"])
+@pytest.mark.parametrize("name", [name for name in scenario.names("process") if name.startswith("fork")])
 def test_fork(play, name):
-    play("process", f"fork_{name}")
+    play("process", name)
 
 
 def test_finalizing_and_initializing_again(build, play, run, tmp_path):

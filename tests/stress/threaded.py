@@ -6,6 +6,7 @@ import inspect
 import pickle
 import random
 import sys
+import time
 import typing
 from collections import Counter
 
@@ -108,6 +109,33 @@ def check_first_use_is_raced(rounds=10):
 
         answers = together(THREADS, look)
         assert answers == [look(0)] * THREADS
+
+
+def check_a_callback_takes_the_same_locks():
+    """CPython locks two objects at a time, so a call with more has more to do."""
+    plains = [subject.Plain() for _ in range(3)]
+
+    def nest(depth):
+        return depth and subject.hold_all(*plains, lambda: [subject.count(), nest(depth - 1)])
+
+    assert nest(3)
+    assert subject.count() == 4
+
+
+def check_a_callback_lets_the_locks_go():
+    """After a wait, CPython takes only the innermost two again."""
+    plains, alone = [subject.Plain() for _ in range(3)], []
+
+    def work(index):
+        while len(alone) < 20:
+            if index < len(plains):
+                plains[index].bump()
+                time.sleep(0)
+            else:
+                alone.append(subject.hold_all(*plains, lambda: time.sleep(0)))
+
+    together(len(plains) + 1, work)
+    assert all(alone)
 
 
 def check_importing_side_by_side(rounds=3):

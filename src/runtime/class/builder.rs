@@ -233,7 +233,10 @@ impl Draft {
             }
             ("__post_init__", _) => defines.post_init = true,
             ("__reduce__" | "__reduce_ex__" | "__getstate__" | "__setstate__", _) => defines.pickling = true,
-            (_, Purpose::Destructor) => defines.destructor = true,
+            (_, Purpose::Destructor) => {
+                defines.destructor = true;
+                defines.destructor_takes_call = source.definition.is_some_and(|it| it.kinds.len() > 1);
+            }
             (_, Purpose::Traverser) => defines.traverser = true,
             (_, Purpose::Exporter) => defines.exporter = true,
             _ => {}

@@ -2,10 +2,9 @@
 
 use super::part::{Phase, State};
 use super::{Guard, Instance, Part};
-use crate::host::{self, FREE_THREADED, Locks, Object, PyResult, py, raise, status};
+use crate::host::{FREE_THREADED, Locks, Object, PyResult, py, raise, status};
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
-use std::mem::ManuallyDrop;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -17,12 +16,6 @@ pub enum Intent {
     Restore,
     /// It is constructed or closed, in whatever phase it is.
     Construct,
-}
-
-thread_local! {
-    /// The locks that this thread holds, so that a callback can come back to the same object.
-    static HELD: RefCell<ManuallyDrop<SmallVec<[*const State; 8]>>> =
-        const { RefCell::new(ManuallyDrop::new(SmallVec::new_const())) };
 }
 
 #[derive(Default)]
@@ -106,13 +99,10 @@ impl<'a> Claims<'a> {
     pub unsafe fn enter(&self) -> PyResult<()> {
         // SAFETY: the caller's promise.
         unsafe { self.locks.hold() };
-        let mut has_waited = false;
-        while let Some(state) = self.first_taken(has_waited) {
-            // SAFETY: the caller's promise.
-            unsafe { self.wait_for(state) }?;
-            has_waited = true;
-        }
+        // SAFETY: the caller's promise.
+        let waited = unsafe { self.wait_until_free() };
         let mut parts = self.parts.borrow_mut();
+        waited.inspect_err(|_| parts.truncate(self.entered.get()))?;
         while let Some(&(part, intent)) = parts.get(self.entered.get()) {
             // A destructor may use its bases' structs, which were closed along with its own but are destroyed later.
             let is_closing_with_first =
@@ -126,28 +116,48 @@ impl<'a> Claims<'a> {
         Ok(())
     }
 
-    /// A newcomer lets those who are waiting go first.
+    /// # Safety
+    /// As for [`Self::enter`], which has taken the locks.
     #[inline]
-    fn first_taken(&self, has_waited: bool) -> Option<&'a State> {
-        let parts = self.parts.borrow();
-        let locked = parts[self.entered.get()..].iter().filter(|(part, _)| part.class.guard == Guard::Locked);
-        locked.filter_map(|(part, _)| part.state).find(|&state| {
-            (state.pins.get() > 0 || !has_waited && state.waiting.get() > 0)
-                && !HELD.with_borrow(|held| held.contains(&std::ptr::from_ref(state)))
-        })
+    unsafe fn wait_until_free(&self) -> PyResult<()> {
+        let mut has_waited = false;
+        while let Some(state) = self.first_taken(has_waited)? {
+            std::hint::cold_path();
+            state.turn.wait(|sleep| {
+                self.locks.release();
+                sleep();
+                // SAFETY: the caller's promise.
+                unsafe { self.locks.hold() };
+            });
+            status(py!(PyErr_CheckSignals()))?;
+            // SAFETY: the caller's promise. A signal handler may have let some of them go.
+            unsafe { self.locks.hold() };
+            has_waited = true;
+        }
+        Ok(())
     }
 
-    #[cold]
-    unsafe fn wait_for(&self, state: &State) -> PyResult<()> {
-        let (seen, counted) = (host::turns::current(), u8::from(state.waiting.get() < u8::MAX));
-        state.waiting.set(state.waiting.get() + counted);
-        self.locks.release();
-        host::turns::wait_past(seen);
-        let signals = status(py!(PyErr_CheckSignals()));
-        // SAFETY: as for `enter`.
-        unsafe { self.locks.hold() };
-        state.waiting.set(state.waiting.get() - counted);
-        signals.map(drop).inspect_err(|_| self.parts.borrow_mut().truncate(self.entered.get()))
+    /// A newcomer lets those who are waiting go first.
+    #[inline]
+    fn first_taken(&self, has_waited: bool) -> PyResult<Option<&'a State>> {
+        for (part, _) in &self.parts.borrow()[self.entered.get()..] {
+            let Some(state) = part.state.filter(|_| part.class.guard == Guard::Locked) else { continue };
+            let is_held = state.pins.get() > 0;
+            if state.turn.is_from_parent() {
+                if is_held {
+                    let name = part.object.type_name();
+                    return Err(raise!(
+                        PyExc_RuntimeError,
+                        "another thread was using this {name} when the process forked"
+                    ));
+                }
+                state.turn.adopt();
+            }
+            if (is_held || !has_waited && state.turn.is_awaited()) && !state.turn.is_this_threads() {
+                return Ok(Some(state));
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -179,7 +189,8 @@ impl Part<'_> {
             state.pins.set(pins.ok_or_else(|| raise!(PyExc_RecursionError, "too many calls at once on one object"))?);
         }
         if self.class.guard == Guard::Locked {
-            HELD.with_borrow_mut(|held| held.push(state));
+            // SAFETY: a pinned object is alive, and `unpin` passes the turn.
+            unsafe { state.turn.take() };
         }
         Ok(())
     }
@@ -189,20 +200,13 @@ impl Part<'_> {
         let Some(state) = self.state.filter(|_| self.class.guard.counts_calls()) else { return };
         state.pins.set(state.pins.get() - 1);
         if self.class.guard == Guard::Locked {
-            pass_turn(state);
+            state.turn.pass();
         }
         if state.phase.get() == Phase::Closing
             && let Some(instance) = Instance::of(self.object)
         {
             instance.finish_closing();
         }
-    }
-}
-
-fn pass_turn(state: &State) {
-    HELD.with_borrow_mut(|held| held.iter().rposition(|&it| std::ptr::eq(it, state)).map(|place| held.remove(place)));
-    if state.waiting.get() > 0 {
-        host::turns::pass();
     }
 }
 

@@ -123,11 +123,12 @@ fn arrange(draft: &Draft, ancestry: &Ancestry, has_state: bool, has_objects: boo
     let data = cursor.reserve(draft.extent);
     let [new_dict, new_weak_references] =
         [adds_dict, adds_weak_references].map(|adds| adds.then(|| cursor.reserve_for::<usize>()));
+    let reaches_objects = has_objects || draft.defines.traverser || draft.defines.destructor_takes_call;
     let frame = Frame {
         foreign: ancestry.foreign,
         dict: new_dict.or(inherited.dict),
         weak_references: new_weak_references.map_or(base_weak_references, |offset| offset as isize),
-        collected: has_objects || draft.defines.traverser || adds_dict || base.has(ffi::Py_TPFLAGS_HAVE_GC as _),
+        collected: reaches_objects || adds_dict || base.has(ffi::Py_TPFLAGS_HAVE_GC as _),
         block: None,
     };
     // A Python subclass puts its own pointers straight after.

@@ -2,9 +2,11 @@
 
 use super::part::State;
 use super::{Instance, Intent, claiming};
-use crate::host::{self, Object, PyResult, check_raised, ffi, guard, raise};
+use crate::host::{self, Object, Owned, PyResult, Raised, builtin, check_raised, collector, ffi, guard, py, raise};
 use crate::runtime::abi::{TR_MAX_DIMENSIONS, TrValue, TrView};
 use crate::runtime::function::Call;
+use rustc_hash::FxHashSet;
+use std::collections::VecDeque;
 use std::ffi::{CStr, CString, c_int};
 use std::ptr::null_mut;
 
@@ -29,13 +31,16 @@ pub(super) unsafe extern "C" fn get(object: *mut ffi::PyObject, buffer: *mut ffi
             let mut view = TrView::EMPTY;
             Call::hook(exporter.finished()?, part, None, TrValue::of_pointer(&raw mut view));
             check_raised().map_err(|raised| exporter.trace(raised))?;
-            let exports =
-                state.exports.get().checked_add(1).filter(|_| part.is_alive()).ok_or_else(|| part.unusable())?;
+            if !part.is_alive() {
+                return Err(part.unusable());
+            }
             // SAFETY: the author's format is NULL or a string.
             let format = if view.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(view.format) } }.to_owned();
             let mut export = Box::new(Export { view, format, state });
             fill(buffer, &mut export, flags)?;
-            state.exports.set(exports);
+            if !state.count_exports(1) {
+                return Err(raise!(PyExc_BufferError, "too many views at once of one object's memory"));
+            }
             (buffer.obj, buffer.internal) = (object.to_owned().into_ptr(), Box::into_raw(export).cast());
             Ok(0)
         })
@@ -84,7 +89,32 @@ pub(super) unsafe extern "C" fn release(object: *mut ffi::PyObject, buffer: *mut
     // SAFETY: CPython passes what `get` filled, whose reference has kept the state alive.
     unsafe {
         let export = Box::from_raw((*buffer).internal.cast::<Export>());
-        let exports = &(*export.state).exports;
-        host::locked(Object::at(object), || exports.set(exports.get() - 1));
+        host::locked(Object::at(object), || (*export.state).count_exports(-1));
+    }
+}
+
+/// Releases each `memoryview` of a garbage instance that the instance leads to through garbage, nearest first.
+///
+/// An object that exports memory itself, as a ctypes array does, may keep an address from its view. So such views are
+/// left alone unless `finalizers_are_over`.
+pub(super) fn release_views_in_cycle(instance: Instance, finalizers_are_over: bool) {
+    let is_exported = || host::locked(instance.object, || instance.parts().any(|part| part.is_exported()));
+    let (mut waiting, mut met) = (VecDeque::new(), FxHashSet::default());
+    let mut next = Some(instance.object.to_owned());
+    while let Some(object) = next.filter(|_| is_exported()) {
+        if object.class().is(builtin!(PyMemoryView_Type)) {
+            let release = |owner: Owned| owner.is(instance.object).then(|| object.call_method("release", &[]));
+            // It may be released already, or have views of its own.
+            object.attr("obj").and_then(|owner| release(owner).transpose()).map_err(Raised::clear).ok();
+        } else if finalizers_are_over || Instance::of(&object).is_some() || py!(PyObject_CheckBuffer(object.ptr())) == 0
+        {
+            object.for_each_referent(&mut |referent| {
+                let has_room = met.try_reserve(1).is_ok() && waiting.try_reserve(1).is_ok();
+                if has_room && collector::is_garbage(referent) && met.insert(referent.ptr()) {
+                    waiting.push_back(referent.to_owned());
+                }
+            });
+        }
+        next = waiting.pop_front();
     }
 }

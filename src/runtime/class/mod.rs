@@ -64,6 +64,7 @@ pub struct Defines {
     pub init: bool,
     pub post_init: bool,
     pub destructor: bool,
+    pub destructor_takes_call: bool,
     pub traverser: bool,
     pub exporter: bool,
     pub pickling: bool,

@@ -1,7 +1,8 @@
 //! One class's struct in one object, and its life: constructed, used, closed, destroyed.
 
 use super::{Class, Guard, Offsets};
-use crate::host::{self, Object, PyResult, aside, check_raised, ffi, guard_unraisable, raise, trashcan};
+use crate::host::turns::Turn;
+use crate::host::{self, Object, PyResult, aside, check_raised, collector, ffi, guard_unraisable, raise, trashcan};
 use crate::model::flags::TR_READONLY;
 use crate::runtime::abi::TrValue;
 use crate::runtime::function::Call;
@@ -27,17 +28,30 @@ pub enum Phase {
 #[repr(C)]
 pub struct State {
     pub phase: Cell<Phase>,
-    /// Threads that are waiting for their turn.
-    pub waiting: Cell<u8>,
+    pub turn: Turn,
     /// Calls that are using the struct.
     pub pins: Cell<u16>,
-    /// Buffer views that are held.
-    pub exports: Cell<u32>,
+    /// Buffer views that are held, in the three bytes that are left.
+    exports: Cell<[u8; 3]>,
+    /// In an object's first state: whether its `__del__` has had its turn.
+    pub is_finalized: Cell<bool>,
 }
 
 impl State {
     pub fn ready() -> Self {
-        Self { phase: Phase::Ready.into(), waiting: 0.into(), pins: 0.into(), exports: 0.into() }
+        let (turn, exports, is_finalized) = Default::default();
+        Self { phase: Phase::Ready.into(), turn, pins: 0.into(), exports, is_finalized }
+    }
+
+    pub fn is_exported(&self) -> bool {
+        self.exports.get() != [0; 3]
+    }
+
+    /// Says whether the count had room for the change.
+    pub fn count_exports(&self, change: i32) -> bool {
+        let [low, middle, high] = self.exports.get();
+        let [count @ .., excess] = (i32::from_le_bytes([low, middle, high, 0]) + change).to_le_bytes();
+        (excess == 0).then(|| self.exports.set(count)).is_some()
     }
 }
 
@@ -84,6 +98,14 @@ impl<'a> Part<'a> {
         matches!(self.phase(), Phase::Closing | Phase::Closed)
     }
 
+    pub fn may_need_destructor(&self) -> bool {
+        self.class.defines.destructor && self.phase() != Phase::Closed
+    }
+
+    pub fn is_exported(&self) -> bool {
+        self.state.is_some_and(State::is_exported)
+    }
+
     /// Notes that the members have been given their values, so that the read-only ones now keep them.
     pub fn seal(&self) {
         if matches!(self.phase(), Phase::Blank | Phase::Fresh) {
@@ -113,7 +135,7 @@ impl<'a> Part<'a> {
     }
 
     pub fn check_not_exported(&self) -> PyResult<()> {
-        match self.state.is_some_and(|state| state.exports.get() > 0) {
+        match self.is_exported() {
             true => Err(raise!(PyExc_BufferError, "views of this {}'s memory still exist", self.object.type_name())),
             false => Ok(()),
         }
@@ -157,6 +179,10 @@ impl<'a> Part<'a> {
                     PyExc_RuntimeError,
                     "a {name} has read-only members, so it is initialised only once"
                 ));
+            }
+            // Its own finalizer may be over, and would not close it again.
+            if collector::is_garbage(self.object) {
+                collector::spare(self.object);
             }
             self.start_over()?;
         }

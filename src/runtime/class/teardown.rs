@@ -48,14 +48,14 @@ pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitp
     })
 }
 
-/// The destructors run here too, since only they can release what C containers hold.
+/// Only a destructor that can reach no garbage is left to run by now: see [`finalize`].
 pub unsafe extern "C" fn clear(object: *mut ffi::PyObject) -> c_int {
     // SAFETY: CPython calls this on a live instance that is garbage.
     guard(|| unsafe {
         let frame = &layout_of(object).frame;
         if let Some(instance) = Instance::of(Object::at(object)) {
             // A view that is garbage too still points into the memory, until it is cleared in its turn.
-            if instance.parts().all(|part| part.state.is_none_or(|state| state.exports.get() == 0)) {
+            if !instance.parts().any(|part| part.is_exported()) {
                 instance.parts().for_each(|part| part.destroy());
             }
             instance.parts().for_each(|part| part.release_members(Some(host::none())));

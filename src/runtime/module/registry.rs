@@ -217,6 +217,8 @@ impl Contents for Registry {
 
 impl Drop for Registry {
     fn drop(&mut self) {
+        // The collector may have cleared what they refer to, so no cleanup ever sees them.
+        self.state_objects.iter().for_each(|(_, held)| held.clear());
         for &(cleanup, data) in (0..self.cleanups.count()).rev().map(|index| &self.cleanups[index]) {
             // SAFETY: the author registered the two together.
             host::aside_unraisable(None, || parking(|| unsafe { cleanup(data) }));
