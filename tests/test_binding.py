@@ -62,7 +62,7 @@ def generate_signature(rng, shape):
             words += ["*"] * (index == positional) + [name + f"={-index}" * has_default]
     if positional and rng.random() < 0.5:
         words.insert(rng.randint(1, positional), "/")
-    gap = rng.choice(["", " ", "\n    ", "\r\n\t", "  # a comment, (\n"])
+    gap = rng.choice(["", " ", "\n    ", "\r\n\t", "  # a comment, (\n", "  # an old Mac's\r"])
     return f"f({gap}{f',{gap}'.join(words)}{',' * (bool(words) and rng.random() < 0.3)}{gap})", names
 
 

@@ -24,7 +24,7 @@ impl<'a> Scanner<'a> {
         while !self.0.as_bytes().first().is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'#' && byte != b'\\') {
             let trimmed = self.0.trim_start();
             self.0 = match trimmed.as_bytes() {
-                [b'#', ..] => trimmed.trim_start_matches(|character| character != '\n'),
+                [b'#', ..] => trimmed.trim_start_matches(|character| !matches!(character, '\n' | '\r')),
                 [b'\\', b'\r' | b'\n', ..] => &trimmed[1..],
                 _ => {
                     self.0 = trimmed;

@@ -204,6 +204,7 @@ ANY = x.FASTCALL | x.KEYWORDS
             "(a, /, b='é,)', *, c=-1.5, **d)",
         ),
         ("f(self, *a, b=(1,\n\n2))", ANY, "(*a, b=(1, 2))"),
+        ("f(self, a=(1,\r2), # one\r b=(1, # two\r 2))", ANY, "(a=(1, 2), b=...)"),
         ("f(self, a=(1, # one\n 2), b='''x\n\n  y''', c=r'\\é')", ANY, "(a=..., b=..., c=...)"),
         (
             "f(self, a=..., b=MISSING, c=set(), d=1 << 3, e=b'x', f=1e3)",

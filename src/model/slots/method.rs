@@ -144,11 +144,12 @@ fn readable(default: &str) -> String {
     let is_plain_string =
         ['\'', '"'].iter().any(|&quote| default.starts_with(quote) && default.matches(quote).count() == 2);
     let can_be_escaped = default.is_ascii() || (is_plain_string && !default.contains('\\'));
-    let can_be_joined = !default.contains('\n') || !["#", "\\", "'''", "\"\"\""].iter().any(|it| default.contains(it));
+    let can_be_joined =
+        !default.contains(['\n', '\r']) || !["#", "\\", "'''", "\"\"\""].iter().any(|it| default.contains(it));
     if !(is_literal && can_be_escaped && can_be_joined) {
         return "...".into();
     }
-    let line = default.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    let line = default.split(['\n', '\r']).map(str::trim).collect::<Vec<_>>().join(" ");
     line.chars().map(|it| if it.is_ascii() { it.into() } else { format!("\\U{:08x}", u32::from(it)) }).collect()
 }
 
