@@ -1,7 +1,6 @@
 /* The two levels in one type: CPython's own struct and callbacks, with typed and introspectable methods.
  * Built with -DPy_LIMITED_API=0x030A0000, one binary serves every GIL build. */
 #include <Python.h>
-#include <typereg.h>
 #include <typereg_python.h>
 
 typedef struct {

@@ -116,6 +116,7 @@ TR_FUNCTION(void, cell_del, Cell *self) { free(self->value); }
 TR_FUNCTION(int64_t, cell_add, const Cell *self, int64_t more) { return *self->value + more; }
 TR_FUNCTION(int64_t, cell_wait, const Cell *self, Millis x) { return (void)self, x; }
 TR_FUNCTION(Cell *, same_cell, Cell *x) { return x; }
+TR_FUNCTION(int, close_cell, TrCall *call, Cell *x) { return TrObject_Close(TrCall_Object(call, x)) + (int)*x->value; }
 TR_FUNCTION(Cell *, stray_cell, void) { static Cell stray; return &stray; }
 static void cell(TrModule *module) {
     TrType *type = TrType_Setup(module, "Cell", TR_STRUCT(Cell));
@@ -396,6 +397,12 @@ def test_structs_by_pointer(probe):
         assert m.same(cell) is cell
     with pytest.raises(SystemError, match="not one of its arguments"):
         m.stray_cell()
+
+
+def test_c_closes_the_object_around_a_struct_once_its_call_is_over(probe):
+    m = probe.module("close_cell", "cell", "converters")
+    cell = m.Cell(7)
+    assert (m.close_cell(cell), cell.closed) == (7, True)
 
 
 def test_optional_numbers(probe, conversions):

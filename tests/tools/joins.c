@@ -1,6 +1,5 @@
 /* Slot-level types with typed methods and forwarded builtins. make(heap, mistake) builds a new one each time. */
 #include <Python.h>
-#include <typereg.h>
 #include <typereg_python.h>
 
 typedef struct {
