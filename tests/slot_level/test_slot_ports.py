@@ -90,7 +90,7 @@ def download(requirement, scratch):
     """Return the sdist, which is kept for the other interpreters."""
     kept = BINARIES / "sdists" / f"{requirement}.tar.gz"
     if not kept.exists():
-        pip = [sys._base_executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", scratch]
+        pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", scratch]
         subprocess.run([*pip, "--no-binary", requirement.partition("==")[0], requirement], check=True)
         kept.parent.mkdir(parents=True, exist_ok=True)
         partial = kept.with_suffix(f".{scratch.parent.parent.name}")
