@@ -59,4 +59,6 @@ def main() -> None:
         print(sys.executable)
     else:
         os.environ["TYPEREG_TEST_PROFILE"] = "release" if arguments.release else "dev"
-        os.execv(sys.executable, [sys.executable, "-m", "pytest", *arguments.pytest])
+        # As in CI, so that a slot-level example does not turn the GIL on for the tests after it.
+        options = ["-X", "gil=0"] if sysconfig.get_config_var("Py_GIL_DISABLED") else []
+        os.execv(sys.executable, [sys.executable, *options, "-m", "pytest", *arguments.pytest])
