@@ -3,6 +3,7 @@
 //! Rust aborts the process when an ordinary allocation fails, and `catch_unwind` cannot stop that. So a small one,
 //! such as an error message's, is then served from a static reserve. The rest of the library does its share: it asks
 //! with `try_reserve` wherever a size comes from input, and calls [`check_headroom`] before it takes memory to keep.
+//! The limits on registration keep what it asks for between two such checks well within the reserve.
 
 use super::{PyResult, faults, no_memory};
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -11,7 +12,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 const CELL: usize = 128;
-const CELLS: usize = 1 << 15;
+const CELLS: usize = 1 << 19;
+/// An arena asks for less when it is refused, and must leave room for the rest of its step.
+const LARGEST_LOAN: usize = CELL * CELLS / 4;
 
 #[repr(align(128))]
 struct Reserve([u8; CELL * CELLS]);
@@ -34,7 +37,9 @@ fn is_loan(block: *mut u8) -> bool {
 #[cold]
 fn lend(layout: Layout) -> *mut u8 {
     let (count, mut start) = (layout.size().div_ceil(CELL), 0);
-    while let Some(run) = TAKEN.get(start..start + count).filter(|_| layout.align() <= CELL) {
+    while let Some(run) =
+        TAKEN.get(start..start + count).filter(|_| layout.align() <= CELL && layout.size() <= LARGEST_LOAN)
+    {
         let won = run.iter().take_while(|cell| !cell.swap(true, Acquire)).count();
         if won == count {
             LOANS.fetch_add(1, Relaxed);
@@ -109,7 +114,7 @@ pub fn is_short_of_memory() -> bool {
     #[cold]
     fn system_is_out() -> bool {
         // Without the black box, the compiler would leave out an allocation that is never used.
-        std::hint::black_box(super::Block::try_new(size_of::<Reserve>() / 4, 1)).is_none()
+        std::hint::black_box(super::Block::try_new(1 << 20, 1)).is_none()
     }
     LOANS.load(Relaxed) > 0 && system_is_out()
 }

@@ -4,6 +4,8 @@ use crate::model::mistake::Mistake;
 use crate::refuse;
 use std::ffi::{CStr, c_char};
 
+const MAX_BYTES: usize = 1 << 20;
+
 /// Reads text that may be left out. `what` names it in the error.
 ///
 /// # Safety
@@ -14,6 +16,7 @@ pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Optio
     }
     // SAFETY: the caller's promise.
     match unsafe { CStr::from_ptr(text) }.to_str() {
+        Ok(text) if text.len() > MAX_BYTES => refuse!("the {what} is longer than {MAX_BYTES} bytes", "shorten it"),
         Ok(text) => Ok(Some(text)),
         Err(error) => refuse!("the {what} is not UTF-8 ({error})", "save the source file as UTF-8"),
     }

@@ -1,6 +1,7 @@
 """Every export, called through ctypes with the prototype that the header gives it."""
 
 import ctypes
+import functools
 import importlib.machinery
 import re
 import sys
@@ -30,11 +31,15 @@ def parameter_types(name):
     return [without_name(parameter).replace("struct ", "") for parameter in EXPORTS[name].parameters]
 
 
+@functools.cache
+def export(name):
+    signature = [NUMBERS.get(each, c_void_p) for each in [EXPORTS[name].result, *parameter_types(name)]]
+    return ctypes.PYFUNCTYPE(*signature)((name, LIBRARY))
+
+
 def call(name, *arguments):
     """Text goes as UTF-8, and a pointer as an address or a ctypes object. An exception that is set is raised."""
-    signature = [NUMBERS.get(each, c_void_p) for each in [EXPORTS[name].result, *parameter_types(name)]]
-    function = ctypes.PYFUNCTYPE(*signature)((name, LIBRARY))
-    return function(*[each.encode() if isinstance(each, str) else each for each in arguments])
+    return export(name)(*[each.encode() if isinstance(each, str) else each for each in arguments])
 
 
 def owned(value):

@@ -45,11 +45,31 @@ def enum_items(module, count):
 
 
 def members(module, count):
-    builder = call("TrType_Setup", module, "T", "S", 8 * count, 8)
-    call("TrType_Register", builder, TR.TP_DERIVE, TR.DERIVE_INIT | TR.DERIVE_PICKLE)
+    base = None
+    for name, size in [("A", count // 2), ("B", count - count // 2)]:
+        builder = call("TrType_Setup", module, name, name, 8 * size, 8)
+        if base:
+            call("TrType_RegisterBase", builder, base)
+        call("TrType_Register", builder, TR.TP_DERIVE, TR.DERIVE_INIT | TR.DERIVE_PICKLE)
+        for index in range(size):
+            call("TrType_RegisterMember", builder, f"{name}{index}", name, 8 * index, 8, TR.KIND_INT64, 0, None)
+        base = ready(builder)
+
+
+def constants(module, count):
+    builder = call("TrType_Setup", module, "T", None, 0, 1)
     for index in range(count):
-        call("TrType_RegisterMember", builder, f"a{index}", "S", 8 * index, 8, TR.KIND_INT64, 0, None)
+        call("TrType_RegisterConstant", builder, f"a{index}", api.owned(None))
     ready(builder)
+
+
+def text_bytes(module, count):
+    call("TrModule_RegisterDoc", module, "x" * count)
+
+
+def calls(module, count):
+    for _ in range(count):
+        call("TrModule_RegisterDoc", module, None)
 
 
 def bases(module, count):
@@ -76,7 +96,10 @@ LIMITS = {
     "Parameters of a C function": parameters,
     "Overloads of one name": overloads,
     "Items of an enum": enum_items,
-    "Members of one class": members,
+    "Members of one class, with those that it inherits": members,
+    "Methods, properties and constants of one class": constants,
+    "Bytes in a docstring or any other text": text_bytes,
+    "Setup, Register and Ready calls of one module": calls,
     "Direct bases of one class": bases,
     "Bytes in a struct": struct_bytes,
     "Alignment of a struct": alignment,
@@ -97,6 +120,19 @@ def test_a_limit_is_as_stated(what):
     with pytest.raises(TypeError, match=rf"\b{limit}\b") as refusal:
         api.module(lambda module: setup(module, limit + 1))
     assert len(str(refusal.value)) < 1000
+
+
+@pytest.mark.once
+def test_a_module_holds_only_so_many_objects():
+    signature = f"(a: {'|'.join(['int', 'str'] * 2000)})"
+
+    def setup(module):
+        for index in range(300):
+            register(module, f"f{index}{signature}", "TrObject *a")
+
+    with pytest.raises(TypeError, match="more than 1048576 objects"):
+        api.module(setup)
+    assert "1,048,576 objects" in PAGE
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ struct Accessor {
 }
 
 pub fn descriptor(class: Kept<Class>, member: Kept<Member>, name: &str) -> PyResult<Owned> {
+    host::check_headroom()?;
     let (registry, owner) = (class.registry, class.native.ptr().cast());
     let (name, doc) = (registry.copy_for_c(name).as_ptr(), member.doc.map_or(null(), |doc| doc.as_ptr()));
     let offset = class.offsets.filter(|_| class.is_direct()).map(|offsets| offsets.data + member.span.offset);

@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 pub(crate) const MAX_MEMBERS: usize = 4096;
+const MAX_ATTRIBUTES: usize = 1 << 15;
 pub(crate) const MAX_BASES: usize = 64;
 
 /// What has been registered so far.
@@ -115,7 +116,7 @@ impl Builder {
         let Some(draft) = self.draft.take() else {
             return Err(self.place(Mistake::new("it is registered on after Ready", "register everything first").into()));
         };
-        let draft = draft.and_then(|mut draft| change(&mut draft).map(|()| draft));
+        let draft = draft.and_then(|mut draft| change(&mut draft).and_then(|()| draft.check_size()).map(|()| draft));
         let is_well = draft.is_ok();
         self.draft.replace(Some(draft));
         Ok(is_well)
@@ -145,6 +146,13 @@ impl Builder {
     }
 }
 
+pub(super) fn check_member_count(count: usize) -> Result<(), Mistake> {
+    if count > MAX_MEMBERS {
+        refuse!("the type has more than {MAX_MEMBERS} members", "keep the rest behind a property");
+    }
+    Ok(())
+}
+
 /// Fills a slot that can be registered once.
 pub fn once<T>(slot: &mut Option<T>, name: &str, value: Result<T, Mistake>) -> Result<(), Mistake> {
     if slot.is_some() {
@@ -156,6 +164,13 @@ pub fn once<T>(slot: &mut Option<T>, name: &str, value: Result<T, Mistake>) -> R
 }
 
 impl Draft {
+    fn check_size(&self) -> Result<(), Failure> {
+        if self.methods.len() + self.properties.len() + self.constants.len() > MAX_ATTRIBUTES {
+            refuse!("it has more than {MAX_ATTRIBUTES} methods, properties and constants", "move some to a base");
+        }
+        Ok(())
+    }
+
     pub fn add_base(&mut self, base: Owned) -> Result<(), Mistake> {
         if self.bases.len() == MAX_BASES {
             refuse!("it has more than {MAX_BASES} bases", "combine some in a class of their own");
@@ -175,9 +190,7 @@ impl Draft {
         let written = Parameter::parse(self.registry.copy(text)).map_err(|mistake| mistake.within("member", text))?;
         let ((struct_name, offset, size, kind), own) = (field, self.struct_name);
         let member = || {
-            if self.members.len() == MAX_MEMBERS {
-                refuse!("the type has more than {MAX_MEMBERS} members", "keep the rest behind a property");
-            }
+            check_member_count(self.members.len() + 1)?;
             if self.member_names.contains(written.name) {
                 refuse!("it is registered twice", "remove or rename one");
             }

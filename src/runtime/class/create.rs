@@ -92,6 +92,8 @@ fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
     if draft.defines.traverser && !draft.defines.destructor {
         refuse!("it has __traverse__ but nothing releases those references", "register a __del__ that does");
     }
+    let inherited_count: usize = ancestry.classes.iter().map(|class| class.members.len()).sum();
+    super::builder::check_member_count(inherited_count + draft.members.len())?;
     let inherited: rustc_hash::FxHashMap<_, _> =
         ancestry.classes.iter().flat_map(|class| class.members.iter().map(|it| (it.name(), class.name))).collect();
     match draft.members.iter().find_map(|member| inherited.get_key_value(member.name())) {

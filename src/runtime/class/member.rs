@@ -134,6 +134,7 @@ impl Member {
         if let Some(param) = self.param.get() {
             return Ok(param);
         }
+        class.registry.check_room()?;
         let place = |failure: Failure| failure.within("member", self.name()).within("type", &class.full_name());
         let param = self.make_param(class, complete).map_err(|unfit| unfit.map(place))?;
         Ok(self.param.get_or_init(|| param))

@@ -77,6 +77,7 @@ impl Function {
     }
 
     fn make(first: Kept<Overload>, alone: bool, forward: Option<Kept<Forward>>) -> PyResult<Owned> {
+        host::check_headroom()?;
         let entry = if forward.is_some() { forward::entry } else { general::entry };
         let class = &first.registry.interpreter.function_type;
         let object = host::allocate(class)?;

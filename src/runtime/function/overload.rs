@@ -157,6 +157,7 @@ impl Overload {
     /// Checks the signature against the C function. Unless `complete`, an unknown name only puts that off.
     pub fn check(&'static self, complete: bool) -> Attempt<()> {
         if !self.is_checked.get() {
+            self.registry.check_room()?;
             // Without the GIL, a first use could race with another.
             self.build(complete, !FREE_THREADED)?;
             self.is_checked.set(true);

@@ -13,7 +13,11 @@ pub use registry::{Live, Registry};
 use super::class::Builder;
 use super::failure::Failure;
 use super::keeper::Kept;
-use crate::host::{Caught, PyResult, catching, check_headroom, raise};
+use crate::host::{Caught, PyResult, catching, raise};
+use crate::refuse;
+
+/// Each of the registry's tables grows in one piece, which must fit in the allocator's reserve.
+const MAX_CALLS: usize = 1 << 18;
 
 /// What a module remembers while its setup function runs.
 #[derive(Default)]
@@ -21,6 +25,7 @@ struct Setup {
     /// It fails the import even if the author ignores it.
     first_failure: Option<Caught>,
     builders: Vec<Kept<Builder>>,
+    calls: usize,
 }
 
 impl Registry {
@@ -35,9 +40,19 @@ impl Registry {
             ));
         }
         self.note_failure(Caught::take());
-        let outcome =
-            check_headroom().and_then(|()| catching(|| Ok(work()))).unwrap_or_else(|raised| Err(raised.into()));
+        let outcome = self.admit_call().and_then(|()| catching(|| Ok(work()))?);
         Ok(outcome.map_err(|failure| self.note_failure(failure.into_caught())).ok())
+    }
+
+    fn admit_call(&self) -> Result<(), Failure> {
+        if let Some(Setup { calls, .. }) = &mut *self.setup.borrow_mut() {
+            if *calls == MAX_CALLS {
+                let name = &self.name;
+                refuse!("module '{name}' makes more than {MAX_CALLS} registrations", "split it into several");
+            }
+            *calls += 1;
+        }
+        self.check_room()
     }
 
     fn note_failure(&self, failure: Option<Caught>) {
@@ -67,7 +82,7 @@ impl Registry {
         self.setup.replace(Some(Setup::default()));
         let status = run();
         self.note_failure(Caught::take());
-        let Setup { first_failure, builders } = self.setup.take().unwrap_or_default();
+        let Setup { first_failure, builders, .. } = self.setup.take().unwrap_or_default();
         let abandoned = builders.iter().map(|builder| builder.abandon()).fold(Ok(()), Result::and);
         if first_failure.is_some() {
             return Err(Failure::Exception(first_failure));

@@ -7,19 +7,22 @@ use crate::host::{self, Block, Object, Owned, PyResult, Raised, exit::parking};
 use crate::model::form::Scope;
 use crate::model::mistake::Mistake;
 use crate::model::names::{Handles, Named, Names};
+use crate::refuse;
 use crate::runtime::class::Class;
 use crate::runtime::convert::{Converter, Enum};
 use crate::runtime::failure::Failure;
 use crate::runtime::function::Function;
 use crate::runtime::interpreter::Interpreter;
-use crate::runtime::keeper::Held;
-use crate::runtime::keeper::{Contents, Keeper, Kept, Visitor, mark};
+use crate::runtime::keeper::{Contents, Held, Keeper, Kept, Visitor, mark};
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
 use std::path::Path;
 use std::sync::OnceLock;
+
+/// Their table grows in one piece, which must fit in the allocator's reserve.
+const MAX_HELD: usize = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Live {}
@@ -94,6 +97,14 @@ impl Registry {
 
     pub fn hold(&'static self, object: Owned) -> Kept<Held> {
         &self.held[self.held.push(Held::new(object))]
+    }
+
+    /// Comes before each step of registration that may hold more objects.
+    pub fn check_room(&self) -> Result<(), Failure> {
+        if self.held.count() > MAX_HELD {
+            refuse!("the module holds more than {MAX_HELD} objects", "split it into several");
+        }
+        Ok(host::check_headroom()?)
     }
 
     pub fn keep<T: Any>(&'static self, value: T) -> Kept<T> {

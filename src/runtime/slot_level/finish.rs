@@ -76,7 +76,7 @@ impl Builder {
     }
 
     /// Takes in what the author assigned to the fields, as to those of a static struct.
-    fn absorb_assignments(&mut self) -> Result<(), Mistake> {
+    fn absorb_assignments(&mut self) -> Result<(), Failure> {
         let blank = &self.blank;
         Suite::ALL.into_iter().for_each(|suite| blank.adopt(suite));
         self.is_heap |= blank.has(flag::HEAPTYPE);

@@ -4,12 +4,13 @@ use super::builder::Builder;
 use super::join::Position;
 use crate::host::blank_type::{BlankType, fill};
 use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef, getter, setter};
-use crate::host::{END_OF_GETTERS, END_OF_MEMBERS};
+use crate::host::{END_OF_GETTERS, END_OF_MEMBERS, check_headroom};
 use crate::model::mistake::Mistake;
 use crate::model::slots::entries::{Entries, GetSet, Member};
 use crate::model::slots::method::Method;
 use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
 use crate::runtime::c_text::{optional_text, required_text};
+use crate::runtime::failure::Failure;
 use rustc_hash::FxHashMap;
 use std::ffi::{CString, c_char, c_int};
 use std::mem::transmute;
@@ -35,10 +36,11 @@ unsafe fn named(
     noun: &str,
     (name, doc): (*const c_char, *const c_char),
     add: impl FnOnce(&str, Option<&str>) -> Result<(), Mistake>,
-) -> Result<(), Mistake> {
+) -> Result<(), Failure> {
+    check_headroom()?;
     // SAFETY: the caller's promise.
     let (name, doc) = unsafe { (required_text(name, &format!("{noun} name"))?, optional_text(doc, "docstring")) };
-    doc.and_then(|doc| add(name, doc)).map_err(|mistake| mistake.within(noun, name))
+    doc.and_then(|doc| add(name, doc)).map_err(|mistake| mistake.within(noun, name).into())
 }
 
 /// The rows before the one with no name.
@@ -61,7 +63,7 @@ impl Builder {
         flags: c_int,
         doc: *const c_char,
         position: Position,
-    ) -> Result<(), Mistake> {
+    ) -> Result<(), Failure> {
         let add = |name: &str, doc: Option<&str>| {
             self.entries.add_method(Method::new(name, function, flags & !TR_METH_FUNCTION, doc)?)?;
             if flags & TR_METH_FUNCTION != 0 {
@@ -73,7 +75,7 @@ impl Builder {
         unsafe { named("method", (name, doc), add) }
     }
 
-    pub unsafe fn add_member(&mut self, row: &PyMemberDef) -> Result<(), Mistake> {
+    pub unsafe fn add_member(&mut self, row: &PyMemberDef) -> Result<(), Failure> {
         let add = |name: &str, doc: Option<&str>| {
             self.entries.add_member(Member::new(name, row.type_code, row.offset, row.flags, doc)?)
         };
@@ -87,7 +89,7 @@ impl Builder {
         (get, set): (usize, usize),
         doc: *const c_char,
         closure: usize,
-    ) -> Result<(), Mistake> {
+    ) -> Result<(), Failure> {
         // SAFETY: the caller's promise.
         unsafe {
             named("getset", (name, doc), |name, doc| {
@@ -96,7 +98,7 @@ impl Builder {
         }
     }
 
-    pub(super) unsafe fn add_methods(&mut self, table: *const PyMethodDef) -> Result<(), Mistake> {
+    pub(super) unsafe fn add_methods(&mut self, table: *const PyMethodDef) -> Result<(), Failure> {
         // SAFETY: the caller's promise.
         unsafe {
             rows(table.cast::<MethodRow>())
@@ -104,12 +106,12 @@ impl Builder {
         }
     }
 
-    pub(super) unsafe fn add_members(&mut self, table: *const PyMemberDef) -> Result<(), Mistake> {
+    pub(super) unsafe fn add_members(&mut self, table: *const PyMemberDef) -> Result<(), Failure> {
         // SAFETY: the caller's promise.
         unsafe { rows(table).try_for_each(|row| self.add_member(row)) }
     }
 
-    pub(super) unsafe fn add_getsets(&mut self, table: *const PyGetSetDef) -> Result<(), Mistake> {
+    pub(super) unsafe fn add_getsets(&mut self, table: *const PyGetSetDef) -> Result<(), Failure> {
         let functions =
             |row: &PyGetSetDef| (row.get.map_or(0, |get| get as usize), row.set.map_or(0, |set| set as usize));
         // SAFETY: the caller's promise.
