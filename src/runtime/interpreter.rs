@@ -36,21 +36,26 @@ impl Lazy {
     }
 }
 
+/// The current interpreter's one `T`, which its dict holds.
+pub fn one_per_interpreter<T: Contents>(make: impl FnOnce() -> PyResult<T>) -> PyResult<Keeper<T>> {
+    // SAFETY: the interpreter owns this dict, and outlives the call.
+    let shared = unsafe { Object::maybe(ffi::PyInterpreterState_GetDict(ffi::PyInterpreterState_Get())) };
+    let shared = shared.ok_or_else(no_memory)?;
+    // Each copy of the library in the process has an entry of its own.
+    let key = host::string(&format!("typereg {:p}", T::mark()))?;
+    let found = match shared.entry(&key)? {
+        Some(found) => found,
+        None => {
+            let made = Keeper::new(&*Keeper::<T>::new_type()?, make()?)?;
+            shared.call_method("setdefault", &[&key, made.object()])?
+        }
+    };
+    Ok(Keeper::around(Keeper::inside(&found).expect("only this function writes the entry")))
+}
+
 impl Interpreter {
     pub fn current() -> PyResult<Keeper<Self>> {
-        // SAFETY: the interpreter owns this dict, and outlives the call.
-        let shared = unsafe { Object::maybe(ffi::PyInterpreterState_GetDict(ffi::PyInterpreterState_Get())) };
-        let shared = shared.ok_or_else(no_memory)?;
-        // Each copy of the library in the process has an entry of its own.
-        let key = host::string(&format!("typereg {:p}", Self::mark()))?;
-        let found = match shared.entry(&key)? {
-            Some(found) => found,
-            None => {
-                let made = Keeper::new(&*Keeper::<Self>::new_type()?, Self::new()?)?;
-                shared.call_method("setdefault", &[&key, made.object()])?
-            }
-        };
-        Ok(Keeper::around(Keeper::inside(&found).expect("only this function writes the entry")))
+        one_per_interpreter(Self::new)
     }
 
     fn new() -> PyResult<Self> {

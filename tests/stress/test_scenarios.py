@@ -49,6 +49,18 @@ def test_they_do_at_exit(play, run_python):
     assert (sorted(result.stdout.splitlines()), result.stderr) == (["whole", "whole 1"], "")
 
 
+def test_a_plain_instance_does_not_keep_a_program_from_being_freed_at_exit(play, run_python, tmp_path):
+    code = """
+        import subject
+        hidden = subject.Plain()
+        subject.remember(lambda: None)
+        unflushed = open("unflushed", "w")
+        unflushed.write("kept")
+    """
+    assert run_python(code, env={"SUBJECT_SAYS_GOODBYE": "1"}, cwd=tmp_path).stdout == "goodbye\n"
+    assert (tmp_path / "unflushed").read_text() == "kept"
+
+
 @pytest.mark.parametrize("name", scenario.names("misuse"))
 def test_misuse_from_c(play, name):
     play("misuse", name)

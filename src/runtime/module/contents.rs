@@ -185,6 +185,7 @@ impl Registry {
         if self.state_objects.iter().any(|(_, &known)| std::ptr::addr_eq(known, slot)) {
             refuse!("the field is registered twice", "register it once");
         }
+        self.join_roll()?;
         // SAFETY: the slot is in the state, which the registry owns, and now holds a reference as a `Held` does.
         self.state_objects.push(unsafe {
             if (*slot).is_null() {

@@ -2,6 +2,7 @@
 
 mod contents;
 mod definition;
+mod farewell;
 mod namespace;
 mod registry;
 mod unseen;

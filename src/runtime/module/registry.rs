@@ -3,6 +3,7 @@
 //! Types and functions keep their registry alive, so the Rust values in it outlive every instance. The references
 //! that lead back to them are [`Held`], and those are all that the collector clears.
 
+use super::farewell::Roll;
 use crate::host::{self, Block, Object, Owned, PyResult, Raised, exit::parking};
 use crate::model::form::Scope;
 use crate::model::mistake::Mistake;
@@ -19,7 +20,7 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Their table grows in one piece, which must fit in the allocator's reserve.
 const MAX_HELD: usize = 1 << 20;
@@ -47,6 +48,7 @@ pub struct Registry {
     pub cleanups: boxcar::Vec<(unsafe extern "C-unwind" fn(*mut c_void), *mut c_void)>,
     /// The object references inside the state.
     pub state_objects: boxcar::Vec<Kept<Held>>,
+    pub(super) roll: OnceLock<Arc<Roll>>,
     pub classes: boxcar::Vec<Kept<Class>>,
     pub(super) setup: RefCell<Option<super::Setup>>,
     /// See [`Object::count_in_traversal`].
@@ -77,6 +79,7 @@ impl Registry {
             state: OnceLock::new(),
             cleanups: boxcar::Vec::new(),
             state_objects: boxcar::Vec::new(),
+            roll: OnceLock::new(),
             classes: boxcar::Vec::new(),
             setup: RefCell::default(),
             witness: Held::new(host::list()?),
@@ -228,8 +231,9 @@ impl Contents for Registry {
 
 impl Drop for Registry {
     fn drop(&mut self) {
+        self.leave_roll();
         // The collector may have cleared what they refer to, so no cleanup ever sees them.
-        self.state_objects.iter().for_each(|(_, held)| held.clear());
+        self.release_state_objects();
         for &(cleanup, data) in (0..self.cleanups.count()).rev().map(|index| &self.cleanups[index]) {
             // SAFETY: the author registered the two together.
             host::aside_unraisable(None, || parking(|| unsafe { cleanup(data) }));
