@@ -1,6 +1,7 @@
-//! What the garbage collector has noted about an object, and changing its mind.
+//! Objects as the garbage collector sees them, and changing its mind about one.
 
 use super::{Object, ffi, list, py, status};
+use std::ffi::{c_int, c_void};
 
 #[cfg(not(Py_GIL_DISABLED))]
 mod notes {
@@ -20,6 +21,50 @@ mod notes {
 
     pub fn of(object: &super::Object) -> *mut u8 {
         object.ptr().wrapping_byte_add(std::mem::offset_of!(super::ffi::PyObject, ob_gc_bits)).cast()
+    }
+}
+
+impl Object {
+    /// Whether it has the collector's header.
+    pub fn is_collected(&self) -> bool {
+        // SAFETY: the object is alive.
+        unsafe { ffi::PyObject_IS_GC(self.ptr()) != 0 }
+    }
+
+    /// The count as a traverse function must read it. `witness` is a list that the traversed object alone holds.
+    ///
+    /// When the free-threaded collector looks over its garbage for the last time, it holds a reference to each object,
+    /// and does its sums in the thread's half of the count. The witness shows whether that time has come.
+    pub fn count_in_traversal(&self, _witness: &Self) -> isize {
+        #[cfg(Py_GIL_DISABLED)]
+        {
+            const MERGED: isize = 3;
+            let count_of_garbage = |object: &Self| {
+                // SAFETY: the object is alive, and the other threads are stopped.
+                let head = unsafe { &*object.ptr() };
+                let shared = head.ob_ref_shared.load(std::sync::atomic::Ordering::Relaxed);
+                (head.ob_gc_bits & notes::GARBAGE != 0 && shared & MERGED == MERGED).then_some(shared >> 2)
+            };
+            if let (Some(own), Some(one)) = (count_of_garbage(self), count_of_garbage(_witness)) {
+                return own - (one - 1);
+            }
+        }
+        self.count()
+    }
+
+    /// Visits what it reports to the collector, and touches no reference count. Nothing may be changing it.
+    pub fn for_each_referent(&self, mut visit: &mut dyn FnMut(&Self)) {
+        unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
+            // SAFETY: the argument is the one passed below, and a traverse function reports live objects.
+            unsafe { Object::maybe(referent).map(|it| (*visit.cast::<&mut dyn FnMut(&Object)>())(it)) };
+            0
+        }
+        // SAFETY: the object is alive, and only a collected one may be traversed.
+        unsafe {
+            if let Some(traverse) = (*self.type_ptr()).tp_traverse.filter(|_| self.is_collected()) {
+                traverse(self.ptr(), each, (&raw mut visit).cast());
+            }
+        }
     }
 }
 

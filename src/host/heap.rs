@@ -15,6 +15,8 @@ const CELL: usize = 128;
 const CELLS: usize = 1 << 19;
 /// An arena asks for less when it is refused, and must leave room for the rest of its step.
 const LARGEST_LOAN: usize = CELL * CELLS / 4;
+/// What the system must have to spare before it counts as having memory again.
+const HEADROOM: usize = 1 << 20;
 
 #[repr(align(128))]
 struct Reserve([u8; CELL * CELLS]);
@@ -114,7 +116,7 @@ pub fn is_short_of_memory() -> bool {
     #[cold]
     fn system_is_out() -> bool {
         // Without the black box, the compiler would leave out an allocation that is never used.
-        std::hint::black_box(super::Block::try_new(1 << 20, 1)).is_none()
+        std::hint::black_box(super::Block::try_new(HEADROOM, 1)).is_none()
     }
     LOANS.load(Relaxed) > 0 && system_is_out()
 }

@@ -4,6 +4,7 @@
 //! (a slot, which CPython calls attached, or [`thread::attached`]), and only [`thread::detached`] gives it up.
 
 pub mod blank_type;
+mod buffer;
 mod build;
 mod class;
 mod class_query;
@@ -30,6 +31,7 @@ pub mod turns;
 pub mod type_object;
 mod version;
 
+pub use buffer::*;
 pub use build::*;
 pub use class::*;
 pub use class_query::*;

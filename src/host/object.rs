@@ -2,7 +2,7 @@
 
 use super::{PyResult, Raised, exception, exit::shield, ffi, py, status, string, tuple};
 use std::cell::{Cell, UnsafeCell};
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_int};
 use std::ptr::{NonNull, null_mut};
 
 #[repr(transparent)]
@@ -192,49 +192,6 @@ impl Object {
         // SAFETY: both are alive. Anything but a dict raises.
         status(shield(|| unsafe { ffi::compat::PyDict_GetItemRef(self.ptr(), key.ptr(), &mut found) }))?;
         Ok(Owned::new(found).ok())
-    }
-
-    /// Whether it has the collector's header.
-    pub fn is_collected(&self) -> bool {
-        // SAFETY: the object is alive.
-        unsafe { ffi::PyObject_IS_GC(self.ptr()) != 0 }
-    }
-
-    /// The count as a traverse function must read it. `witness` is a list that the traversed object alone holds.
-    ///
-    /// When the free-threaded collector looks over its garbage for the last time, it holds a reference to each object,
-    /// and does its sums in the thread's half of the count. The witness shows whether that time has come.
-    pub fn count_in_traversal(&self, _witness: &Self) -> isize {
-        #[cfg(Py_GIL_DISABLED)]
-        {
-            const UNREACHABLE: u8 = 1 << 2;
-            const MERGED: isize = 3;
-            let count_of_garbage = |object: &Self| {
-                // SAFETY: the object is alive, and the other threads are stopped.
-                let head = unsafe { &*object.ptr() };
-                let shared = head.ob_ref_shared.load(std::sync::atomic::Ordering::Relaxed);
-                (head.ob_gc_bits & UNREACHABLE != 0 && shared & MERGED == MERGED).then_some(shared >> 2)
-            };
-            if let (Some(own), Some(one)) = (count_of_garbage(self), count_of_garbage(_witness)) {
-                return own - (one - 1);
-            }
-        }
-        self.count()
-    }
-
-    /// Visits what it reports to the collector, and touches no reference count. Nothing may be changing it.
-    pub fn for_each_referent(&self, mut visit: &mut dyn FnMut(&Self)) {
-        unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
-            // SAFETY: the argument is the one passed below, and a traverse function reports live objects.
-            unsafe { Object::maybe(referent).map(|it| (*visit.cast::<&mut dyn FnMut(&Object)>())(it)) };
-            0
-        }
-        // SAFETY: the object is alive, and only a collected one may be traversed.
-        unsafe {
-            if let Some(traverse) = (*self.type_ptr()).tp_traverse.filter(|_| self.is_collected()) {
-                traverse(self.ptr(), each, (&raw mut visit).cast());
-            }
-        }
     }
 
     /// Adds to a dict, unless it has the key already. Then it returns what is there.

@@ -63,7 +63,8 @@ impl std::ops::Deref for Held {
 
     #[inline(always)]
     fn deref(&self) -> &Object {
-        // SAFETY: it changes only while its module is set up, or is garbage.
+        // SAFETY: it changes only while its module is set up or is garbage. One in a state also changes in calls, and
+        // is read here only under the collector.
         unsafe { &*self.0.as_ptr() }
     }
 }

@@ -29,7 +29,7 @@ fn is_heap_type(base: &TypeObject) -> bool {
 }
 
 pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
-    // SAFETY: CPython calls this on a live instance, while nothing changes it.
+    // SAFETY: CPython calls this on a live instance of a collected type, while no other thread runs.
     Visitor::run(visit, argument, |visitor| unsafe {
         let frame = &layout_of(object).frame;
         if let Some(instance) = Instance::of(Object::at(object)) {
@@ -78,6 +78,8 @@ pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
     }
 }
 
+/// # Safety
+/// As for [`dealloc`].
 #[inline(never)]
 unsafe fn dealloc_fully(object: *mut ffi::PyObject) {
     // SAFETY: as for `dealloc`.
@@ -116,13 +118,18 @@ unsafe fn dealloc_fully(object: *mut ffi::PyObject) {
 }
 
 /// Runs a foreign base's finalizer, unless a Python subclass's deallocator has.
+///
+/// # Safety
+/// The caller is the object's deallocator.
 unsafe fn finalizer_revives(object: *mut ffi::PyObject) -> bool {
-    // SAFETY: the caller is the object's deallocator.
+    // SAFETY: the caller's promise.
     unsafe {
         Layout::on(ffi::Py_TYPE(object)).is_some() && shield(|| ffi::PyObject_CallFinalizerFromDealloc(object)) < 0
     }
 }
 
+/// # Safety
+/// The object is dead, has a foreign base, and holds nothing else.
 unsafe fn dealloc_foreign(object: *mut ffi::PyObject) {
     // SAFETY: `dealloc` has done its share, and left the object untracked, which a collected base does not expect.
     unsafe {

@@ -3,6 +3,7 @@
 mod contents;
 mod definition;
 mod farewell;
+mod home;
 mod namespace;
 mod registry;
 mod unseen;

@@ -4,7 +4,7 @@
 //! that lead back to them are [`Held`], and those are all that the collector clears.
 
 use super::farewell::Roll;
-use crate::host::{self, Block, Object, Owned, PyResult, Raised, exit::parking};
+use crate::host::{self, Block, Object, Owned, PyResult, exit::parking};
 use crate::model::form::Scope;
 use crate::model::mistake::Mistake;
 use crate::model::names::{Handles, Named, Names};
@@ -19,7 +19,6 @@ use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 /// Their table grows in one piece, which must fit in the allocator's reserve.
@@ -55,7 +54,7 @@ pub struct Registry {
     pub(super) witness: Held,
     held: boxcar::Vec<Held>,
     values: boxcar::Vec<Box<dyn Any>>,
-    /// These three change only during setup, when no other thread can reach them.
+    /// These three change during setup, when no other thread can reach them, or later under a GIL.
     texts: bumpalo::Bump,
     tables: RefCell<Tables>,
     last_file: Cell<Kept<str>>,
@@ -173,24 +172,6 @@ impl Registry {
     pub fn classes_of_struct(&self, name: &str) -> impl Iterator<Item = Kept<Class>> {
         let named = self.tables().types.with_c_name(name).map(|entry| entry.named);
         named.filter_map(|named| if let Named::Class(class) = named { Some(class) } else { None })
-    }
-
-    /// The dict of the module that tools should take for its home. A slot-level type is usually finished before its
-    /// module exists, so its registry has a dict of its own, which lacks what every module's has.
-    pub fn module_globals(&self) -> PyResult<Owned> {
-        if self.globals.entry(&*host::string("__spec__")?)?.is_some() {
-            return Ok(self.globals.to_owned());
-        }
-        let module = host::import("sys")?.attr("modules")?.call_method("get", &[&*host::string(&self.name)?])?;
-        Ok(module.optional_attr("__dict__")?.unwrap_or_else(|| self.globals.to_owned()))
-    }
-
-    /// Anchors the path that the compiler was given, by looking in the folders around the extension.
-    pub fn locate(&self, file: &str) -> String {
-        let own_file = || Ok::<_, Raised>(self.module_globals()?.item(&*host::string("__file__")?)?.text()?.to_owned());
-        let own_file = own_file().map_err(Raised::clear).unwrap_or_default();
-        let mut candidates = Path::new(&own_file).ancestors().skip(1).map(|folder| folder.join(file));
-        candidates.find(|path| path.is_file()).map_or(file.into(), |path| path.to_string_lossy().into())
     }
 
     /// Resolves every signature, and picks the code that each call will run.
