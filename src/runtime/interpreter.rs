@@ -4,13 +4,14 @@ use super::class::{Layout, mixin};
 use super::function::Function;
 use super::keeper::{Contents, Keeper, Visitor, mark};
 use super::module::Registry;
-use crate::host::{self, Object, Owned, PyResult, ffi, no_memory, py};
+use crate::host::{self, Indicator, Object, Owned, PyResult, ffi, no_memory, py};
 use std::sync::OnceLock;
 
 pub struct Interpreter {
     pub registry_type: Owned,
     pub layout_type: Owned,
     pub function_type: Owned,
+    pub indicator: Indicator,
     mixin_root: Lazy,
     support: Lazy,
     new_object: Lazy,
@@ -63,6 +64,7 @@ impl Interpreter {
             registry_type: Keeper::<Registry>::new_type()?,
             layout_type: Keeper::<Layout>::new_type()?,
             function_type: Function::new_type()?,
+            indicator: Indicator::find(),
             mixin_root: Lazy::default(),
             support: Lazy::default(),
             new_object: Lazy::default(),

@@ -1,7 +1,7 @@
 //! What a function gives back: its C result, and the outputs that it fills through pointers.
 
 use super::{Body, Overload, Purpose};
-use crate::host::{self, Block, Numbers, Owned, PyResult, Raised, Spares, catching, check_raised, py};
+use crate::host::{self, Block, Indicator, Numbers, Owned, PyResult, Raised, Spares, catching, py};
 use crate::model::declaration::Declared;
 use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
 use crate::model::flags::TR_RESULT_OWNED;
@@ -47,6 +47,7 @@ pub struct Results {
     /// The type of a plain result, with the offset of its struct.
     plain: Option<(Spares, usize)>,
     numbers: Numbers,
+    indicator: Indicator,
     pub main: Conversion,
     /// By their place among the C parameters.
     pub outputs: Box<[(usize, Conversion)]>,
@@ -109,6 +110,7 @@ impl Results {
             needs_room: false,
             plain: None,
             numbers: Numbers::default(),
+            indicator: registry.interpreter.indicator,
             main,
             outputs: Box::default(),
         }
@@ -131,6 +133,7 @@ impl Results {
             needs_room: matches!(common, Common::Plain | Common::Other),
             plain: if let Form::Instance(class) = shape.form { class.plain_spares() } else { None },
             numbers: Numbers::default(),
+            indicator: registry.interpreter.indicator,
             main: conversion(shape)?,
             outputs: outputs.collect::<Attempt<_>>()?,
         })
@@ -158,7 +161,7 @@ impl Results {
                 let (spares, offset) = self.plain.unwrap_unchecked();
                 let made = spares.allocate()?;
                 let instead = run(made.ptr().cast::<u8>().add(offset));
-                if let Err(raised) = check_raised() {
+                if let Err(raised) = self.indicator.check() {
                     return fail(body, raised, made);
                 }
                 return Ok(instead.unwrap_or(made));
@@ -168,7 +171,7 @@ impl Results {
             let mut room = MaybeUninit::<u64>::uninit();
             let at = room.as_mut_ptr().cast::<u8>();
             let instead = run(at);
-            if let Err(raised) = check_raised() {
+            if let Err(raised) = self.indicator.check() {
                 return self.discard(body, at, Err(raised));
             } else if let Some(instead) = instead {
                 return self.discard(body, at, Ok(instead));
@@ -236,7 +239,7 @@ impl Results {
         };
         with_room(extent, |at| {
             let instead = run(at);
-            let outcome = check_raised().map_err(|raised| overload.trace(raised));
+            let outcome = self.indicator.check().map_err(|raised| overload.trace(raised));
             // SAFETY: the thunk wrote a result of this form.
             unsafe {
                 if let Some((class, made)) = made {

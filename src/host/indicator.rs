@@ -1,0 +1,72 @@
+//! Reading the error indicator in place. Asking CPython would add a tenth to the shortest calls.
+
+use super::{FREE_THREADED, PyResult, Raised, check_raised, ffi, rarely, thread};
+use std::ffi::c_int;
+
+/// The start of a thread state from 3.12, as `cpython/pystate.h` lays it out.
+#[repr(C)]
+struct ThreadState {
+    links: [usize; 3 + cfg!(Py_3_13) as usize],
+    counters: [c_int; 7 + 2 * cfg!(Py_3_13) as usize + cfg!(Py_3_15) as usize],
+    frames_and_tracers: [usize; 5 + 3 * cfg!(Py_3_15) as usize],
+    exception: *mut ffi::PyObject,
+}
+
+/// As [`check_raised`], for a caller that has the running thread state at hand.
+///
+/// # Safety
+/// `state` is that of this thread, which is attached.
+#[inline(always)]
+pub(super) unsafe fn check_raised_in(state: *mut ffi::PyThreadState) -> PyResult<()> {
+    if cfg!(not(Py_3_12)) {
+        return check_raised();
+    }
+    debug_assert_eq!(state, thread::state());
+    // SAFETY: the caller's promise.
+    if unsafe { (*state.cast::<ThreadState>()).exception }.is_null() { Ok(()) } else { rarely(Err(Raised)) }
+}
+
+/// Where a GIL names the thread state that holds it, or NULL if that is not known.
+#[derive(Clone, Copy)]
+pub struct Indicator(*const *mut ffi::PyThreadState);
+
+impl Indicator {
+    const CAN_BE_FOUND: bool = cfg!(all(Py_3_13, unix)) && !FREE_THREADED;
+
+    /// It serves every thread of the running interpreter, for as long as that lives.
+    pub fn find() -> Self {
+        // SAFETY: the thread is attached. An interpreter has a GIL of its own, or shares the main one's.
+        let owners = unsafe { [ffi::PyInterpreterState_Get(), ffi::PyInterpreterState_Main()] };
+        let mut places = owners.into_iter().filter_map(|owner| Some(owner.wrapping_byte_add(holder_offset()?).cast()));
+        // SAFETY: the offset lies within an interpreter's state.
+        Self(places.find(|&place: &*mut *mut _| unsafe { *place } == thread::state()).unwrap_or_default())
+    }
+
+    /// As [`check_raised`].
+    #[inline(always)]
+    pub fn check(self) -> PyResult<()> {
+        if !Self::CAN_BE_FOUND {
+            return check_raised();
+        }
+        // SAFETY: this thread holds that GIL, and CPython names a thread state there whenever one takes it.
+        if self.0.is_null() { rarely(check_raised()) } else { unsafe { check_raised_in(*self.0) } }
+    }
+}
+
+/// The place of the GIL's holder in an interpreter's state, from the table that CPython publishes for debuggers.
+#[cfg(all(Py_3_13, unix))]
+fn holder_offset() -> Option<usize> {
+    const SIZE: usize = 6;
+    const HOLDER: usize = 18 + cfg!(Py_3_14) as usize;
+    unsafe extern "C" {
+        static _PyRuntime: [u64; HOLDER + 1];
+    }
+    // SAFETY: the runtime begins with the table, which never changes.
+    let (size, holder) = unsafe { (_PyRuntime[SIZE], _PyRuntime[HOLDER]) };
+    (Indicator::CAN_BE_FOUND && holder < size).then_some(holder as usize)
+}
+
+#[cfg(not(all(Py_3_13, unix)))]
+fn holder_offset() -> Option<usize> {
+    None
+}
