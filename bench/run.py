@@ -18,6 +18,7 @@ SECTIONS = {
     "calls": sections.calls,
     "records": sections.records,
     "wide": sections.wide,
+    "classes": sections.classes,
     "mixins": sections.mixins,
     "links": sections.links,
     "threads": sections.threads,

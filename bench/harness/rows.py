@@ -112,6 +112,38 @@ WIDE = [
     Row("last = v.norm2()", V, "kept: a float, until the next", check="last"),
 ]
 
+# Tally owns memory, so each of its calls checks that it is constructed, and keeps it from being destroyed.
+T = "t = Tally(4); u = Tally(4)"
+POINT = "p = Point(1.0, 2.0)"
+
+CLASSES = [
+    Row("Tally(4)", label="constructor and destructor", check="Tally(4).size"),
+    Row("t.get(2)", T),
+    Row("first_of(t, u)", T),
+    Row("t.blank()", T, check="t.blank().size"),
+    Row("t.size", T, "read-only member"),
+    Row("t.head", T, "property: get"),
+    Row("t.head = 3", T, "property: set", check="t.head"),
+    Row("Tally.bytes_for(4)", label="static method"),
+    Row("t(2)", T),
+    Row("t[2]", T),
+    Row("t[2] = 7", T, check="t[2]"),
+    Row("t += 1", T, check="t.head"),
+    Row("len(t)", T),
+    Row("t == u", T),
+    Row("hash(t)", T),
+    Row("0 in t", T),
+    Row("p * 2.0", POINT),
+    Row("2.0 * p", POINT),
+    Row("-p", POINT),
+    Row("not p", POINT),
+    Row("polar(0.6, 0.8, 5.0)", label="a struct from three numbers"),
+    Row("swap_ticket(7)", "swap_ticket(7)", "module state"),
+    Row("split(200)", label="two results"),
+    Row("measure(None)", label="None for text"),
+    Row("numbers(10)", label="a list of 10 integers"),
+]
+
 # In typereg_wide.c, Weighed is a mixin with the same struct and method as Vec, and Parcel has it as its second base.
 MIXINS = [
     Row("v.norm2()", V, "plain type"),

@@ -43,9 +43,17 @@ def records(session: Session) -> None:
         session.report.targets([_faster(grid, *goal) for goal in goals.items()])
 
 
-def wide(session: Session) -> None:
-    if grid := session.time("wide", "wide", ["typereg", "cython", "nanobind"], rows.WIDE):
+def _against_both(session: Session, surface: str, chosen: list[rows.Row]) -> None:
+    if grid := session.time(surface, surface, ["typereg", "cython", "nanobind"], chosen):
         session.report.targets([_faster(grid, "cython", 1.0), _faster(grid, "nanobind", 1.0), _worst_row(grid)])
+
+
+def wide(session: Session) -> None:
+    _against_both(session, "wide", rows.WIDE)
+
+
+def classes(session: Session) -> None:
+    _against_both(session, "classes", rows.CLASSES)
 
 
 def mixins(session: Session) -> None:
