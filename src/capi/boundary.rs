@@ -1,6 +1,7 @@
 //! What every export does with what C hands it.
 
-use crate::host::{self, Failure, Object, Owned, PyResult, Raised, check_raised, raise};
+use crate::host::thread::Attached;
+use crate::host::{self, Caught, Failure, Object, Owned, PyResult, Raised, check_raised, raise};
 use crate::model::mistake::Mistake;
 use crate::refuse;
 use crate::runtime::abi::{TrFunctionDef, TrModule};
@@ -16,13 +17,29 @@ pub type TrObject = host::ffi::PyObject;
 /// The one way in: attaches the thread if need be, and turns a panic into an exception.
 #[inline]
 pub fn enter<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
-    host::thread::attached(|| host::guard(work))
+    enter_with(|_| work())
+}
+
+#[inline(always)]
+pub fn enter_with<T: Failure>(work: impl FnOnce(Attached) -> PyResult<T>) -> T {
+    host::thread::attached(|attached| host::guard(|| work(attached)))
+}
+
+/// For an export that works with an exception raised, and keeps it.
+#[inline]
+pub fn enter_aside<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
+    enter_with(|attached| {
+        let earlier = attached.check_raised().err().and_then(|_| Caught::take());
+        let result = work();
+        earlier.map(Caught::restore);
+        result
+    })
 }
 
 /// For an export that must not run with an exception raised. That exception is then its failure.
 #[inline]
 pub fn unless_raised<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
-    enter(|| check_raised().and_then(|()| work()))
+    enter_with(|attached| attached.check_raised().and_then(|()| work()))
 }
 
 #[inline]

@@ -1,8 +1,9 @@
 //! What a C function can ask of its call.
 
-use super::boundary::{TrObject, borrowed, enter, missing, required_text, unless_raised};
+use super::boundary::{TrObject, borrowed, enter, enter_aside, missing, unless_raised};
 use crate::host::{Object, Owned, PyResult, aside, no_memory, raise};
 use crate::runtime::abi::TrCall;
+use crate::runtime::c_text;
 use crate::runtime::failure::Failure;
 use crate::runtime::function::Call;
 use std::ffi::{c_char, c_void};
@@ -15,13 +16,16 @@ unsafe fn current<'a>(call: *mut TrCall) -> PyResult<&'a Call<'a>> {
 }
 
 /// Runs `work` on a call and a name, keeping any exception that the C function has already raised.
+///
+/// # Safety
+/// As for [`current`], and `name` is NULL or text.
 unsafe fn with_name<T>(
     call: *mut TrCall,
     name: *const c_char,
     work: impl FnOnce(&Call, &str) -> PyResult<*mut T>,
 ) -> *mut T {
     // SAFETY: the caller passes a call or NULL, and text or NULL.
-    enter(|| aside(|| unsafe { work(current(call)?, required_text(name, "name").map_err(Failure::from)?) }))
+    enter_aside(|| unsafe { work(current(call)?, c_text::name(name).map_err(Failure::from)?) })
 }
 
 /// Returns `self`, or `cls` in a class method.

@@ -1,6 +1,6 @@
 //! Raising and catching exceptions.
 
-use super::boundary::{TrObject, borrowed, enter, missing};
+use super::boundary::{TrObject, borrowed, enter, enter_aside, enter_with, missing};
 use crate::host::{
     self, Caught, Object, Owned, PyResult, Raised, aside, check_raised, exception, ffi, py, raise, raise_value,
 };
@@ -40,7 +40,7 @@ pub unsafe extern "C" fn TrErr_Builtin(name: *const c_char) -> *mut TrObject {
 
 /// Raises, with any exception that is already raised as the context.
 fn raising(work: impl FnOnce() -> PyResult<Raised>) {
-    enter(|| aside(work).map(drop))
+    enter_aside(|| work().map(drop))
 }
 
 /// Raises an exception of the class, with a message in UTF-8. The C function may then return anything. An exception
@@ -93,7 +93,7 @@ pub unsafe extern "C" fn TrErr_SetErrno(error: i32, filename: *const c_char) {
 /// Returns whether an exception is raised.
 #[unsafe(no_mangle)]
 pub extern "C" fn TrErr_Occurred() -> bool {
-    enter(|| Ok(check_raised().is_err()))
+    enter_with(|attached| Ok(attached.check_raised().is_err()))
 }
 
 /// If an exception of this class is raised, clears it and returns true.

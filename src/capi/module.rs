@@ -289,7 +289,7 @@ pub unsafe extern "C" fn TrModule_RegisterCleanup(module: *mut TrModule, cleanup
     if let (Some(cleanup), true) = (cleanup, status < 0) {
         // SAFETY: the author passed the two together.
         let run = || host::exit::parking(|| unsafe { cleanup(data) });
-        host::thread::attached(|| host::aside_unraisable(None, run));
+        host::thread::attached(|_| host::aside_unraisable(None, run));
     }
     status
 }

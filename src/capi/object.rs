@@ -45,24 +45,6 @@ pub unsafe extern "C" fn TrObject_Store(field: *mut *mut TrObject, value: *mut T
     })
 }
 
-/// A reference to each of some objects.
-struct Retained<'a>(&'a [&'a Object]);
-
-impl<'a> Retained<'a> {
-    #[inline(always)]
-    fn new(objects: &'a [&'a Object]) -> Self {
-        objects.iter().for_each(|&object| _ = object.to_owned().into_ptr());
-        Self(objects)
-    }
-}
-
-impl Drop for Retained<'_> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.0.iter().for_each(|object| drop(Owned::new(object.ptr())));
-    }
-}
-
 /// # Safety
 /// As for [`TrObject_Call`].
 #[inline(always)]
@@ -72,33 +54,25 @@ pub(super) unsafe fn call(
     count: usize,
     keywords: *mut TrObject,
 ) -> PyResult<Owned> {
-    // SAFETY: the caller's promise. With no NULL among them, the pointers are references.
-    let (arguments, keywords) = unsafe {
-        let arguments = array(args, count)?;
-        arguments.iter().try_for_each(|&argument| borrowed(argument).map(drop))?;
-        (std::slice::from_raw_parts(arguments.as_ptr().cast(), count), Object::maybe(keywords))
-    };
-    // The callee may replace the member that it, or an argument, was borrowed from.
-    let mut copy = [std::mem::MaybeUninit::uninit(); 8];
-    let spilled;
-    // The array itself may be such a member, so it is copied first.
-    let arguments = match copy.get_mut(..count) {
-        Some(room) => {
-            room.iter_mut().zip(arguments).for_each(|(place, &argument)| _ = place.write(argument));
-            // SAFETY: each place has just been written.
-            unsafe { room.assume_init_ref() }
+    // The callee may replace the member that it, an argument or the array itself was borrowed from.
+    let callable = callable.to_owned();
+    // SAFETY: the caller's promise.
+    let (arguments, keywords) = unsafe { (array(args, count)?, Object::maybe(keywords)) };
+    // SAFETY: the caller's promise.
+    let keep = |&argument: &*mut TrObject| unsafe { borrowed(argument) }.map(Object::to_owned);
+    match (arguments, keywords) {
+        ([], None) => host::call_deeper(&callable, &[]),
+        ([only], None) => host::call_deeper(&callable, &[&*keep(only)?]),
+        ([first, second], None) => host::call_deeper(&callable, &[&*keep(first)?, &*keep(second)?]),
+        (_, Some(other)) if !other.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS) => {
+            Err(raise!(PyExc_TypeError, "keywords must be a dict, not {}", other.type_name()))
         }
-        None => {
-            spilled = host::tuple_of(arguments)?;
-            spilled.as_tuple().unwrap_or_default()
+        _ => {
+            let (kept, keywords) = (host::tuple(arguments.iter().map(keep))?, keywords.map(Object::to_owned));
+            let keywords = keywords.as_deref().map_or(std::ptr::null_mut(), Object::ptr);
+            host::deeper(|| Owned::new(py!(PyObject_Call(callable.ptr(), kept.ptr(), keywords))))
         }
-    };
-    let _kept = (callable.to_owned(), Retained::new(arguments));
-    host::deeper(|| match keywords {
-        None => callable.call(arguments),
-        Some(keywords) if keywords.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS) => callable.call_with(arguments, keywords),
-        Some(other) => Err(raise!(PyExc_TypeError, "keywords must be a dict, not {}", other.type_name())),
-    })
+    }
 }
 
 /// Calls an object with `count` positional arguments, and a dict of keyword arguments.

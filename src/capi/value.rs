@@ -1,6 +1,6 @@
 //! Objects from C values, and C values from objects.
 
-use super::boundary::{TrObject, array, borrowed, enter, missing, producing, unless_raised};
+use super::boundary::{TrObject, array, borrowed, enter, enter_with, missing, producing, unless_raised};
 use crate::host::{self, Owned, PyResult, ffi, py, raise, status};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::{TrBytes, TrText, TrValue};
@@ -106,14 +106,15 @@ pub extern "C" fn TrObject_NewDict() -> *mut TrObject {
 /// Errors: -1, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Append(list: *mut TrObject, item: *mut TrObject) -> i32 {
-    enter(|| {
+    enter_with(|attached| {
         let item = Owned::new(item).map_err(|_| missing("item"))?;
         // SAFETY: NULL or an object.
-        let list = host::check_raised().and_then(|()| unsafe { borrowed(list) })?;
+        let list = attached.check_raised().and_then(|()| unsafe { borrowed(list) })?;
         if !list.type_has(ffi::Py_TPFLAGS_LIST_SUBCLASS) {
             return Err(raise!(PyExc_TypeError, "expected a list, not {}", list.type_name()));
         }
-        status(py!(PyList_Append(list.ptr(), item.ptr()))).map(|_| 0)
+        // SAFETY: the flag says that it is a list.
+        unsafe { host::append(list, item) }.map(|()| 0)
     })
 }
 

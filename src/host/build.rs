@@ -1,6 +1,6 @@
 //! Making the builtin objects.
 
-use super::{Object, Owned, PyResult, faults, ffi, no_memory, py};
+use super::{Object, Owned, PyResult, faults, ffi, no_memory, py, recycle};
 
 #[inline(always)]
 pub fn none() -> &'static Object {
@@ -37,8 +37,12 @@ pub(crate) use builtin;
 
 #[inline(always)]
 pub fn int(value: i64) -> PyResult<Owned> {
-    // SAFETY: the thread is attached, and no Python code can run.
-    Owned::new(unsafe { ffi::PyLong_FromLongLong(value) })
+    let make = || {
+        recycle::find_small_ints();
+        // SAFETY: the thread is attached, and no Python code can run.
+        Owned::new(unsafe { ffi::PyLong_FromLongLong(value) })
+    };
+    recycle::shared_int(value).map_or_else(make, Ok)
 }
 
 #[inline(always)]
@@ -82,16 +86,23 @@ pub fn tuple(items: impl IntoIterator<Item = PyResult<Owned>>) -> PyResult<Owned
         made.try_reserve(1).map_err(|_| no_memory())?;
         made.push(item);
     }
-    let tuple = Owned::new(py!(PyTuple_New(made.len() as isize)))?;
-    for (index, item) in made.into_iter().enumerate() {
+    filled_tuple(made.len(), made.drain(..))
+}
+
+pub fn tuple_of(items: &[&Object]) -> PyResult<Owned> {
+    faults::may_panic();
+    filled_tuple(items.len(), items.iter().map(|&item| item.to_owned()))
+}
+
+/// `items` has `count` of them, and runs no code.
+#[inline(always)]
+fn filled_tuple(count: usize, items: impl Iterator<Item = Owned>) -> PyResult<Owned> {
+    let tuple = Owned::new(py!(PyTuple_New(count as isize)))?;
+    for (index, item) in items.enumerate() {
         // SAFETY: the tuple is new, and has this many places.
         unsafe { ffi::PyTuple_SET_ITEM(tuple.ptr(), index as isize, item.into_ptr()) };
     }
     Ok(tuple)
-}
-
-pub fn tuple_of(items: &[&Object]) -> PyResult<Owned> {
-    tuple(items.iter().map(|&item| Ok(item.to_owned())))
 }
 
 pub fn list() -> PyResult<Owned> {

@@ -45,6 +45,9 @@ pub const fn method(
 /// Only later patch releases of 3.11 and 3.12 go on.
 pub(crate) const INSPECT_STOPS_AT_NEW: bool = cfg!(not(Py_3_13));
 
+/// Whether `object.__setattr__` works on an instance whose class has a `tp_setattro` of its own.
+pub(crate) const MAY_REPLACE_SETATTR: bool = cfg!(Py_3_14);
+
 pub type Slots = SmallVec<[(c_int, *const c_void); 12]>;
 
 /// Makes a heap type. `name` is `module.Name`; as for a class statement, messages show only `Name`.

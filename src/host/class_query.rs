@@ -1,5 +1,6 @@
 //! Questions about a class that is held as a plain object.
 
+use super::exit::shield;
 use super::type_object::{ClassFunctions, TypeObject, field};
 use super::{Object, Owned, PyResult, ffi};
 use std::ffi::c_ulong;
@@ -36,12 +37,25 @@ pub fn dict_of(class: &Object) -> &Object {
     unsafe { Object::at((*class.ptr().cast::<ffi::PyTypeObject>()).tp_dict) }
 }
 
-/// Finds an attribute along the resolution order of a type that cannot change, with no descriptor run.
-pub fn lookup(class: &Object, name: &Object) -> Option<Owned> {
+/// The result is borrowed, or NULL.
+#[inline]
+fn find(class: &TypeObject, name: &Object) -> *mut ffi::PyObject {
     unsafe extern "C" {
         fn _PyType_Lookup(class: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject;
     }
-    debug_assert!(TypeObject::cast(class).is_some() && name.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS));
-    // SAFETY: they are a type and a string. The result is borrowed from a dict that stays as it is.
-    unsafe { Object::maybe(_PyType_Lookup(class.ptr(), name.ptr())) }.map(Object::to_owned)
+    debug_assert!(name.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS));
+    // SAFETY: they are a type and a string.
+    shield(|| unsafe { _PyType_Lookup(class.ptr(), name.ptr()) })
+}
+
+/// Finds an attribute along the resolution order of a type that cannot change, with no descriptor run.
+pub fn lookup(class: &TypeObject, name: &Object) -> Option<Owned> {
+    // SAFETY: it is borrowed from a dict that stays as it is.
+    unsafe { Object::maybe(find(class, name)) }.map(Object::to_owned)
+}
+
+/// Whether [`lookup`] would find this very object, in a type that may change.
+#[inline]
+pub fn finds(class: &TypeObject, name: &Object, attribute: &Object) -> bool {
+    find(class, name) == attribute.ptr()
 }

@@ -1,6 +1,6 @@
 //! Python's error indicator.
 
-use super::{Object, Owned, ffi, py, string};
+use super::{Object, Owned, decode, ffi, py};
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
@@ -33,14 +33,17 @@ pub(crate) use raise;
 #[inline(never)]
 pub fn raise_message(class: &Object, message: std::fmt::Arguments) -> Raised {
     /// A message may quote input of any size.
-    struct Text(String);
+    struct Text(smallvec::SmallVec<[u8; 256]>);
     impl std::fmt::Write for Text {
         fn write_str(&mut self, piece: &str) -> std::fmt::Result {
-            self.0.try_reserve(piece.len()).map(|()| self.0.push_str(piece)).map_err(|_| std::fmt::Error)
+            self.0
+                .try_reserve(piece.len())
+                .map(|()| self.0.extend_from_slice(piece.as_bytes()))
+                .map_err(|_| std::fmt::Error)
         }
     }
-    let mut text = Text(String::new());
-    match std::fmt::write(&mut text, message).map_err(|_| no_memory()).and_then(|()| string(&text.0)) {
+    let mut text = Text(Default::default());
+    match std::fmt::write(&mut text, message).map_err(|_| no_memory()).and_then(|()| decode(&text.0)) {
         Ok(message) => raise_value(class, &message),
         Err(raised) => raised,
     }
@@ -76,7 +79,7 @@ pub fn check_raised() -> PyResult<()> {
 
 impl Raised {
     pub fn is(self, class: &Object) -> bool {
-        py!(PyErr_ExceptionMatches(class.ptr())) != 0
+        py!(PyErr_Occurred()) == class.ptr() || py!(PyErr_ExceptionMatches(class.ptr())) != 0
     }
 
     /// Swallows the exception if it is of this class.
@@ -158,15 +161,4 @@ pub fn aside<R>(work: impl FnOnce() -> R) -> R {
     let result = work();
     earlier.map(Caught::restore);
     result
-}
-
-/// Adds a line for `code` to the traceback of the raised exception, if there is memory for it.
-#[allow(deprecated, reason = "as for `Caught`")]
-pub fn add_traceback(code: &Object, globals: &Object) {
-    let (mut class, mut value, mut traceback) = (null_mut(), null_mut(), null_mut());
-    py!(PyErr_Fetch(&mut class, &mut value, &mut traceback));
-    let frame =
-        Owned::new(py!(PyFrame_New(super::thread::state(), code.ptr().cast(), globals.ptr(), null_mut())).cast());
-    py!(PyErr_Restore(class, value, traceback));
-    frame.map(|frame| py!(PyTraceBack_Here(frame.ptr().cast()))).ok();
 }

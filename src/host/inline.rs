@@ -1,6 +1,6 @@
 //! Reading and writing objects in place, where a call into CPython would cost more than the work.
 
-use super::{FREE_THREADED, Object, Owned, builtin, ffi};
+use super::{FREE_THREADED, Object, Owned, PyResult, builtin, ffi, py, status};
 use std::hint::cold_path;
 use std::sync::atomic::{AtomicIsize, AtomicPtr, Ordering};
 
@@ -29,7 +29,7 @@ pub fn has_nul(text: &[u8]) -> bool {
             let zeros = |offset| word(offset).wrapping_sub(0x0101_0101) & !word(offset);
             (zeros(0) | zeros(step.min(4)) | zeros(last - step.min(4)) | zeros(last)) & 0x8080_8080 != 0
         }
-        _ => by_library(),
+        _ => rarely(by_library()),
     }
 }
 
@@ -97,25 +97,26 @@ impl Object {
         Some(if count == 0 && cfg!(not(Py_3_11)) { 0 } else { sign * i64::from(unsafe { *self.digit(0) }) })
     }
 
-    /// The value of an exact `int` of up to two digits.
+    /// The value of an exact `int` that fits.
     #[inline(always)]
     pub fn small_int(&self) -> Option<i64> {
-        if let Some(compact) = self.compact_int() {
-            return Some(compact);
-        }
-        cold_path();
-        let (sign, _) = self.int_size().filter(|&(_, count)| count == 2)?;
-        // SAFETY: the size says that it has both.
-        Some(sign * unsafe { i64::from(*self.digit(0)) | i64::from(*self.digit(1)) << 30 })
+        self.compact_int().or_else(|| self.int_between(i64::MIN, i64::MAX as u64).map(|bits| bits as i64))
     }
 
-    /// The value of an exact `int` of up to three digits, which covers every C integer.
-    #[inline]
-    pub fn wide_int(&self) -> Option<i128> {
+    /// The two's complement of an exact `int` that lies within these bounds, of which the first is not positive.
+    #[inline(always)]
+    pub fn int_between(&self, least: i64, greatest: u64) -> Option<u64> {
         let (sign, count) = self.int_size().filter(|&(_, count)| count <= 3)?;
-        // SAFETY: the size says that it has these.
-        let digits = (0..count).map(|index| i128::from(unsafe { *self.digit(index) }) << (30 * index));
-        Some(digits.sum::<i128>() * i128::from(sign))
+        // SAFETY: the size says which digits it has.
+        let digit = |index| if index < count { u64::from(unsafe { *self.digit(index) }) } else { 0 };
+        let magnitude = digit(0) | digit(1) << 30 | digit(2).checked_mul(1 << 60)?;
+        let limit = if sign < 0 { least.unsigned_abs() } else { greatest };
+        (magnitude <= limit).then(|| magnitude.wrapping_mul(sign as u64))
+    }
+
+    #[inline(always)]
+    pub fn as_bool(&self) -> Option<bool> {
+        self.class().is(builtin!(PyBool_Type)).then(|| self.is(super::boolean(true)))
     }
 
     /// The value of an exact `float`.
@@ -208,4 +209,36 @@ pub unsafe fn replace(field: *mut *mut ffi::PyObject, value: Option<Owned>) -> O
     let old = field.load(Ordering::Relaxed);
     field.store(value.map_or(std::ptr::null_mut(), Owned::into_ptr), Ordering::Release);
     Owned::new(old).ok()
+}
+
+/// # Safety
+/// The object is a `list` or of a subclass.
+#[inline(always)]
+pub unsafe fn append(list: &Object, item: Owned) -> PyResult<()> {
+    // SAFETY: the caller's promise. With a GIL, nothing else is using the list.
+    unsafe {
+        let (fields, size) = (list.ptr().cast::<ffi::PyListObject>(), ffi::Py_SIZE(list.ptr()));
+        if FREE_THREADED || size >= (*fields).allocated {
+            return status(py!(PyList_Append(list.ptr(), item.ptr()))).map(drop);
+        }
+        ffi::PyList_SET_ITEM(list.ptr(), size, item.into_ptr());
+        (*fields).ob_base.ob_size = size + 1;
+    }
+    Ok(())
+}
+
+/// Compares short texts with no call.
+#[inline(always)]
+pub fn are_same(left: &[u8], right: &[u8]) -> bool {
+    fn ends<const N: usize>(text: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (text.first_chunk(), text.last_chunk())
+    }
+    match left.len() {
+        size if size != right.len() => false,
+        0 => true,
+        size @ 1..4 => (left[0], left[size / 2], left[size - 1]) == (right[0], right[size / 2], right[size - 1]),
+        4..8 => ends::<4>(left) == ends(right),
+        8..=16 => ends::<8>(left) == ends(right),
+        _ => rarely(left == right),
+    }
 }

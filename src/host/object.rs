@@ -154,7 +154,8 @@ impl Object {
     /// The name of this object's type, for messages. A long one is cut short, as CPython does.
     pub fn type_name(&self) -> String {
         // SAFETY: every type has a name.
-        format!("{:.200}", unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }.to_string_lossy())
+        let name = unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }.to_string_lossy();
+        name[..name.floor_char_boundary(200)].to_owned()
     }
 
     pub fn is_instance(&self, class: &Self) -> PyResult<bool> {

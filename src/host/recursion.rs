@@ -1,14 +1,23 @@
 //! Counting calls from C towards CPython's limit on recursion.
 
-use super::{PyResult, Raised, py};
+use super::{Object, Owned, PyResult, Raised, builtin, py};
 
 /// Runs `work` one level deeper, raising `RecursionError` before the C stack runs out.
-#[inline]
+#[inline(always)]
 pub fn deeper<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     // 3.12 and 3.13 count C levels against a limit that assumes smaller frames than a whole typed call has.
     const LEVELS: usize = if cfg!(all(Py_3_12, not(Py_3_14))) { 6 } else { 1 };
     let entered = (0..LEVELS).take_while(|_| py!(Py_EnterRecursiveCall(c"".as_ptr())) == 0).count();
     let result = if entered == LEVELS { work() } else { Err(Raised) };
-    (0..entered).for_each(|_| py!(Py_LeaveRecursiveCall()));
+    // From 3.14 CPython measures the stack, and has no count to take back.
+    (0..entered).filter(|_| cfg!(not(Py_3_14))).for_each(|_| py!(Py_LeaveRecursiveCall()));
     result
+}
+
+/// Calls any object, one level deeper.
+#[inline(always)]
+pub fn call_deeper(callable: &Object, arguments: &[&Object]) -> PyResult<Owned> {
+    // These two measure the stack themselves.
+    let is_careful = callable.class().is(builtin!(PyFunction_Type)) || callable.class().is(builtin!(PyCFunction_Type));
+    if cfg!(Py_3_14) && is_careful { callable.call(arguments) } else { deeper(|| callable.call(arguments)) }
 }

@@ -123,12 +123,15 @@ const SMALL_INT_SIZE: isize = size_of::<Long>() as isize + 8;
 /// once nothing else holds it: two, so that a caller who keeps each result until the next has one to spare.
 ///
 /// One source makes either floats or ints, not both.
-pub struct Numbers([Cell<Owned>; 2]);
+pub struct Numbers {
+    kept: [Cell<Owned>; 2],
+    misses: Cell<u8>,
+}
 
 impl Default for Numbers {
     fn default() -> Self {
         // `None` never has a count of one.
-        Self([(); 2].map(|()| super::none().to_owned().into()))
+        Self { kept: [(); 2].map(|()| super::none().to_owned().into()), misses: 0.into() }
     }
 }
 
@@ -136,7 +139,7 @@ impl Numbers {
     #[inline(always)]
     fn spare(&self) -> Option<*mut ffi::PyObject> {
         // SAFETY: the GIL keeps other threads from the cells.
-        let [first, second] = self.0.each_ref().map(|cell| unsafe { &*cell.as_ptr() });
+        let [first, second] = self.kept.each_ref().map(|cell| unsafe { &*cell.as_ptr() });
         let is_spare = |object: &Object| RECYCLES && object.count() == 1;
         if is_spare(first) {
             return Some(first.ptr());
@@ -145,9 +148,19 @@ impl Numbers {
         is_spare(second).then(|| second.ptr())
     }
 
+    /// Only now and then, to cost little where the caller keeps every result.
     #[inline(always)]
-    fn keep(&self, made: PyResult<Owned>) -> PyResult<Owned> {
-        made.inspect(|made| drop(may_recycle().then(|| self.0[1].replace(self.0[0].replace(made.clone())))))
+    fn keep(&self, make: impl FnOnce() -> PyResult<Owned>) -> PyResult<Owned> {
+        if !RECYCLES || !self.misses.replace(self.misses.get().wrapping_add(1)).is_multiple_of(16) {
+            return make();
+        }
+        self.replace_older(make())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn replace_older(&self, made: PyResult<Owned>) -> PyResult<Owned> {
+        made.inspect(|made| drop(may_recycle().then(|| self.kept[1].replace(self.kept[0].replace(made.clone())))))
     }
 
     #[inline(always)]
@@ -162,27 +175,21 @@ impl Numbers {
 
     #[inline(never)]
     fn new_float(&self, value: f64) -> PyResult<Owned> {
-        self.keep(float(value))
+        self.keep(|| float(value))
     }
 
     #[inline(always)]
     pub fn int(&self, value: i64) -> PyResult<Owned> {
-        let zero = SMALL_INTS.load(Relaxed);
-        if cfg!(Py_3_12) && (-5..=256).contains(&value) && !zero.is_null() {
-            // SAFETY: it is in the array.
-            return Ok(unsafe { Owned::new(zero.byte_offset(value as isize * SMALL_INT_SIZE)).unwrap_unchecked() });
-        }
-        super::rarely(self.other_int(value))
+        shared_int(value).map_or_else(|| super::rarely(self.other_int(value)), Ok)
     }
 
     #[inline(never)]
     fn other_int(&self, value: i64) -> PyResult<Owned> {
         // Every version's shared ints lie below this range, in which an int has one digit.
         if cfg!(target_pointer_width = "32") || !(1025..1 << 30).contains(&value) {
-            find_small_ints();
             return int(value);
         }
-        let Some(spare) = self.spare() else { return self.keep(int(value)) };
+        let Some(spare) = self.spare() else { return self.keep(|| int(value)) };
         // SAFETY: it is a positive int of one digit, and nobody else can see it.
         unsafe {
             *(&raw mut (*spare.cast::<Long>()).digits).cast() = value as u32;
@@ -191,13 +198,27 @@ impl Numbers {
     }
 }
 
+/// One of the small ints, once [`find_small_ints`] has found them.
 #[inline(always)]
-fn find_small_ints() {
-    if cfg!(all(Py_3_12, target_pointer_width = "64")) && SMALL_INTS.load(Relaxed).is_null() {
-        let [least, zero, greatest] = [-5, 0, 256].map(|value| int(value).map_or(std::ptr::null_mut(), |it| it.ptr()));
+pub(super) fn shared_int(value: i64) -> Option<Owned> {
+    let zero = SMALL_INTS.load(Relaxed);
+    let is_shared = cfg!(Py_3_12) && (-5..=256).contains(&value) && !zero.is_null();
+    // SAFETY: it is in the array.
+    is_shared.then(|| unsafe { Owned::new(zero.byte_offset(value as isize * SMALL_INT_SIZE)).unwrap_unchecked() })
+}
+
+#[inline(always)]
+pub(super) fn find_small_ints() {
+    #[cold]
+    fn find() {
+        // SAFETY: the thread is attached. These are immortal, so there is nothing to release.
+        let [least, zero, greatest] = [-5, 0, 256].map(|value| unsafe { ffi::PyLong_FromLong(value) });
         let at = |value| zero.wrapping_byte_offset(value * SMALL_INT_SIZE);
         if (least, greatest) == (at(-5), at(256)) {
             SMALL_INTS.store(zero, Relaxed);
         }
+    }
+    if cfg!(all(Py_3_12, target_pointer_width = "64")) && SMALL_INTS.load(Relaxed).is_null() {
+        find();
     }
 }

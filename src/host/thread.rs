@@ -1,6 +1,7 @@
 //! Attaching to the interpreter and detaching from it.
 
-use super::{check_raised, exit, ffi, py};
+use super::indicator::check_raised_in;
+use super::{PyResult, check_raised, exit, ffi, py};
 use std::cell::Cell;
 use std::ptr::null_mut;
 
@@ -26,28 +27,43 @@ pub fn state() -> *mut ffi::PyThreadState {
     unsafe { ffi::compat::PyThreadState_GetUnchecked() }
 }
 
+/// This thread's state, or NULL unless it is attached.
 #[inline]
-fn is_attached() -> bool {
+fn own_state() -> *mut ffi::PyThreadState {
+    let running = state();
     if cfg!(Py_3_12) {
-        return !state().is_null();
+        return running;
     }
     let put_down = PUT_DOWN.get();
-    if !put_down.is_null() {
-        return state() == put_down;
-    }
     // SAFETY: callable from any thread.
-    unsafe {
+    let is_own = || unsafe {
         // The check says yes to every thread once there has been a subinterpreter, and after finalization.
-        let (own, running) = (ffi::PyGILState_GetThisThreadState(), state());
+        let own = ffi::PyGILState_GetThisThreadState();
         !own.is_null() && (own == running || !running.is_null() && ffi::PyGILState_Check() != 0)
+    };
+    let is_attached = if put_down.is_null() { is_own() } else { running == put_down };
+    if is_attached { running } else { null_mut() }
+}
+
+/// Shows that the thread is attached.
+#[derive(Clone, Copy)]
+pub struct Attached(*mut ffi::PyThreadState);
+
+impl Attached {
+    /// As [`check_raised`], with no call.
+    #[inline(always)]
+    pub fn check_raised(self) -> PyResult<()> {
+        // SAFETY: only `attached` makes one, for its work.
+        unsafe { check_raised_in(self.0) }
     }
 }
 
 /// Runs `work` attached, whatever state the thread is in. The caller gets back any locks that `work` let go.
-#[inline]
-pub fn attached<R>(work: impl FnOnce() -> R) -> R {
-    let _attachment = (!is_attached()).then(Attachment::new);
-    let result = work();
+#[inline(always)]
+pub fn attached<R>(work: impl FnOnce(Attached) -> R) -> R {
+    let own = own_state();
+    let attachment = own.is_null().then(Attachment::new);
+    let result = work(Attached(if attachment.is_some() { state() } else { own }));
     super::relock();
     result
 }

@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_ulong};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// A type object, which need not be ready.
 #[repr(transparent)]
@@ -113,12 +114,32 @@ impl TypeObject {
     /// The address of the function in a slot, or 0.
     #[inline]
     pub fn function(&self, place: Place) -> usize {
+        // SAFETY: it is a field of this type's.
+        self.slot(place).map_or(0, |slot| unsafe { *slot })
+    }
+
+    /// Sets what calling the type runs, which no other type inherits.
+    pub fn set_vectorcall(&self, entry: Option<ffi::vectorcallfunc>) {
+        // SAFETY: the type is alive. CPython reads the field once for each call.
+        let field = unsafe { AtomicUsize::from_ptr((&raw mut (*self.raw()).tp_vectorcall).cast()) };
+        field.store(entry.map_or(0, |entry| entry as usize), Ordering::Relaxed);
+    }
+
+    /// Changes a slot that is not empty.
+    ///
+    /// # Safety
+    /// The function has the slot's prototype, and no other thread has the type yet.
+    pub unsafe fn replace_function(&self, place: Place, function: usize) {
+        // SAFETY: the caller's promise.
+        self.slot(place).inspect(|&slot| unsafe { *slot = function });
+    }
+
+    #[inline]
+    fn slot(&self, place: Place) -> Option<*mut usize> {
         let class = self.raw().cast::<u8>();
         // SAFETY: the offsets are those of pointer fields in these structs.
-        unsafe {
-            let holder = place.suite.map_or(class, |suite| class.add(suite.layout().0).cast::<*mut u8>().read());
-            if holder.is_null() { 0 } else { holder.add(place.offset).cast::<usize>().read() }
-        }
+        let holder = place.suite.map_or(class, |suite| unsafe { class.add(suite.layout().0).cast::<*mut u8>().read() });
+        (!holder.is_null()).then(|| holder.wrapping_add(place.offset).cast())
     }
 
     /// The dict behind `__dict__`. The type must be ready.

@@ -58,6 +58,12 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// In the order of their numbers and, but for `Bool`, of their kinds.
+    pub(crate) const ALL: [Self; 11] = {
+        use Scalar::*;
+        [I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, Bool]
+    };
+
     pub fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 | Self::Bool => 1,
@@ -134,7 +140,6 @@ pub struct Kind {
 
 impl Kind {
     pub fn decode(code: u8) -> Option<Self> {
-        use Scalar::*;
         let indirection = match code & (TR_KIND_POINTER | TR_KIND_CONST_POINTER) {
             0 => Indirection::Value,
             TR_KIND_POINTER => Indirection::Pointer,
@@ -144,11 +149,9 @@ impl Kind {
         let base = match code & (TR_KIND_POINTER - 1) {
             TR_KIND_OTHER => Base::Other,
             TR_KIND_VOID => Base::Void,
-            TR_KIND_BOOL => Base::Scalar(Bool),
+            TR_KIND_BOOL => Base::Scalar(Scalar::Bool),
             TR_KIND_CHAR => Base::Char,
-            number @ TR_KIND_INT8..=TR_KIND_DOUBLE => {
-                Base::Scalar([I8, I16, I32, I64, U8, U16, U32, U64, F32, F64][usize::from(number - TR_KIND_INT8)])
-            }
+            number @ TR_KIND_INT8..=TR_KIND_DOUBLE => Base::Scalar(Scalar::ALL[usize::from(number - TR_KIND_INT8)]),
             TR_KIND_OBJECT => Base::Object,
             TR_KIND_TEXT => Base::Text,
             TR_KIND_BYTES => Base::Bytes,

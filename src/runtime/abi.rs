@@ -1,6 +1,6 @@
 //! The structs that an extension fills or receives. Each is frozen, or carries its size.
 
-use crate::host::ffi::PyObject as TrObject;
+use crate::host::{Object, ffi::PyObject as TrObject};
 use std::ffi::{c_char, c_void};
 
 /// The most parameters that a C function can have.
@@ -149,5 +149,19 @@ impl TrValue {
     #[inline(always)]
     pub(crate) fn of_pointer<T>(pointer: *const T) -> Self {
         Self { pointer: pointer.cast_mut().cast() }
+    }
+
+    /// A pointer into an object. The word that C does not read remembers the object.
+    #[inline(always)]
+    pub(crate) fn within<T>(object: &Object, pointer: *const T) -> Self {
+        Self { bytes: TrBytes { data: pointer.cast(), size: object.ptr().expose_provenance() } }
+    }
+
+    /// # Safety
+    /// It is from [`Self::within`], or [`Self::NULL`].
+    #[inline(always)]
+    pub(crate) unsafe fn object(&self) -> *mut TrObject {
+        // SAFETY: the caller's promise.
+        std::ptr::with_exposed_provenance_mut(unsafe { self.bytes.size })
     }
 }

@@ -1,8 +1,10 @@
 //! Reading the text that C hands over.
 
+use crate::model::declaration::type_name;
 use crate::model::mistake::Mistake;
 use crate::refuse;
 use std::ffi::{CStr, c_char};
+use std::slice;
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -42,4 +44,22 @@ pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a s
 pub unsafe fn file_name<'a>(file: *const c_char) -> &'a str {
     // SAFETY: the caller's promise.
     unsafe { optional_text(file, "file name") }.unwrap_or_default().unwrap_or_default()
+}
+
+/// Reads the name of a type, which C may have spelled with `struct` or `const`, or of a class.
+///
+/// # Safety
+/// As for [`optional_text`].
+#[inline]
+pub unsafe fn name<'a>(text: *const c_char) -> Result<&'a str, Mistake> {
+    // SAFETY: the caller's promise. The loop ends at the NUL if not before, and what it has passed is ASCII.
+    unsafe {
+        let is_plain = |index: &usize| !text.is_null() && matches!(*text.add(*index) as u8, b'0'..=b'z');
+        match (0..).take_while(is_plain).count() {
+            length @ 1.. if *text.add(length) == 0 => {
+                Ok(str::from_utf8_unchecked(slice::from_raw_parts(text.cast(), length)))
+            }
+            _ => required_text(text, "name").map(|text| type_name(text).unwrap_or(text)),
+        }
+    }
 }

@@ -123,7 +123,10 @@ impl<T: Contents> Keeper<T> {
     #[inline(always)]
     pub fn inside(object: &Object) -> Option<&T> {
         // SAFETY: only `new_type` uses the mark.
-        unsafe { ((*object.type_ptr()).tp_methods.cast_const() == T::mark().cast()).then(|| contents(object.ptr())) }
+        unsafe {
+            let is_marked = (*object.type_ptr()).tp_methods.cast_const() == T::mark().cast();
+            if is_marked { Some(contents(object.ptr())) } else { host::rarely(None) }
+        }
     }
 
     /// The keeper that `contents` is in. Every `T` is in one.

@@ -100,6 +100,15 @@ impl Slot {
         SLOTS.get(Self::index(id))
     }
 
+    /// The first slot that implements a special method.
+    pub fn with_dunder(name: &str) -> Option<&'static Self> {
+        name.starts_with("__").then(|| SLOTS.iter().find(|slot| slot.dunders().contains(&name)))?
+    }
+
+    pub const fn dunders(&self) -> &'static [&'static str] {
+        if let Some(function) = &self.function { function.dunders } else { &[] }
+    }
+
     /// Takes `TR_SLOT_OPTIONAL` off an id. It is a whole pattern of bits, so that a wild id is not taken for optional.
     pub fn split_optional(id: u32) -> (u32, bool) {
         if id & !0xffff == ids::TR_SLOT_OPTIONAL { (id & 0xffff, true) } else { (id, false) }

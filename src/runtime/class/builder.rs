@@ -7,6 +7,7 @@ use crate::model::extent::Extent;
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::model::signature::{Parameter, Signature, parse_name};
+use crate::model::slots::{Slot, ids::PY_TP_RICHCOMPARE};
 use crate::refuse;
 use crate::runtime::failure::Failure;
 use crate::runtime::function::{Definition, Purpose, Source};
@@ -222,6 +223,7 @@ impl Draft {
         doc: Option<&str>,
     ) -> Result<(), Mistake> {
         let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
+        let mut purpose = special::purpose_of(name);
         let source = || {
             let flags = Flags::of_method(name, flags)?;
             if name == "__new__" {
@@ -230,15 +232,17 @@ impl Draft {
             if matches!(name, "__cinit__" | "__dealloc__") {
                 refuse!("nothing would call it", "name the constructor __init__ and the destructor __del__");
             }
-            let is_special = special::purpose_of(name) != Purpose::Plain || name == "__init__";
+            let is_special = purpose != Purpose::Plain || name == "__init__";
             if is_special && flags.has(TR_CLASS_METHOD | TR_STATIC_METHOD) {
                 refuse!("it needs an instance", "drop TR_CLASS_METHOD or TR_STATIC_METHOD");
             }
             Source::new(self.registry, signature, Some(definition?), flags, doc)
         };
         let source = source().map_err(|mistake| mistake.within("method", name))?;
-        let (mut purpose, defines) = (special::purpose_of(name), &mut self.defines);
-        defines.specials |= special::bit_of(name);
+        let defines = &mut self.defines;
+        let slot = Slot::with_dunder(name);
+        *(if slot.is_some() { &mut defines.slot } else { &mut defines.method }) = true;
+        defines.comparison |= slot.is_some_and(|slot| slot.id == PY_TP_RICHCOMPARE);
         match (name, purpose) {
             ("__init__", _) => {
                 defines.init = true;

@@ -1,9 +1,11 @@
 //! Calling a class with no argument tuple, and for a simple class writing the instance in one go.
 
+use super::ancestry::as_type;
+use super::construct::overrides_no_new;
 use super::part::{Phase, State};
 use super::{Class, Layout, new_instance};
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, Spares, builtin, ffi, guard, raise, rarely};
+use crate::host::{self, Object, Owned, PyResult, Spares, ffi, guard, py, raise, rarely};
 use crate::model::form::Form;
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -28,17 +30,19 @@ pub struct Construction {
     states: Box<[usize]>,
     collected: bool,
     init: Kept<Held>,
+    init_name: Owned,
+    is_simple: bool,
 }
 
-pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
-    let Some(native) = TypeObject::cast(class.native).filter(|native| native.is(class.public)) else { return Ok(()) };
-    let Some(layout) = Layout::on(native.raw()).filter(|layout| layout.frame.foreign.is_none()) else { return Ok(()) };
+pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure> {
+    let Some(native) = TypeObject::cast(class.native).filter(|_| layout.frame.foreign.is_none()) else { return Ok(()) };
     let (frame, size) = (&layout.frame, field!(native.tp_basicsize) as usize);
     if frame.block.is_none() && frame.dict.is_none() && frame.weak_references == 0 {
         // SAFETY: the class holds its type, and `uninstall` closes them.
         unsafe { Spares::of(native.ptr()) }.open(size);
     }
-    let init = host::lookup(native, &*host::intern("__init__")?);
+    let name = host::intern("__init__")?;
+    let init = host::lookup(native, &name);
     let Some(function) = init.as_deref().and_then(Function::of).filter(|_| layout.is_creatable) else { return Ok(()) };
     let body = function.overloads().next().map(|first| first.finished()).transpose()?;
     let placed = body.and_then(|body| placed_parameters(class, layout, body));
@@ -46,7 +50,7 @@ pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
         |class: Kept<Class>| class.members.iter().map(|it| it.span.size).sum::<usize>() == class.extent.size;
     let is_covered = class.lineage().all(is_covered) && frame.dict.is_none() && frame.weak_references == 0;
     let states: Box<[_]> = layout.places.iter().filter_map(|(_, offsets)| offsets.state).collect();
-    let mut entry: ffi::vectorcallfunc = call;
+    let (mut entry, mut is_simple): (ffi::vectorcallfunc, _) = (call, false);
     if let (Some(list), Some(body)) = (&placed, body) {
         let is_straight =
             list.iter().all(|param| param.written.passing < crate::model::signature::Passing::KeywordOnly);
@@ -54,6 +58,7 @@ pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
         if let Some::<[ffi::vectorcallfunc; 2]>(entries) = entries {
             entry = entries[usize::from(is_straight)];
             function.enter_by(initialize, body);
+            is_simple = true;
         }
     }
     let member = |index| placed.as_ref().and_then(|list| list.get(index));
@@ -67,10 +72,11 @@ pub(super) fn install(class: Kept<Class>) -> Result<(), Failure> {
         states,
         collected: frame.collected,
         init: class.registry.hold(init.clone().expect("it is a function")),
+        init_name: name,
+        is_simple,
     };
     layout.construction.get_or_init(|| construction);
-    // SAFETY: no other thread has the type yet. The slot is not inherited, so it serves this type alone.
-    unsafe { (*native.raw()).tp_vectorcall = Some(entry) };
+    native.set_vectorcall(Some(entry));
     Ok(())
 }
 
@@ -89,12 +95,10 @@ fn placed_parameters(class: Kept<Class>, layout: &Layout, body: &Body) -> Option
 }
 
 pub(super) fn uninstall(class: &Class) {
-    if class.native.has_type(builtin!(PyType_Type)) {
-        // SAFETY: it is a type, and garbage.
-        unsafe {
-            (*class.native.ptr().cast::<ffi::PyTypeObject>()).tp_vectorcall = None;
-            Spares::of(class.native.ptr()).close();
-        }
+    if let Some(native) = TypeObject::cast(class.native) {
+        native.set_vectorcall(None);
+        // SAFETY: it is a heap type.
+        unsafe { Spares::of(native.ptr()) }.close();
     }
 }
 
@@ -150,11 +154,33 @@ impl Construction {
             if self.to_zero > 0 {
                 made.add(1).cast::<u8>().write_bytes(0, self.to_zero);
             }
-            self.store::<SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
-            self.states.iter().for_each(|&offset| made.byte_add(offset).cast::<State>().write(State::ready()));
+            self.fill_new::<SHAPES>(made, values);
             self.collected.then(|| ffi::PyObject_GC_Track(made.cast()));
             made
         }
+    }
+
+    /// # Safety
+    /// As for [`Self::store`], and the instance holds nothing yet.
+    #[inline(always)]
+    unsafe fn fill_new<const SHAPES: u32>(&self, made: *mut ffi::PyObject, values: &[MaybeUninit<TrValue>]) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.store::<SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
+            let set_ready = |&offset: &usize| made.byte_add(offset).cast::<State>().write(State::ready());
+            if let [only] = &*self.states { set_ready(only) } else { self.states.iter().for_each(set_ready) }
+        }
+    }
+
+    #[inline(always)]
+    fn new_and_init(&self, class: &Object, arguments: Arguments) -> PyResult<Owned> {
+        let init = Function::of(self.init).ok_or_else(|| raise!(PyExc_RuntimeError, "the class's module is gone"))?;
+        let made = new_instance(class, None)?;
+        let result = arguments.after(&made, |arguments| Owned::new(init.call(arguments)))?;
+        if !result.is_none() {
+            return Err(raise!(PyExc_TypeError, "__init__() should return None, not '{}'", result.type_name()));
+        }
+        Ok(made)
     }
 }
 
@@ -166,15 +192,10 @@ unsafe extern "C" fn call(
     count: usize,
     names: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject {
-    // SAFETY: a vectorcall of a type that has an entry, and so an `__init__` that is a function.
-    guard(|| unsafe {
-        let (init, made) = (Function::at(Construction::of(class).init.ptr()), new_instance(Object::at(class), None)?);
-        let result = Arguments::new(start, count, names).after(&made, |arguments| Owned::new(init.call(arguments)))?;
-        if !result.is_none() {
-            return Err(raise!(PyExc_TypeError, "__init__() should return None, not '{}'", result.type_name()));
-        }
-        Ok(made.into_ptr())
-    })
+    // SAFETY: a vectorcall of a type that has an entry.
+    let (construction, class, arguments) =
+        unsafe { (Construction::of(class), Object::at(class), Arguments::new(start, count, names)) };
+    guard(|| construction.new_and_init(class, arguments).map(Owned::into_ptr))
 }
 
 /// This and the next two are the class's counterparts of a function's quick paths.
@@ -186,13 +207,12 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32>(
 ) -> *mut ffi::PyObject {
     // SAFETY: a vectorcall of a type that `install` chose this for.
     unsafe {
-        let (construction, arguments) = (Construction::of(class), Arguments::new(start, count, names));
-        if !Parameters::is_straight::<N>(arguments) {
+        let Some(objects) = Arguments::new(start, count, names).exactly::<N>() else {
             return rarely(flexible::<N, SHAPES>(class, start, count, names));
-        }
-        let mut values = [MaybeUninit::uninit(); N];
-        match construction.parameters.fill_straight::<N, SHAPES>(arguments, &mut values) {
-            Some(_) => construction.make::<SHAPES>(class, &values),
+        };
+        let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); N]);
+        match construction.parameters.fill_straight::<N, SHAPES>(objects, &mut values) {
+            Some(()) => construction.make::<SHAPES>(class, &values),
             None => rarely(widest(class, start, N, std::ptr::null_mut())),
         }
     }
@@ -209,7 +229,7 @@ unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32>(
     unsafe {
         let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); N]);
         match construction.parameters.fill::<N, SHAPES, true>(Arguments::new(start, count, names), &mut values) {
-            Some(_) => construction.make::<SHAPES>(class, &values),
+            Some(()) => construction.make::<SHAPES>(class, &values),
             None => rarely(widest(class, start, count, names)),
         }
     }
@@ -226,7 +246,7 @@ unsafe extern "C" fn widest(
     unsafe {
         let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); MAX_UNROLLED]);
         match construction.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
-            Some(_) => construction.make::<ANY_SHAPES>(class, &values[..construction.parameters.list.len()]),
+            Some(()) => construction.make::<ANY_SHAPES>(class, &values[..construction.parameters.list.len()]),
             None => call(class, start, count, names),
         }
     }
@@ -261,4 +281,42 @@ unsafe extern "C" fn initialize(
     // SAFETY: a vectorcall of a function.
     let generally = || unsafe { general_entry(function, start, count, names) };
     guard(|| Ok(quickly().map_or_else(generally, |()| host::none().to_owned().into_ptr())))
+}
+
+/// The construction of a Python subclass's base, if the subclass makes and initialises its instances as that does.
+#[inline(always)]
+fn inherited(class: &TypeObject) -> Option<&Construction> {
+    let construction = Layout::serving(class.raw())?.construction.get()?;
+    let is_unchanged = overrides_no_new(class.raw()) && !class.has(ffi::Py_TPFLAGS_IS_ABSTRACT as _);
+    (is_unchanged && host::finds(class, &construction.init_name, construction.init)).then_some(construction)
+}
+
+/// Gives an entry to a Python subclass that is making an instance, since CPython lets it inherit none.
+pub(super) fn adopt_subclass(class: &TypeObject) {
+    if !class.has(ffi::Py_TPFLAGS_IMMUTABLETYPE as _) && inherited(class).is_some() {
+        class.set_vectorcall(Some(call_subclass));
+    }
+}
+
+unsafe extern "C" fn call_subclass(
+    class: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: a vectorcall of a type. A new instance is zeroed, and shows the collector nothing that it cannot take.
+    guard(|| unsafe {
+        let (subclass, arguments) = (as_type(Object::at(class)), Arguments::new(start, count, names));
+        let Some(construction) = inherited(subclass) else {
+            subclass.set_vectorcall(None);
+            return Ok(py!(PyObject_Vectorcall(class, start, count, names)));
+        };
+        let (parameters, mut values) = (&construction.parameters, [MaybeUninit::uninit(); MAX_UNROLLED]);
+        if !construction.is_simple || parameters.fill_widely(arguments, &mut values).is_none() {
+            return construction.new_and_init(subclass, arguments).map(Owned::into_ptr);
+        }
+        let made = Owned::new(py!(PyType_GenericAlloc(class.cast(), 0)))?.into_ptr();
+        construction.fill_new::<ANY_SHAPES>(made, &values[..parameters.list.len()]);
+        Ok(made)
+    })
 }

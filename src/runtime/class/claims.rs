@@ -1,10 +1,13 @@
 //! The right to use structs for the length of a call: checked, kept from being destroyed, and locked.
 
 use super::part::{Phase, State};
-use super::{Guard, Instance, Part};
-use crate::host::{FREE_THREADED, Locks, Object, PyResult, py, raise, status};
+use super::{Class, Guard, Instance, Offsets, Part};
+use crate::host::{self, FREE_THREADED, Locks, Object, PyResult, py, raise, status};
+use crate::runtime::abi::TrValue;
+use crate::runtime::keeper::Kept;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
+use std::num::NonZeroUsize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -174,7 +177,55 @@ impl Drop for Claims<'_> {
     }
 }
 
+/// Finds a class's part from a pointer to its struct.
+#[derive(Clone, Copy)]
+pub struct Claimable {
+    class: Kept<Class>,
+    /// How far before the struct its state is, if a call has to look at that.
+    state: Option<NonZeroUsize>,
+}
+
+impl Claimable {
+    /// `None` where that differs from one instance to another.
+    pub fn of(class: Kept<Class>) -> Option<Self> {
+        let distance = match class.offsets {
+            _ if class.guard == Guard::Open => 0,
+            Some(Offsets { state: Some(state), data }) if !class.extent.is_over_aligned() => data - state,
+            _ => (class.extent.alignment <= size_of::<State>()).then_some(size_of::<State>())?,
+        };
+        Some(Self { class, state: NonZeroUsize::new(distance) })
+    }
+
+    /// # Safety
+    /// The value is NULL, or points to this class's struct within an object that lives for `'a`.
+    #[inline(always)]
+    pub unsafe fn part<'a>(&self, value: &TrValue) -> Option<Part<'a>> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let (object, data) = (Object::maybe(value.object())?, value.pointer.cast::<u8>());
+            let state = self.state.map(|distance| &*data.sub(distance.get()).cast());
+            Some(Part { object, class: self.class, data, state })
+        }
+    }
+}
+
 impl Part<'_> {
+    /// Runs `work` with up to two parts claimed, if they are ready. Their objects are locked, and neither takes turns.
+    #[inline(always)]
+    pub fn pinning<T>(parts: [Option<Self>; 2], work: impl FnOnce() -> T) -> Option<T> {
+        let [first, second] = [parts[0].and_then(|part| part.state), parts[1].and_then(|part| part.state)];
+        let is_ready = |state: &State| state.phase.get() == Phase::Ready && state.pins.get() < u16::MAX - 1;
+        if !(first.is_none_or(is_ready) && second.is_none_or(is_ready)) {
+            return None;
+        }
+        first.inspect(|state| state.pins.update(|pins| pins + 1));
+        second.inspect(|state| state.pins.update(|pins| pins + 1));
+        let result = work();
+        first.zip(parts[0]).inspect(|(state, part)| state.unpin(part.object));
+        second.zip(parts[1]).inspect(|(state, part)| state.unpin(part.object));
+        Some(result)
+    }
+
     #[inline]
     fn pin(&self, intent: Intent) -> PyResult<()> {
         let Some(state) = self.state else { return Ok(()) };
@@ -198,14 +249,24 @@ impl Part<'_> {
     #[inline]
     fn unpin(&self) {
         let Some(state) = self.state.filter(|_| self.class.guard.counts_calls()) else { return };
-        state.pins.set(state.pins.get() - 1);
         if self.class.guard == Guard::Locked {
             state.turn.pass();
         }
-        if state.phase.get() == Phase::Closing
-            && let Some(instance) = Instance::of(self.object)
-        {
-            instance.finish_closing();
+        state.unpin(self.object);
+    }
+}
+
+impl State {
+    #[inline(always)]
+    fn unpin(&self, object: &Object) {
+        #[cold]
+        #[inline(never)]
+        fn finish_closing(object: &Object) {
+            host::guard_unraisable(None, || Ok(Instance::of(object).map_or((), Instance::finish_closing)));
+        }
+        self.pins.update(|pins| pins - 1);
+        if self.phase.get() == Phase::Closing {
+            finish_closing(object);
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Making instances: for `__new__`, and for results that C returns by value.
 
+use super::ancestry::as_type;
 use super::part::Phase;
-use super::{Class, Instance, Layout, mixin};
+use super::{Class, Instance, Layout, calling, mixin};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, Spares, exit::shield, ffi, guard, py, raise};
 use std::ptr::null_mut;
@@ -48,6 +49,7 @@ impl Class {
 }
 
 /// What `__new__` does once it has agreed to. A foreign base gets the arguments.
+#[inline]
 pub fn new_instance(class: &Object, arguments: Option<(&Object, *mut ffi::PyObject)>) -> PyResult<Owned> {
     let pointer = class.ptr().cast::<ffi::PyTypeObject>();
     let layout = Layout::serving(pointer).ok_or_else(|| raise!(PyExc_TypeError, "the class has no C data"))?;
@@ -71,9 +73,8 @@ pub fn new_instance(class: &Object, arguments: Option<(&Object, *mut ffi::PyObje
         },
         None => Owned::new(py!(PyType_GenericAlloc(pointer, 0)))?,
     };
-    let is_blank =
-        layout.own.is_some_and(|own| own.plain && !own.members.iter().any(|it| it.written.default.is_some()));
-    if let Some(instance) = (!is_blank && object.class().is(class)).then(|| Instance::of(&object)).flatten() {
+    if let Some(instance) = (!layout.starts_zeroed && object.class().is(class)).then(|| Instance::of(&object)).flatten()
+    {
         instance.parts().try_for_each(|part| part.prepare())?;
     }
     Ok(object)
@@ -107,11 +108,12 @@ pub(super) unsafe extern "C" fn new(
             Instance::of(&made).into_iter().flat_map(Instance::parts).for_each(|part| part.set_phase(Phase::Blank));
             return Err(raise!(PyExc_TypeError, "cannot create '{}' instances", name()));
         }
+        calling::adopt_subclass(as_type(Object::at(class.cast())));
         Ok(made.into_ptr())
     })
 }
 
-fn overrides_no_new(class: *mut ffi::PyTypeObject) -> bool {
+pub(super) fn overrides_no_new(class: *mut ffi::PyTypeObject) -> bool {
     // SAFETY: the caller has a live type.
     unsafe { (*class).tp_new }.is_some_and(|own| std::ptr::fn_addr_eq(own, new as ffi::newfunc))
 }

@@ -68,7 +68,7 @@ unsafe extern "C" fn finalize(object: *mut ffi::PyObject) {
 
 fn call_del(object: &Object) -> PyResult<()> {
     let class = object.class().to_owned();
-    let Some(method) = host::lookup(&class, &*host::intern("__del__")?) else { return Ok(()) };
+    let Some(method) = host::lookup(super::as_type(&class), &*host::intern("__del__")?) else { return Ok(()) };
     let bound = method.class().optional_attr("__get__")?.map(|get| get.call(&[&method, object, &class]));
     bound.unwrap_or(Ok(method))?.call(&[]).map(drop)
 }

@@ -3,9 +3,10 @@
 //! A type finds its layout in `tp_cache`: the one field that CPython traverses and frees with the type, but neither
 //! uses nor clears earlier. So a layout outlives every instance.
 
+use super::attributes::Attribute;
 use super::calling::Construction;
 use super::member::Direct;
-use super::{Class, Member, Offsets, Part, mixin, special};
+use super::{Class, Member, Offsets, Part, mixin, short_cuts};
 use crate::host::type_object::TypeObject;
 use crate::host::{self, Object, PyResult, ffi};
 use crate::model::flags::TR_TYPE_NO_NEW;
@@ -13,6 +14,7 @@ use crate::runtime::interpreter::{Interpreter, Lazy};
 use crate::runtime::keeper::{Contents, Keeper, Kept, Visitor, mark};
 use crate::runtime::module::Registry;
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -48,7 +50,8 @@ pub struct Layout {
     /// The class that it was made for. `None` for a Python subclass of mixins.
     pub own: Option<Kept<Class>>,
     pub(super) construction: OnceLock<Construction>,
-    pub(super) specials: special::Table,
+    pub(super) specials: OnceCell<Box<short_cuts::Table>>,
+    pub(super) attributes: OnceCell<Box<[Attribute]>>,
     pub frame: Frame,
     /// In resolution order.
     pub places: Box<[(Kept<Class>, Offsets)]>,
@@ -56,6 +59,8 @@ pub struct Layout {
     pub fields: Box<[Field]>,
     /// If an instance is no more than structs that need no claim, at fixed offsets: where its object members are.
     pub flat: Option<Box<[usize]>>,
+    /// Whether zeroed memory is a new instance already.
+    pub starts_zeroed: bool,
     pub has_destructors: bool,
     pub is_creatable: bool,
     /// The fields' names, as a pickle has them.
@@ -80,10 +85,12 @@ impl Layout {
         let layout = Self {
             own,
             construction: OnceLock::new(),
-            specials: special::Table::default(),
+            specials: OnceCell::new(),
+            attributes: OnceCell::new(),
             frame,
             fields: fields_of(places.iter().copied()),
             flat: flat_objects(&places, &frame),
+            starts_zeroed: frame.block.is_none() && places.iter().all(|(class, _)| class.starts_zeroed()),
             has_destructors: places.iter().any(|(class, _)| class.defines.destructor),
             is_creatable: !places.iter().any(|(class, _)| class.flags.has(TR_TYPE_NO_NEW)),
             places,
@@ -182,7 +189,11 @@ impl Contents for Layout {
 
     fn traverse(&self, visitor: &Visitor) {
         self.registries.iter().for_each(|registry| visitor.visit(registry.object()));
-        self.specials.iter().filter_map(|function| function.get()).for_each(|function| visitor.visit(function));
+        self.specials
+            .get()
+            .into_iter()
+            .flat_map(|table| table.iter().flatten())
+            .for_each(|function| visitor.visit(function));
     }
 }
 
@@ -211,17 +222,40 @@ impl<'a> Instance<'a> {
     /// For a slot or method of a typed class.
     #[inline(always)]
     pub fn expected(object: &'a Object) -> PyResult<Self> {
-        Self::of(object).map_or_else(|| Self::without_data(object), Ok)
+        match Layout::on(object.type_ptr()) {
+            Some(layout) if layout.frame.block.is_none() => Ok(Self { object, layout, base: object.ptr().cast() }),
+            _ => Self::found(object).map(|(layout, base)| Self { object, layout, base }),
+        }
     }
 
-    /// A class that adds nothing to its instances need not be among the bases that decide how they are made.
-    #[cold]
-    fn without_data(object: &'a Object) -> PyResult<Self> {
+    #[inline(never)]
+    fn found(object: &'a Object) -> PyResult<(&'a Layout, *mut u8)> {
+        if let Some(instance) = Self::of(object) {
+            return Ok((instance.layout, instance.base));
+        }
+        // A class that adds nothing to its instances need not be among the bases that decide how they are made.
         let order = host::resolution_order(object.class())?;
         let mut layouts = order.as_tuple().unwrap_or_default().iter().filter_map(|it| Layout::on(it.ptr().cast()));
         match layouts.find(|layout| !layout.has_data()) {
-            Some(layout) => Ok(Self { object, layout, base: object.ptr().cast() }),
+            Some(layout) => Ok((layout, object.ptr().cast())),
             None => Err(host::raise!(PyExc_TypeError, "'{}' object has no C data", object.type_name())),
+        }
+    }
+
+    /// Another object, if it is of the same class and has the same structs.
+    #[inline(always)]
+    pub fn alike(&self, other: &'a Object) -> PyResult<Option<Self>> {
+        #[inline(never)]
+        fn mixed<'a>(layout: &Layout, other: &'a Object) -> PyResult<Option<Instance<'a>>> {
+            // Two instances of one class can differ in layout only after a change of `__class__` or `__bases__`.
+            let classes = |layout: &Layout| Vec::from_iter(layout.places.iter().map(|it| &raw const *it.0));
+            let is_alike = |it: &Instance| std::ptr::eq(it.layout, layout) || classes(it.layout) == classes(layout);
+            Instance::expected(other).map(|other| Some(other).filter(is_alike))
+        }
+        match (other.class().is(self.object.class()), self.layout.frame.block) {
+            (false, _) => Ok(None),
+            (true, None) => Ok(Some(Self { object: other, layout: self.layout, base: other.ptr().cast() })),
+            (true, Some(_)) => mixed(self.layout, other),
         }
     }
 

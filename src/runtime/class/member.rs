@@ -30,14 +30,21 @@ pub struct Member {
     param: OnceLock<Param>,
 }
 
-/// The commonest members, which have code of their own to read and write them.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The commonest members, which can be read as they lie.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Direct {
     Object,
     Int64,
-    Int32,
     Double,
+    Int32,
     No,
+}
+
+/// One member of each of some instances, for as long as they are locked and no code runs.
+pub enum Glimpse<'a, const N: usize> {
+    Objects([&'a Object; N]),
+    Integers([i64; N]),
+    Reals([f64; N]),
 }
 
 /// A member's value. Numbers stay numbers until someone needs an object.
@@ -114,13 +121,18 @@ impl Member {
         self.kind.base == Base::Object
     }
 
-    pub(super) fn direct(&self) -> Direct {
-        let is_int = matches!(self.written.annotation, None | Some("int"));
-        match self.kind.base {
-            Base::Object => Direct::Object,
-            Base::Scalar(Scalar::F64) => Direct::Double,
-            Base::Scalar(Scalar::I64) if is_int => Direct::Int64,
-            Base::Scalar(Scalar::I32) if is_int => Direct::Int32,
+    /// The C number that it is, if Python sees it as that and not as a flag or an enum.
+    pub(super) fn number(&self) -> Option<Scalar> {
+        let is_as_is = |scalar: &Scalar| !scalar.is_integer() || matches!(self.written.annotation, None | Some("int"));
+        self.kind.scalar().filter(|_| self.kind.is_value()).filter(is_as_is)
+    }
+
+    fn direct(&self) -> Direct {
+        match self.number() {
+            Some(Scalar::F64) => Direct::Double,
+            Some(Scalar::I64) => Direct::Int64,
+            Some(Scalar::I32) => Direct::Int32,
+            _ if self.is_object() => Direct::Object,
             _ => Direct::No,
         }
     }
@@ -280,21 +292,45 @@ impl Field {
         self.is_public && self.member.is_storable() && !self.shadowed
     }
 
+    /// `None` if it has to be read with more care.
+    ///
+    /// # Safety
+    /// The instances are locked, and the field is in their layout.
+    #[inline(always)]
+    pub unsafe fn glimpse<'a, const N: usize>(&self, instances: [&Instance<'a>; N]) -> Option<Glimpse<'a, N>> {
+        let (direct, at) = (self.direct.0, instances.map(|instance| instance.base.wrapping_add(self.direct.1)));
+        // SAFETY: the caller's promise, and the field is of this type. Ranges are tested to avoid a jump table.
+        unsafe {
+            if direct <= Direct::Int64 {
+                if direct == Direct::Int64 {
+                    return Some(Glimpse::Integers(at.map(|at| *at.cast())));
+                }
+                let objects = at.map(|at| *at.cast::<*mut host::ffi::PyObject>());
+                return objects
+                    .iter()
+                    .all(|it| !it.is_null())
+                    .then(|| Glimpse::Objects(objects.map(|it| Object::at(it))));
+            }
+            match direct {
+                Direct::Double => Some(Glimpse::Reals(at.map(|at| *at.cast()))),
+                Direct::Int32 => Some(Glimpse::Integers(at.map(|at| (*at.cast::<i32>()).into()))),
+                _ => None,
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn read(&self, instance: &Instance) -> PyResult<Value> {
-        let at = instance.base.wrapping_add(self.direct.1);
-        // SAFETY: the field is in this instance's layout, and of this type.
         let directly = host::locked(
             instance.object,
             #[inline(always)]
-            || unsafe {
-                match self.direct.0 {
-                    Direct::Object => Object::maybe(*at.cast()).map(|object| Value::Object(object.to_owned())),
-                    Direct::Int64 => Some(Value::Integer(*at.cast())),
-                    Direct::Int32 => Some(Value::Integer((*at.cast::<i32>()).into())),
-                    Direct::Double => Some(Value::Real(*at.cast())),
-                    Direct::No => None,
-                }
+            || {
+                // SAFETY: it is locked, and callers take the field from this instance's layout.
+                Some(match unsafe { self.glimpse([instance]) }? {
+                    Glimpse::Objects([object]) => Value::Object(object.to_owned()),
+                    Glimpse::Integers([integer]) => Value::Integer(integer),
+                    Glimpse::Reals([real]) => Value::Real(real),
+                })
             },
         );
         match directly {

@@ -5,6 +5,7 @@
 
 mod accessor;
 mod ancestry;
+mod attributes;
 mod builder;
 mod calling;
 mod claims;
@@ -18,15 +19,17 @@ mod member;
 pub mod mixin;
 mod namespace;
 mod part;
+mod short_cuts;
 mod special;
 mod teardown;
 
+pub use ancestry::as_type;
 pub use builder::{Builder, Draft, once};
-pub use claims::{Claims, Intent, claiming};
+pub use claims::{Claimable, Claims, Intent, claiming};
 pub use construct::new_instance;
 pub use describe::{describe, registered};
 pub use layout::{Field, Instance, Layout};
-pub use member::{Member, Value};
+pub use member::{Glimpse, Member, Value};
 pub use namespace::Namespace;
 pub use part::Part;
 
@@ -68,14 +71,11 @@ pub struct Defines {
     pub traverser: bool,
     pub exporter: bool,
     pub pickling: bool,
-    /// A bit for each name in [`special`].
-    pub specials: u32,
-}
-
-impl Defines {
-    pub fn compares(&self) -> bool {
-        self.specials & special::COMPARISON_BITS != 0
-    }
+    pub comparison: bool,
+    /// Whether it has any method for which CPython has a slot.
+    pub slot: bool,
+    /// Whether it has any other method.
+    pub method: bool,
 }
 
 pub struct Class {
@@ -129,6 +129,11 @@ impl Class {
         self.extent.size > 0 || self.has_state
     }
 
+    fn starts_zeroed(&self) -> bool {
+        let has_value = |member: &Member| member.is_object() || member.written.default.is_some();
+        (!self.has_state || self.has_constructor()) && !self.members.iter().any(has_value)
+    }
+
     /// Whether it has or inherits a typed `__init__`.
     fn has_init(&'static self) -> bool {
         self.derives.has(TR_DERIVE_INIT) || self.lineage().any(|class| class.defines.init)
@@ -159,14 +164,6 @@ impl Class {
         }
     }
 
-    /// The struct, if it can be used without being claimed.
-    #[inline]
-    pub fn open_data(&'static self, object: &Object) -> Option<*mut u8> {
-        self.part_of(object)
-            .filter(|part| self.guard == Guard::Open || self.guard == Guard::Members && part.is_ready())
-            .map(|part| part.data)
-    }
-
     /// Resolves what had to wait for the rest of the module, and picks the code that constructs instances.
     pub fn finish(&'static self) -> Result<(), Failure> {
         let annotations = host::dict()?;
@@ -182,7 +179,11 @@ impl Class {
         for hook in [&self.destructor, &self.traverser, &self.exporter].into_iter().filter_map(OnceLock::get) {
             hook.finished()?;
         }
-        calling::install(self)
+        let Some(layout) = Layout::on(self.native.ptr().cast()).filter(|_| self.native.is(self.public)) else {
+            return Ok(());
+        };
+        attributes::install(self, layout);
+        calling::install(self, layout)
     }
 
     /// Lets go of the plain addresses that the collector is about to make stale.

@@ -2,7 +2,7 @@
 
 use super::{Class, Guard, Offsets};
 use crate::host::turns::Turn;
-use crate::host::{self, Object, PyResult, aside, check_raised, collector, ffi, guard_unraisable, raise, trashcan};
+use crate::host::{self, Caught, Object, PyResult, aside, collector, ffi, guard_unraisable, raise, trashcan};
 use crate::model::flags::TR_READONLY;
 use crate::runtime::abi::TrValue;
 use crate::runtime::function::Call;
@@ -162,8 +162,23 @@ impl<'a> Part<'a> {
     }
 
     /// The caller has claimed it.
+    #[inline(always)]
     pub fn begin_construction(&self) -> PyResult<()> {
-        self.renew().map(|()| self.set_phase(Phase::Constructing))
+        if self.phase() != Phase::Blank || self.state.is_some_and(|state| state.pins.get() > 1) {
+            self.renew()?;
+        }
+        self.set_phase(Phase::Constructing);
+        Ok(())
+    }
+
+    /// A constructor that failed may have taken something already, so the destructor runs then too.
+    #[inline(always)]
+    pub fn end_construction(&self, succeeded: bool) {
+        if !succeeded {
+            aside(|| self.start_over().map_err(host::Raised::clear)).ok();
+        } else if self.phase() == Phase::Constructing {
+            self.set_phase(Phase::Ready);
+        }
     }
 
     /// A second construction starts by ending the first. The caller has claimed it.
@@ -189,15 +204,6 @@ impl<'a> Part<'a> {
         Ok(())
     }
 
-    /// A constructor that failed may have taken something already, so the destructor runs then too.
-    pub fn end_construction(&self, succeeded: bool) {
-        if !succeeded {
-            aside(|| self.start_over().map_err(host::Raised::clear)).ok();
-        } else if self.phase() == Phase::Constructing {
-            self.set_phase(Phase::Ready);
-        }
-    }
-
     fn start_over(&self) -> PyResult<()> {
         self.destroy();
         // SAFETY: each slot is an object member. They are released last, since that can run code.
@@ -217,12 +223,13 @@ impl<'a> Part<'a> {
         }
         self.set_phase(Phase::Closed);
         self.fill_unset();
-        aside(|| {
-            guard_unraisable(Some(self.class.public), || {
-                Call::hook(destructor.finished()?, *self, None, TrValue::ZERO);
-                check_raised().map_err(|raised| destructor.trace(raised))
-            })
+        let indicator = self.class.registry.interpreter.indicator;
+        let earlier = indicator.check().err().and_then(|_| Caught::take());
+        guard_unraisable(Some(self.class.public), || {
+            Call::hook(destructor.finished()?, *self, None, TrValue::ZERO);
+            indicator.check().map_err(|raised| destructor.trace(raised))
         });
+        earlier.map(Caught::restore);
     }
 
     pub fn traverse(&self, visitor: &Visitor) {

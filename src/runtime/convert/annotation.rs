@@ -45,7 +45,7 @@ impl Conversion {
         };
         match (self.shape.form, self.shape.annotation) {
             (Form::Path, _) | (_, None) => {
-                let name = host::aside(named).unwrap_or_else(|| {
+                let name = self.known_class().and_then(|_| host::aside(named)).unwrap_or_else(|| {
                     self.inferred().strip_prefix("collections.abc.").unwrap_or(self.inferred()).into()
                 });
                 if self.shape.nullable { name + " | None" } else { name }

@@ -27,11 +27,13 @@ impl From<Raised> for Reject {
 
 impl Conversion {
     /// Converts where that runs no code and leaves nothing to release. `None` leaves it to [`Self::convert`].
+    ///
+    /// An instance is still to be claimed.
     #[inline]
     pub fn direct(&self, object: &Object) -> Option<TrValue> {
         if self.shape.nullable && object.is_none() {
             return Some(if matches!(self.shape.form, Form::Object) {
-                TrValue::of_pointer(object)
+                TrValue::within(object, object)
             } else {
                 TrValue::NULL
             });
@@ -39,8 +41,8 @@ impl Conversion {
         match self.shape.form {
             Form::Number(scalar) => number::direct(scalar, object),
             Form::Flag(_) => number::direct(Scalar::Bool, object),
-            Form::Object => self.plainly_admits(object).then(|| TrValue::of_pointer(object)),
-            Form::Instance(class) => class.open_data(object).map(|data| TrValue::of_pointer(data)),
+            Form::Object => self.plainly_admits(object).then(|| TrValue::within(object, object)),
+            Form::Instance(class) => class.part_of(object).map(|part| TrValue::within(object, part.data)),
             Form::Text(framing) => frame(object.cached_text()?, framing).ok(),
             Form::Bytes(framing) => frame(object.exact_bytes()?, framing).ok(),
             Form::Buffer { item: None, writable: false, .. } if self.plainly_admits(object) => {

@@ -30,12 +30,15 @@ pub unsafe fn load(scalar: Scalar, at: *const u8) -> TrValue {
 pub unsafe fn store(scalar: Scalar, at: *mut u8, value: &TrValue) {
     // SAFETY: the caller's promise.
     unsafe {
-        match scalar {
-            Scalar::I64 | Scalar::U64 | Scalar::F64 => *at.cast() = value.natural,
-            Scalar::I32 | Scalar::U32 => *at.cast() = value.natural as u32,
-            Scalar::F32 => *at.cast() = value.real as f32,
-            Scalar::I16 | Scalar::U16 => *at.cast() = value.natural as u16,
-            Scalar::I8 | Scalar::U8 | Scalar::Bool => *at = value.natural as u8,
+        // A jump table would cost the commonest as much as a call.
+        if 1 << scalar as u32 & (1 << Scalar::I64 as u32 | 1 << Scalar::U64 as u32 | 1 << Scalar::F64 as u32) != 0 {
+            return *at.cast() = value.natural;
+        }
+        match scalar.size() {
+            _ if scalar == Scalar::F32 => *at.cast() = value.real as f32,
+            4 => *at.cast() = value.natural as u32,
+            2 => *at.cast() = value.natural as u16,
+            _ => *at = value.natural as u8,
         }
     }
 }
@@ -57,12 +60,17 @@ pub unsafe fn to_python(scalar: Scalar, at: *const u8) -> PyResult<Owned> {
 }
 
 /// Converts the exact builtin types, which runs no code. `None` leaves the rest, and every refusal, to [`convert`].
-#[inline]
+#[inline(always)]
 pub fn direct(scalar: Scalar, object: &Object) -> Option<TrValue> {
     match scalar {
-        Scalar::Bool => object.class().is(builtin!(PyBool_Type)).then(|| truth(object.is(host::boolean(true)))),
-        Scalar::F32 | Scalar::F64 => real(scalar, object.exact_float().or_else(|| Some(object.small_int()? as f64))?),
-        _ => integer(scalar, object.wide_int()?),
+        Scalar::Bool => object.as_bool().map(truth),
+        Scalar::F32 | Scalar::F64 => {
+            real(scalar, object.exact_float().or_else(|| host::rarely(Some(object.compact_int()? as f64)))?)
+        }
+        _ => match object.compact_int() {
+            Some(compact) => integer(scalar, compact.into()),
+            None => object.int_between(scalar.range().0, scalar.range().1).map(|natural| TrValue { natural }),
+        },
     }
 }
 

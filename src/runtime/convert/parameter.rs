@@ -9,15 +9,17 @@ use crate::refuse;
 use crate::runtime::abi::TrValue;
 use crate::runtime::keeper::{Held, Kept};
 use crate::runtime::module::{Attempt, blame, identifier, literal};
+use std::mem::MaybeUninit;
 
 #[derive(Clone)]
 pub struct Param {
-    /// For an instance in first place, this is good only once the instance is claimed.
     pub quick: Quick,
     /// The address of `name`, or 0 if it cannot be passed by that.
     pub keyword: usize,
     /// The default as C receives it, if that never changes.
     pub preset: Option<TrValue>,
+    /// `None` as C receives it, if that is admitted.
+    pub none: Option<TrValue>,
     /// Its place among the C parameters.
     pub place: usize,
     pub name: Owned,
@@ -31,8 +33,9 @@ impl Param {
         let name = identifier(written.name)?;
         let keyword =
             if matches!(written.passing, Passing::Either | Passing::KeywordOnly) { name.ptr().addr() } else { 0 };
-        let quick = if written.is_omittable() { Quick::NONE } else { Quick::of(&conversion, place == 0) };
-        let mut param = Self { quick, keyword, name, preset: None, default: None, place, written, conversion };
+        let quick = if written.is_omittable() { Quick::NONE } else { Quick::of(&conversion) };
+        let none = conversion.direct(host::none());
+        let mut param = Self { quick, keyword, name, preset: None, none, default: None, place, written, conversion };
         if let Form::Converted(converter, _) = conversion.shape.form
             && converter.functions.from_python.is_none()
         {
@@ -59,6 +62,16 @@ impl Param {
             _ => self.conversion.convert(default, &mut super::Leftovers::default()).map(drop),
         };
         outcome.map_err(|reject| self.conversion.refuse(reject, "the default", default))
+    }
+
+    /// [`Quick::fill`], and `None` too.
+    #[inline(always)]
+    pub fn fill(&self, shape: u32, object: &Object, value: &mut MaybeUninit<TrValue>) -> Option<()> {
+        if !self.quick.fill(shape, object, value) {
+            std::hint::cold_path();
+            value.write(self.none.filter(|_| shape >= Quick::POINTER && object.is_none())?);
+        }
+        Some(())
     }
 
     /// [`Conversion::direct`], knowing that `...` stands for an argument left out.

@@ -5,7 +5,7 @@ use crate::host::{self, Object, builtin, ffi};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
-use crate::runtime::class::{Class, Guard, Instance};
+use crate::runtime::class::{Class, Instance};
 use std::hint::cold_path;
 use std::mem::MaybeUninit;
 
@@ -35,8 +35,9 @@ pub struct Quick {
     class: *mut ffi::PyTypeObject,
     /// The least integer, the offset of the struct, or the address of the mixin's [`Class`].
     start: i64,
-    /// How far above the least an integer may be.
+    /// How far above the least a signed integer may be.
     span: u64,
+    greatest: u64,
 }
 
 impl Quick {
@@ -44,10 +45,10 @@ impl Quick {
     pub(crate) const ANY: u32 = 3;
     pub(crate) const DOUBLE: u32 = Sort::Double as u32;
     pub(crate) const POINTER: u32 = Sort::Pointer as u32;
-    pub(crate) const NONE: Self = Self { sort: Sort::Other, class: std::ptr::null_mut(), start: 0, span: 0 };
+    pub(crate) const NONE: Self =
+        Self { sort: Sort::Other, class: std::ptr::null_mut(), start: 0, span: 0, greatest: 0 };
 
-    /// `is_claimed` says that whoever uses it has already seen to an instance's guard.
-    pub(super) fn of(conversion: &Conversion, is_claimed: bool) -> Self {
+    pub(super) fn of(conversion: &Conversion) -> Self {
         let taking = |sort, class: &Object| Self { sort, class: class.ptr().cast(), ..Self::NONE };
         match (conversion.shape.form, conversion.accepts) {
             (Form::Number(Scalar::F64), _) => taking(Sort::Double, builtin!(PyFloat_Type)),
@@ -56,7 +57,7 @@ impl Quick {
             (Form::Number(scalar), _) => {
                 let (start, greatest) = scalar.range();
                 let span = greatest.min(i64::MAX as u64).wrapping_sub(start as u64);
-                Self { start, span, ..taking(Sort::Integer, builtin!(PyLong_Type)) }
+                Self { start, span, greatest, ..taking(Sort::Integer, builtin!(PyLong_Type)) }
             }
             (Form::Text(Framing::Terminated), _) => taking(Sort::TerminatedText, builtin!(PyUnicode_Type)),
             (Form::Text(Framing::Sized | Framing::Counted(_)), _) => taking(Sort::Text, builtin!(PyUnicode_Type)),
@@ -64,7 +65,6 @@ impl Quick {
                 Self { sort: Sort::Bytes, ..Self::NONE }
             }
             (Form::Instance(class), _) => match class.offsets {
-                _ if class.guard != Guard::Open && !is_claimed => taking(Sort::Other, class.public),
                 Some(offsets) if !class.extent.is_over_aligned() => {
                     Self { start: offsets.data as i64, ..taking(Sort::Pointer, class.native) }
                 }
@@ -133,16 +133,19 @@ impl Quick {
         if sort as u8 <= Sort::Double as u8 {
             if sort == Sort::Integer {
                 let fits = |integer: &i64| integer.wrapping_sub(self.start) as u64 <= self.span;
-                return object.small_int().filter(fits).is_some_and(|integer| word(integer as u64));
+                return match object.compact_int() {
+                    Some(integer) => fits(&integer) && word(integer as u64),
+                    None => object.int_between(self.start, self.greatest).is_some_and(word),
+                };
             }
             return real(object).is_some_and(|real| word(real.to_bits()));
         }
         if sort == Sort::Pointer {
             let data = object.ptr().wrapping_byte_offset(self.start as isize);
-            return self.is_base_of(object) && put(value, TrValue::of_pointer(data));
+            return self.is_base_of(object) && put(value, TrValue::within(object, data));
         }
         if sort == Sort::Anything {
-            return put(value, TrValue::of_pointer(object));
+            return put(value, TrValue::within(object, object));
         }
         if sort as u8 >= Sort::Text as u8 {
             let Some(text) = object.cached_text() else { return false };
@@ -154,9 +157,9 @@ impl Quick {
                 let class = unsafe { &*std::ptr::with_exposed_provenance::<Class>(self.start as usize) };
                 Instance::of(object)
                     .and_then(|it| it.part(class))
-                    .is_some_and(|it| put(value, TrValue::of_pointer(it.data)))
+                    .is_some_and(|it| put(value, TrValue::within(object, it.data)))
             }
-            Sort::Bool => self.is_exactly(object) && word(object.is(host::boolean(true)).into()),
+            Sort::Bool => object.as_bool().is_some_and(|truth| word(truth.into())),
             Sort::Single => real(object).is_some_and(|real| (real as f32).is_finite() && word(real.to_bits())),
             Sort::Bytes => object.exact_bytes().is_some_and(|bytes| put(value, TrValue::of_slice(bytes))),
             _ => false,

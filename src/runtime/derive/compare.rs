@@ -2,7 +2,7 @@
 
 use super::{Method, enter, method};
 use crate::host::{self, Object, Owned, PyResult, ffi, guard};
-use crate::runtime::class::{Instance, Value};
+use crate::runtime::class::{Field, Glimpse, Instance, Value};
 use std::cmp::Ordering;
 use std::ffi::c_int;
 
@@ -54,22 +54,49 @@ fn differs(instance: Instance, other: &Object) -> PyResult<Owned> {
 
 #[inline(always)]
 fn compare(left: Instance, other: &Object, operator: c_int) -> PyResult<Owned> {
-    // Two instances of one class can differ in layout only after a change of `__class__` or `__bases__`.
-    let is_alike = |right: &Instance| {
-        right.layout.places.iter().map(|it| &raw const *it.0).eq(left.layout.places.iter().map(|it| &raw const *it.0))
-    };
-    let right = other.class().is(left.object.class()).then(|| Instance::expected(other)).transpose()?;
-    let Some(right) = right.filter(|right| std::ptr::eq(right.layout, left.layout) || is_alike(right)) else {
-        return Ok(host::not_implemented().to_owned());
-    };
-    let mut ordering = Some(Ordering::Equal);
-    for field in left.layout.fields.iter().filter(|field| field.is_public && !other.is(left.object)) {
-        ordering = match (field.read(&left)?, field.read(&right)?) {
+    let Some(right) = left.alike(other)? else { return Ok(host::not_implemented().to_owned()) };
+    let mut fields = if other.is(left.object) { &[] } else { &*left.layout.fields };
+    host::locked_some(Some(left.object), Some(other), || {
+        while let [first, rest @ ..] = fields
+            // SAFETY: both are locked, and have this layout.
+            && (!first.is_public || unsafe { first.glimpse([&left, &right]) }.is_some_and(is_plainly_equal))
+        {
+            fields = rest;
+        }
+    });
+    if fields.is_empty() {
+        Ok(verdict(Some(Ordering::Equal), operator))
+    } else {
+        compare_fields(fields, left, right, operator)
+    }
+}
+
+#[inline(always)]
+fn is_plainly_equal(pair: Glimpse<2>) -> bool {
+    match pair {
+        Glimpse::Objects([left, right]) => left.is(right) || are_equal_texts(left, right) == Some(true),
+        Glimpse::Integers([left, right]) => left == right,
+        Glimpse::Reals([left, right]) => left == right,
+    }
+}
+
+#[inline(always)]
+fn are_equal_texts(left: &Object, right: &Object) -> Option<bool> {
+    Some(host::are_same(left.ready_text()?, right.ready_text()?))
+}
+
+#[inline(never)]
+fn compare_fields(fields: &[Field], left: Instance, right: Instance, operator: c_int) -> PyResult<Owned> {
+    for field in fields.iter().filter(|field| field.is_public) {
+        let ordering = match (field.read(&left)?, field.read(&right)?) {
             (Value::Integer(left), Value::Integer(right)) => Some(left.cmp(&right)),
             (Value::Real(left), Value::Real(right)) => left.partial_cmp(&right),
             (left, right) => {
                 let (left, right) = (left.into_object()?, right.into_object()?);
-                match (are_equal(&left, &right)?, operator) {
+                match (
+                    are_equal_texts(&left, &right).map_or_else(|| host::deeper(|| left.equals(&right)), Ok)?,
+                    operator,
+                ) {
                     (true, _) => continue,
                     (false, ffi::Py_EQ | ffi::Py_NE) => None,
                     (false, _) => return host::deeper(|| left.compare(&right, operator)),
@@ -77,29 +104,21 @@ fn compare(left: Instance, other: &Object, operator: c_int) -> PyResult<Owned> {
             }
         };
         if ordering != Some(Ordering::Equal) {
-            break;
+            return Ok(verdict(ordering, operator));
         }
     }
-    let holds = match operator {
-        ffi::Py_EQ => ordering == Some(Ordering::Equal),
-        ffi::Py_NE => ordering != Some(Ordering::Equal),
-        ffi::Py_LT => ordering.is_some_and(Ordering::is_lt),
-        ffi::Py_LE => ordering.is_some_and(Ordering::is_le),
-        ffi::Py_GT => ordering.is_some_and(Ordering::is_gt),
-        _ => ordering.is_some_and(Ordering::is_ge),
-    };
-    Ok(host::boolean(holds).to_owned())
+    Ok(verdict(Some(Ordering::Equal), operator))
 }
 
 #[inline(always)]
-fn are_equal(left: &Object, right: &Object) -> PyResult<bool> {
-    if left.is(right) {
-        return Ok(true);
-    }
-    match (left.ready_text(), right.ready_text()) {
-        (Some(left), Some(right)) => Ok(left == right),
-        _ => host::deeper(|| left.equals(right)),
-    }
+fn verdict(ordering: Option<Ordering>, operator: c_int) -> Owned {
+    let holding = match ordering {
+        Some(Ordering::Less) => 1 << ffi::Py_LT | 1 << ffi::Py_LE | 1 << ffi::Py_NE,
+        Some(Ordering::Equal) => 1 << ffi::Py_LE | 1 << ffi::Py_EQ | 1 << ffi::Py_GE,
+        Some(Ordering::Greater) => 1 << ffi::Py_GT | 1 << ffi::Py_GE | 1 << ffi::Py_NE,
+        None => 1 << ffi::Py_NE,
+    };
+    host::boolean(holding >> operator & 1 == 1).to_owned()
 }
 
 /// The xxHash rounds that CPython's tuple uses on 64-bit builds.
@@ -107,24 +126,31 @@ fn are_equal(left: &Object, right: &Object) -> PyResult<bool> {
 fn hash(instance: Instance) -> PyResult<isize> {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
     let (mut sum, mut count) = (PRIMES[2], 0);
-    for field in instance.layout.fields.iter().filter(|field| field.is_public) {
-        let lane = hash_of(field.read(&instance)?)? as u64;
-        sum = sum.wrapping_add(lane.wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0]);
-        count += 1;
-    }
+    host::locked(instance.object, || {
+        for field in instance.layout.fields.iter().filter(|field| field.is_public) {
+            // SAFETY: it is locked, and has this layout.
+            let known = match unsafe { field.glimpse([&instance]) } {
+                Some(Glimpse::Objects([object])) => object.known_text_hash(),
+                // An int below the hash modulus is its own hash.
+                Some(Glimpse::Integers([integer @ 0..0x1000_0000_0000_0000])) => Some(integer as isize),
+                _ => None,
+            };
+            let lane = known.map_or_else(|| hash_of(field, instance), Ok)? as u64;
+            sum = sum.wrapping_add(lane.wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0]);
+            count += 1;
+        }
+        PyResult::Ok(())
+    })?;
     let hash = sum.wrapping_add(count ^ (PRIMES[2] ^ 3_527_539)) as isize;
     Ok(if hash == -1 { 1_546_275_796 } else { hash })
 }
 
-#[inline(always)]
-fn hash_of(value: Value) -> PyResult<isize> {
-    match value {
-        // An int below the hash modulus is its own hash.
-        Value::Integer(integer) if (0..1 << 60).contains(&integer) => Ok(integer as isize),
+#[inline(never)]
+fn hash_of(field: &Field, instance: Instance) -> PyResult<isize> {
+    match field.read(&instance)? {
         // A NaN object hashes by its address, and this one has none that lasts.
         Value::Real(real) if real.is_nan() => Ok(0),
         Value::Object(object) if !object.is_atom() => host::deeper(|| object.hash()),
-        Value::Object(object) => object.known_text_hash().map_or_else(|| object.hash(), Ok),
-        number => number.into_object()?.hash(),
+        other => other.into_object()?.hash(),
     }
 }

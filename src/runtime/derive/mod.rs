@@ -10,9 +10,10 @@ pub mod init;
 pub mod pickle;
 mod repr;
 
-use super::class::{Class, Defines, Instance, Layout, Namespace};
+use super::class::{Class, Defines, Instance, Layout, Namespace, as_type};
 use super::failure::Failure;
 use super::keeper::Kept;
+use crate::host::type_object::TypeObject;
 use crate::host::{self, Object, Owned, PyResult, ffi, guard, py};
 use crate::model::flags::*;
 
@@ -58,7 +59,7 @@ impl Method {
     }
 
     /// Whether it is what `class` has under its name.
-    fn serves(&'static self, class: &Object) -> PyResult<bool> {
+    fn serves(&'static self, class: &TypeObject) -> PyResult<bool> {
         let found = host::lookup(class, &*host::intern(self.name())?);
         let descriptor = found.filter(|found| found.class().is(host::builtin!(PyMethodDescr_Type)));
         // SAFETY: it is a method descriptor.
@@ -102,7 +103,7 @@ pub fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Result<()
 
 /// Points CPython's slots straight at the derived methods, where those are what the class has.
 pub fn install_slots(class: Kept<Class>) -> PyResult<()> {
-    let (derives, native) = (class.derives, class.native);
+    let (derives, native) = (class.derives, as_type(class.native));
     let all_serve =
         |methods: &'static [Method]| methods.iter().try_fold(true, |all, it| PyResult::Ok(all && it.serves(native)?));
     // SAFETY: no other thread has the type yet.
@@ -114,7 +115,7 @@ pub fn install_slots(class: Kept<Class>) -> PyResult<()> {
         slots.tp_hash = Some(compare::hash_slot);
     }
     let is_all_derived = Layout::on(slots).is_some_and(|layout| layout.frame.foreign.is_none())
-        && class.lineage().all(|class| !class.defines.compares());
+        && class.lineage().all(|class| !class.defines.comparison);
     if derives.has(TR_DERIVE_EQ) && is_all_derived {
         slots.tp_richcompare =
             Some(if derives.has(TR_DERIVE_ORDER) { compare::slot::<true> } else { compare::slot::<false> });

@@ -49,8 +49,15 @@ impl Text {
             return self.push(&[itoa::Buffer::new().format(integer).as_bytes()]);
         }
         let object = value.into_object()?;
-        let needs_no_escape =
-            |text: &&[u8]| text.iter().all(|byte| matches!(byte, b' '..=b'~') && !matches!(byte, b'\'' | b'\\'));
+        static IS_PLAIN: [bool; 256] = {
+            let (mut table, mut byte) = ([false; 256], b' ');
+            while byte <= b'~' {
+                table[byte as usize] = !matches!(byte, b'\'' | b'\\');
+                byte += 1;
+            }
+            table
+        };
+        let needs_no_escape = |text: &&[u8]| text.iter().all(|&byte| IS_PLAIN[usize::from(byte)]);
         match object.ready_text().filter(needs_no_escape) {
             Some(text) => self.push(&[b"'", text, b"'"]),
             None => self.push_string(&*object.repr()?),

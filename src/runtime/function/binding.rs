@@ -8,7 +8,6 @@ use crate::runtime::abi::TrValue;
 use crate::runtime::convert::{Param, Quick};
 use smallvec::SmallVec;
 use std::mem::MaybeUninit;
-use std::sync::OnceLock;
 
 /// The most parameters that the quick paths are specialised for.
 pub(crate) const MAX_UNROLLED: usize = 8;
@@ -52,14 +51,27 @@ impl<'a> Arguments<'a> {
         Self { start: positional.as_ptr(), positional: positional.len(), names: None }
     }
 
+    /// The arguments, if there are `N` and all are positional.
+    #[inline(always)]
+    pub fn exactly<const N: usize>(self) -> Option<[&'a Object; N]> {
+        // SAFETY: it has that many.
+        (self.positional == N && self.names.is_none()).then(|| std::array::from_fn(|at| unsafe { *self.start.add(at) }))
+    }
+
     /// Runs `work` with `first` put before the others.
-    #[inline]
+    #[inline(always)]
     pub fn after<R>(self, first: &Object, work: impl FnOnce(Arguments) -> PyResult<R>) -> PyResult<R> {
-        let mut all = SmallVec::<[&Object; 8]>::new();
-        all.try_reserve(self.all().len() + 1).map_err(|_| host::no_memory())?;
-        all.push(first);
-        all.extend_from_slice(self.all());
-        work(Arguments { start: all.as_ptr(), positional: self.positional + 1, names: self.names })
+        let (rest, mut room, mut spilled) = (self.all(), [first; MAX_UNROLLED], Vec::new());
+        let start = if rest.len() < room.len() {
+            // A copy of a known length needs no call.
+            (1..MAX_UNROLLED).for_each(|index| room[index] = rest.get(index - 1).unwrap_or(&first));
+            room.as_ptr()
+        } else {
+            spilled.try_reserve(rest.len() + 1).map_err(|_| host::no_memory())?;
+            spilled.extend([first].iter().chain(rest));
+            spilled.as_ptr()
+        };
+        work(Arguments { start, positional: self.positional + 1, names: self.names })
     }
 
     /// The first positional argument, and the others.
@@ -112,8 +124,8 @@ pub struct Parameters {
     pub required: usize,
     /// Whether there is a `*args` or a `**kwargs`.
     pub has_extras: bool,
-    /// The quick entry that suits them, for when the first argument has been claimed.
-    pub(super) once_claimed: OnceLock<ffi::vectorcallfunc>,
+    /// Each of the first parameters' [`Param::keyword`], side by side to be searched at once.
+    keywords: [usize; MAX_UNROLLED],
 }
 
 /// Room for the objects of a call that does not give them all in order.
@@ -143,7 +155,7 @@ impl Parameters {
             positional: up_to(Passing::Either),
             required: list.iter().rposition(|param| param.default.is_none()).map_or(0, |last| last + 1),
             has_extras,
-            once_claimed: OnceLock::new(),
+            keywords: std::array::from_fn(|index| list.get(index).map_or(0, |param| param.keyword)),
             list,
         })
     }
@@ -229,47 +241,40 @@ impl Parameters {
         unsafe { &*self.list.as_ptr().cast() }
     }
 
-    /// Whether there is an argument for each of `N` parameters, by position.
-    #[inline(always)]
-    pub fn is_straight<const N: usize>(arguments: Arguments) -> bool {
-        arguments.positional == N && arguments.names.is_none()
-    }
-
-    /// Converts arguments that [`Self::is_straight`] accepts, where no code has to run. `SHAPES` has two bits of
-    /// [`Quick::shape`] for each parameter. Anything unusual gives `None`, with nothing done.
+    /// Converts an argument for each parameter, where no code has to run. `SHAPES` has two bits of [`Quick::shape`]
+    /// for each. Anything unusual gives `None`, with nothing done.
     ///
     /// # Safety
-    /// There are `N` parameters, all positional, which have those shapes.
+    /// There are `N` parameters, which have those shapes.
     #[inline(always)]
-    pub unsafe fn fill_straight<'a, const N: usize, const SHAPES: u32>(
+    pub unsafe fn fill_straight<const N: usize, const SHAPES: u32>(
         &self,
-        arguments: Arguments<'a>,
+        objects: [&Object; N],
         values: &mut [MaybeUninit<TrValue>; N],
-    ) -> Option<[Option<&'a Object>; N]> {
+    ) -> Option<()> {
         // SAFETY: the caller's promise.
-        let (list, objects) = unsafe { (self.array::<N>(), std::array::from_fn(|index| *arguments.start.add(index))) };
-        unrolled!(index < N => list[index].quick.fill(Quick::shape_in(SHAPES, index), objects[index], &mut values[index]).then_some(())?);
-        Some(objects.map(Some))
+        let list = unsafe { self.array::<N>() };
+        unrolled!(index < N => list[index].fill(Quick::shape_in(SHAPES, index), objects[index], &mut values[index])?);
+        Some(())
     }
 
     /// As [`Self::fill_straight`], with defaults, and if `NAMED` with keywords that come in the parameters' order.
     ///
     /// # Safety
-    /// There are `N` parameters, which have those shapes. Unless `NAMED`, there are no keywords.
+    /// As for that. Unless `NAMED`, there are no keywords.
     #[inline(always)]
     #[allow(unused_assignments, reason = "the step after the last parameter")]
-    pub unsafe fn fill<'a, const N: usize, const SHAPES: u32, const NAMED: bool>(
+    pub unsafe fn fill<const N: usize, const SHAPES: u32, const NAMED: bool>(
         &self,
-        arguments: Arguments<'a>,
+        arguments: Arguments,
         values: &mut [MaybeUninit<TrValue>; N],
-    ) -> Option<[Option<&'a Object>; N]> {
+    ) -> Option<()> {
         // SAFETY: the caller's promise.
         let (list, given) = (unsafe { self.array::<N>() }, arguments.positional);
         if given > self.positional {
             return None;
         }
-        let (mut names, mut next, mut objects) =
-            (if NAMED { arguments.names() } else { &[] }, arguments.start, [None; N]);
+        let (mut names, mut next) = (if NAMED { arguments.names() } else { &[] }, arguments.start);
         unrolled!(index < N => {
             let param = &list[index];
             let is_named = || names.split_first().filter(|(name, _)| name.ptr().addr() == param.keyword);
@@ -277,41 +282,32 @@ impl Parameters {
                 // SAFETY: there is a value for each position and each name.
                 let object = unsafe { if NAMED { *next } else { *arguments.start.add(index) } };
                 next = next.wrapping_add(1);
-                param.quick.fill(Quick::shape_in(SHAPES, index), object, &mut values[index]).then_some(())?;
-                objects[index] = Some(object);
+                param.fill(Quick::shape_in(SHAPES, index), object, &mut values[index])?;
             } else {
                 values[index].write(param.preset?);
             }
         });
-        names.is_empty().then_some(objects)
+        names.is_empty().then_some(())
     }
 
     /// As [`Self::fill`], for any call, and with every conversion that runs no code.
     #[inline(never)]
-    pub fn fill_widely<'a>(
-        &self,
-        arguments: Arguments<'a>,
-        values: &mut [MaybeUninit<TrValue>; MAX_UNROLLED],
-    ) -> Option<[Option<&'a Object>; MAX_UNROLLED]> {
-        let mut objects = [None; MAX_UNROLLED];
-        if arguments.positional > self.positional {
+    pub fn fill_widely(&self, arguments: Arguments, values: &mut [MaybeUninit<TrValue>; MAX_UNROLLED]) -> Option<()> {
+        let (given, mut named) = (&arguments.all()[..arguments.positional], [None; MAX_UNROLLED]);
+        if given.len() > self.positional {
             return None;
         }
-        objects
-            .iter_mut()
-            .zip(&arguments.all()[..arguments.positional])
-            .for_each(|(place, &object)| *place = Some(object));
         for (name, object) in arguments.keywords() {
-            let index = self.list.iter().position(|param| param.keyword == name.ptr().addr())?;
-            objects[index].replace(object).is_none().then_some(())?;
+            let index = self.keywords.iter().position(|&keyword| keyword == name.ptr().addr())?;
+            (index >= given.len() && named[index].replace(object).is_none()).then_some(())?;
         }
-        for ((param, object), value) in self.list.iter().zip(objects).zip(values) {
-            match object {
+        for (index, (param, value)) in self.list.iter().zip(values).enumerate() {
+            match given.get(index).copied().or(named[index]) {
                 Some(object) if param.quick.fill(Quick::ANY, object, value) => {}
                 Some(object) => _ = value.write(param.direct(object)?),
                 None => _ = value.write(param.preset?),
             }
         }
-        Some(objects)
+        Some(())
     }
 }

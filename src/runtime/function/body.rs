@@ -2,6 +2,7 @@
 
 use super::overload::Thunk;
 use super::result::{self, Results};
+use super::run::Care;
 use super::{Definition, Overload, Owner, Parameters, Purpose, Source};
 use crate::model::declaration::{Declaration, Declared};
 use crate::model::expression::unquoted;
@@ -29,6 +30,8 @@ pub struct Body {
     pub parameters: Parameters,
     pub action: Action,
     pub results: Results,
+    /// For the quick paths, which cannot take it if this is `None`.
+    pub(super) care: Option<Care>,
     pub takes_call: bool,
     /// The number of C parameters.
     pub width: usize,
@@ -45,7 +48,7 @@ impl Body {
                 let (width, results) = (list.len(), Results::nothing(overload.registry));
                 let action = Action::Initialize(members);
                 let parameters = Parameters::new(list)?;
-                Ok(Some(Box::new(Self { parameters, action, results, takes_call: false, width, overload })))
+                Ok(Some(Box::new(Self { parameters, action, results, care: None, takes_call: false, width, overload })))
             }
             _ => unreachable!("only a class derives a function"),
         }
@@ -86,6 +89,7 @@ impl Body {
             list.push(param(overload, index, input, complete).map_err(|unfit| unfit.map(within))?);
         }
         Ok(Some(Box::new(Self {
+            care: Care::of(&list, overload.purpose, matches!(plan.result.form, Form::Nothing)),
             parameters: Parameters::new(list.into())?,
             action: Action::Thunk(definition.thunk),
             results: Results::new(registry, &plan, common, complete)?,

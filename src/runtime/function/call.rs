@@ -1,7 +1,7 @@
 //! One call in progress: what it holds until it is over, and what `TrCall *` gives the C function.
 
 use super::{Action, Body, Owner, Purpose};
-use crate::host::{self, Block, Object, Owned, PyResult, builtin, check_raised, exit::parking, raise};
+use crate::host::{self, Block, FREE_THREADED, Object, Owned, PyResult, builtin, check_raised, exit::parking, raise};
 use crate::model::flags::*;
 use crate::model::form::Form;
 use crate::runtime::abi::TrValue;
@@ -9,7 +9,7 @@ use crate::runtime::class::{Claims, Class, Guard, Instance, Intent, Part};
 use crate::runtime::convert::{Leftover, Leftovers};
 use crate::runtime::keeper::{Kept, Visitor};
 use crate::runtime::module::Registry;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ffi::c_void;
 
 pub struct Call<'a> {
@@ -17,10 +17,8 @@ pub struct Call<'a> {
     /// `self` or `cls`.
     pub(super) receiver: Option<&'a Object>,
     /// Before `leftovers`, which keep some of the claimed objects alive.
-    pub(super) claims: Claims<'a>,
-    /// Whether any argument has a claim.
-    pub(super) has_claims: bool,
-    pub(super) leftovers: RefCell<Leftovers>,
+    claims: OnceCell<Claims<'a>>,
+    leftovers: OnceCell<RefCell<Leftovers>>,
     /// What `TrCall_Return` gave.
     pub(super) instead: Cell<Option<Owned>>,
     visitor: Option<&'a Visitor>,
@@ -29,8 +27,19 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     #[inline(always)]
     pub(super) fn new(body: Kept<Body>) -> Self {
-        let (claims, leftovers) = (Claims::default(), RefCell::default());
-        Self { body, receiver: None, claims, has_claims: false, leftovers, instead: Cell::new(None), visitor: None }
+        let (claims, leftovers) = (OnceCell::new(), OnceCell::new());
+        Self { body, receiver: None, claims, leftovers, instead: Cell::new(None), visitor: None }
+    }
+
+    /// Many calls need neither this nor the next, so each is set up at its first use.
+    #[inline(always)]
+    pub(super) fn claims(&self) -> &Claims<'a> {
+        self.claims.get_or_init(Claims::default)
+    }
+
+    #[inline(always)]
+    pub(super) fn leftovers(&self) -> RefMut<'_, Leftovers> {
+        self.leftovers.get_or_init(RefCell::default).borrow_mut()
     }
 
     /// # Safety
@@ -50,10 +59,11 @@ impl<'a> Call<'a> {
     }
 
     /// Runs a destructor, a traverser or an exporter on a part that the caller has the right to.
+    #[inline(always)]
     pub fn hook(body: Kept<Body>, part: Part<'a>, visitor: Option<&'a Visitor>, extra: TrValue) {
         let mut call = Self::new(body);
         (call.receiver, call.visitor) = (Some(part.object), visitor);
-        call.claims.add_entered(part);
+        body.takes_call.then(|| call.claims().add_entered(part));
         let mut values = [TrValue::ZERO, TrValue::of_pointer(part.data), extra];
         // SAFETY: registration checked the shape: an optional call, the struct, and for an exporter its view.
         unsafe { call.run(values[usize::from(!body.takes_call)..].as_mut_ptr(), std::ptr::null_mut()) };
@@ -81,13 +91,13 @@ impl<'a> Call<'a> {
     pub fn allocate(&self, size: usize) -> Option<*mut u8> {
         let block = Block::try_new(size, align_of::<u128>().max(16))?;
         let address = block.ptr();
-        let mut leftovers = self.leftovers.borrow_mut();
+        let mut leftovers = self.leftovers();
         leftovers.make_room().then(|| leftovers.push(Leftover::Memory(block))).map(|_| address)
     }
 
     /// For one more object.
     fn make_room(&self) -> PyResult<()> {
-        if self.leftovers.borrow_mut().make_room() && self.claims.make_room() { Ok(()) } else { Err(host::no_memory()) }
+        if self.leftovers().make_room() && self.claims().make_room() { Ok(()) } else { Err(host::no_memory()) }
     }
 
     fn any_receiver(&self) -> PyResult<&'a Object> {
@@ -105,7 +115,7 @@ impl<'a> Call<'a> {
     /// The object around a struct that this call was given, or made.
     pub fn object_around(&self, class: Option<Kept<Class>>, data: *const u8) -> PyResult<&'a Object> {
         let part =
-            self.claims.find(|part| part.data.cast_const() == data && class.is_none_or(|class| class.is(part.class)));
+            self.claims().find(|part| part.data.cast_const() == data && class.is_none_or(|class| class.is(part.class)));
         match part {
             Some(part) if self.receiver.is_some_and(|receiver| receiver.is(part.object)) => self.receiver(),
             Some(part) => Ok(part.object),
@@ -134,7 +144,7 @@ impl<'a> Call<'a> {
         let part = Instance::of(object).and_then(|it| it.parts().find(|part| self.means(name, size, part.class)));
         let part =
             part.ok_or_else(|| raise!(PyExc_TypeError, "'{}' object has no {name} struct", object.type_name()))?;
-        if self.claims.find(|known| known.data == part.data && known.class.is(part.class)).is_some() {
+        if self.claims().find(|known| known.data == part.data && known.class.is(part.class)).is_some() {
             return Ok(part.data);
         }
         if self.body.flags().has(TR_RELEASE_GIL) && part.class.guard != Guard::Locked {
@@ -146,9 +156,9 @@ impl<'a> Call<'a> {
         }
         self.make_room()?;
         if receiver.is_none() {
-            self.leftovers.borrow_mut().push(Leftover::Object(object.to_owned()));
+            self.leftovers().push(Leftover::Object(object.to_owned()));
         }
-        self.claims.add(part, Intent::Use);
+        self.claims().add(part, Intent::Use);
         self.enter().map(|()| part.data)
     }
 
@@ -161,9 +171,9 @@ impl<'a> Call<'a> {
         let made = class.instantiate()?;
         // SAFETY: the call keeps it.
         let part = class.part_of(unsafe { Object::at(made.ptr()) }).expect("it is of that class");
-        self.leftovers.borrow_mut().push(Leftover::Object(made));
+        self.leftovers().push(Leftover::Object(made));
         part.hand_to_c();
-        self.claims.add(part, Intent::Use);
+        self.claims().add(part, Intent::Use);
         self.enter().map(|()| part.data)
     }
 
@@ -171,17 +181,19 @@ impl<'a> Call<'a> {
         let registry = self.registry();
         let state = registry.state.get().filter(|state| state.name == name && state.memory.size() == size);
         let state = state.ok_or_else(|| raise!(PyExc_SystemError, "module '{}' has no state {name}", registry.name))?;
-        self.claims.lock_too(registry.object());
+        FREE_THREADED.then(|| self.claims().lock_too(registry.object()));
         self.enter().map(|()| state.memory.ptr())
     }
 
-    fn enter(&self) -> PyResult<()> {
+    /// Takes the claims that were added.
+    #[inline(always)]
+    pub(super) fn enter(&self) -> PyResult<()> {
         // The collector has stopped every other thread, and nothing may wait or run under it.
         if self.visitor.is_some() {
             return Ok(());
         }
         // SAFETY: a call stays in place, and the C function has closed any section that it began.
-        unsafe { self.claims.enter() }
+        self.claims.get().map_or(Ok(()), |claims| unsafe { claims.enter() })
     }
 
     /// Calls the method of the same name that comes next in the receiver's resolution order.
@@ -210,7 +222,10 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub(super) unsafe fn replacement(&self, result: *mut u8) -> Option<Owned> {
         let shape = &self.body.results.main.shape;
-        self.instead.take().or_else(|| match shape.form {
+        if let Some(instead) = self.instead.take() {
+            return Some(instead);
+        }
+        match shape.form {
             Form::Nothing if self.body.overload.purpose == Purpose::InPlace => self.receiver.map(Object::to_owned),
             Form::Instance(class) if shape.by_reference => {
                 // SAFETY: the caller's promise.
@@ -218,6 +233,6 @@ impl<'a> Call<'a> {
                 check_raised().and_then(|()| self.object_around(Some(class), data)).ok().map(Object::to_owned)
             }
             _ => None,
-        })
+        }
     }
 }

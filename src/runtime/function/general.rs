@@ -12,6 +12,7 @@ use crate::runtime::convert::{Leftovers, Param, Quick, Reject, number};
 use crate::runtime::derive;
 use crate::runtime::keeper::Kept;
 use smallvec::SmallVec;
+use std::fmt;
 use std::mem::MaybeUninit;
 
 /// Why a body did not take the arguments.
@@ -62,7 +63,7 @@ fn attempt(body: Kept<Body>, arguments: Arguments) -> Result<Owned, Miss> {
         let constructs = index == 0 && body.overload.purpose == Purpose::Constructor;
         // SAFETY: each parameter's places are below the width.
         let outcome =
-            unsafe { supply(&mut call, param, object, constructs, values.add(param.place), cells.add(param.place)) };
+            unsafe { supply(&call, param, object, constructs, values.add(param.place), cells.add(param.place)) };
         outcome.map_err(|(reject, object)| Miss::Rejected { index, reject, object })?;
     }
     for &(place, _) in &body.results.outputs {
@@ -93,7 +94,7 @@ fn initialize(body: &Body, members: &[(Kept<Class>, Kept<Member>)], arguments: A
 /// `value` and `cell` are this parameter's, and a length has its place after `value`.
 #[inline(always)]
 unsafe fn supply<'a>(
-    call: &mut Call<'a>,
+    call: &Call<'a>,
     param: &Param,
     object: &'a Object,
     constructs: bool,
@@ -108,15 +109,14 @@ unsafe fn supply<'a>(
     let converted = match shape.form {
         Form::Instance(class) if !is_absent() => {
             let part = class.part_of(object).ok_or_else(|| rejected(Reject::Type))?;
-            call.has_claims = true;
-            call.claims.add(part, if constructs { Intent::Construct } else { Intent::Use });
+            call.claims().add(part, if constructs { Intent::Construct } else { Intent::Use });
             TrValue::of_pointer(part.data)
         }
         _ if param.written.passing.is_extra() => check_each(param, object).map(|()| TrValue::of_pointer(object))?,
         // SAFETY: it has just been filled.
         _ if param.quick.fill(Quick::ANY, object, &mut quick) => unsafe { quick.assume_init() },
         _ if is_absent() => TrValue::NULL,
-        _ => conversion.convert(object, call.leftovers.get_mut()).map_err(rejected)?,
+        _ => conversion.convert(object, &mut call.leftovers()).map_err(rejected)?,
     };
     // SAFETY: the caller's promise, and a counted form converts to a pointer and a size.
     unsafe {
@@ -161,17 +161,16 @@ fn check_each(param: &Param, extras: &Object) -> Result<(), (Reject, Owned)> {
 #[inline(always)]
 unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *mut TrValue) -> PyResult<Owned> {
     let overload = body.overload;
-    // SAFETY: the caller's promise.
-    call.has_claims.then(|| unsafe { call.claims.enter() }).transpose()?;
+    call.enter()?;
     if let (true, Some(instance)) = (body.flags().has(TR_RESIZES), call.receiver.and_then(Instance::of)) {
         instance.parts().try_for_each(|part| part.check_not_exported())?;
     }
-    let constructed = (overload.purpose == Purpose::Constructor).then(|| call.claims.find(|_| true)).flatten();
+    let constructed = (overload.purpose == Purpose::Constructor).then(|| call.claims().find(|_| true)).flatten();
     constructed.map(|part| part.begin_construction()).transpose()?;
     let mut replaced = false;
     // SAFETY: the caller's promise, and `produce` gives room for the result.
     let mut result = unsafe {
-        body.results.produce::<ANY_RESULT>(
+        body.results.produce::<ANY_RESULT, Owned>(
             body,
             #[inline(always)]
             |result| {
@@ -210,10 +209,10 @@ fn explain(function: &Function, body: &Body, miss: Miss, arguments: Arguments) -
         }
         Miss::Rejected { index, reject, object } => {
             let (param, name) = (&body.parameters.list[index], body.overload.qualified_name());
-            let subject = match body.overload.purpose {
-                Purpose::Setter if index == 1 => name,
-                _ => format!("{name}() argument '{}'", param.written.name),
-            };
+            let subject = fmt::from_fn(|out| match body.overload.purpose {
+                Purpose::Setter if index == 1 => write!(out, "{name}"),
+                _ => write!(out, "{name}() argument '{}'", param.written.name),
+            });
             Err(param.conversion.refuse(reject, subject, &object))
         }
     }

@@ -23,7 +23,7 @@ const TEXT: Policy = Policy::Label(ffi::Py_TPFLAGS_UNICODE_SUBCLASS);
 static MODULE: Attribute = Attribute(c"__module__", Policy::Label(0), |it| host::string(&it.registry.name));
 static CODE: Attribute = Attribute(c"__code__", Policy::Remembered, Function::code);
 static TWIN: Attribute = Attribute(c"twin", Policy::Remembered, Function::make_twin);
-static QUALNAME: Attribute = Attribute(c"__qualname__", TEXT, |it| identifier(&it.first.qualified_name()));
+static QUALNAME: Attribute = Attribute(c"__qualname__", TEXT, |it| identifier(&it.first.qualified_name().to_string()));
 
 static ATTRIBUTES: [&Attribute; 14] = [
     &CODE,
@@ -147,7 +147,8 @@ impl Function {
     fn code(&self) -> PyResult<Owned> {
         let pairs = self.parameters()?.into_iter().map(|it| host::tuple([Ok(it.name), host::int(it.passing as i64)]));
         let (parameters, (file, line)) = (host::tuple(pairs)?, self.position());
-        let [name, qualified] = [identifier(self.first.source.name)?, identifier(&self.first.qualified_name())?];
+        let [name, qualified] =
+            [identifier(self.first.source.name)?, identifier(&self.first.qualified_name().to_string())?];
         let [file, line] = [host::string(&file)?, host::int(line.into())?];
         self.support("code")?.call(&[&name, &qualified, &parameters, &file, &line])
     }

@@ -10,6 +10,7 @@ mod outline;
 mod overload;
 mod quick;
 mod result;
+mod run;
 
 pub(crate) use binding::MAX_UNROLLED;
 pub use binding::{Arguments, Parameters};
@@ -18,6 +19,7 @@ pub use call::Call;
 pub use general::entry as general_entry;
 pub use overload::{Definition, Overload, Owner, Purpose, Source};
 pub(crate) use quick::{ANY_SHAPES, specialised};
+pub use result::Outcome;
 
 use super::failure::Failure;
 use super::keeper::{self, Held, INTERNAL_TYPE, Keeper, Kept, Visitor};
@@ -37,6 +39,8 @@ pub struct Function {
     /// What a quick entry runs.
     quick: Cell<Option<Kept<Body>>>,
     first: Kept<Overload>,
+    /// See [`quick::takes_receiver_alone`].
+    takes_receiver_alone: Cell<bool>,
     /// Whether it stands for `first` alone, as the items of `__overloads__` do.
     alone: bool,
     registry: Keeper<Registry>,
@@ -87,6 +91,7 @@ impl Function {
             (&raw mut (*function).entry).write(Cell::new(entry));
             (&raw mut (*function).quick).write(Cell::new(None));
             (&raw mut (*function).first).write(first);
+            (&raw mut (*function).takes_receiver_alone).write(Cell::new(false));
             (&raw mut (*function).alone).write(alone);
             (&raw mut (*function).registry).write(Keeper::around(first.registry));
             (&raw mut (*function).dict).write(Cell::new(None));
@@ -148,6 +153,7 @@ impl Function {
             Overload::check_distinct(self.overloads())?;
             quick::entry_for_overloads(self.overloads().filter_map(Overload::resolved))
         } else {
+            self.takes_receiver_alone.set(quick::takes_receiver_alone(body));
             quick::entry_for(body)
         };
         entry.inspect(|&entry| self.enter_by(entry, body));
@@ -169,6 +175,7 @@ impl Function {
     /// Returns to the general entry, which relies on nothing that the collector clears.
     pub fn retire(&self) {
         self.entry.set(general::entry);
+        self.takes_receiver_alone.set(false);
     }
 
     /// Calls it as CPython would: the result is a new reference, or NULL.
@@ -176,6 +183,18 @@ impl Function {
     pub fn call(&self, arguments: Arguments) -> *mut ffi::PyObject {
         // SAFETY: `arguments` is a valid vectorcall.
         unsafe { self.entry.get()(self.head.ptr(), arguments.start(), arguments.positional(), arguments.names_ptr()) }
+    }
+
+    /// Calls it with one argument, for a result that need not be an object.
+    #[inline(always)]
+    pub fn call_on<T: Outcome>(&self, receiver: &Object) -> PyResult<T> {
+        if self.takes_receiver_alone.get()
+            // SAFETY: that is said only of a function with such a quick body.
+            && let Some(result) = unsafe { quick::of_receiver(self.quick_body().unwrap_unchecked(), receiver) }
+        {
+            return result;
+        }
+        host::rarely(Owned::new(self.call(Arguments::of(&[receiver])))).map(T::of_object)
     }
 }
 

@@ -15,6 +15,8 @@ use crate::runtime::keeper::{Held, Kept};
 use crate::runtime::module::{Attempt, Registry};
 use std::cell::Cell;
 use std::ffi::{CString, c_void};
+use std::fmt;
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 pub(crate) const MAX_OVERLOADS: usize = 256;
@@ -115,7 +117,7 @@ pub struct Overload {
     body: OnceLock<Box<Body>>,
     /// Whether it is known to be right, so that its body can wait for its first use.
     is_checked: Cell<bool>,
-    traceback_code: Lazy,
+    traceback_frame: Lazy,
 }
 
 impl Overload {
@@ -129,7 +131,7 @@ impl Overload {
             next,
             body,
             is_checked: false.into(),
-            traceback_code: Lazy::default(),
+            traceback_frame: Lazy::default(),
         })
     }
 
@@ -141,8 +143,11 @@ impl Overload {
         }
     }
 
-    pub fn qualified_name(&self) -> String {
-        self.owner_name().map_or(self.source.name.to_owned(), |owner| format!("{owner}.{}", self.source.name))
+    pub fn qualified_name(&self) -> impl fmt::Display {
+        fmt::from_fn(|out| {
+            self.owner_name().map_or(Ok(()), |owner| write!(out, "{owner}."))?;
+            out.write_str(self.source.name)
+        })
     }
 
     fn place(&self, failure: Failure) -> Failure {
@@ -193,7 +198,7 @@ impl Overload {
         let inner = attribute.optional_attr("__func__")?;
         let is_kin = |function: &&Function| {
             std::ptr::eq(function.first.registry, self.registry)
-                && function.first.qualified_name() == self.qualified_name()
+                && (function.first.owner_name(), function.first.source.name) == (self.owner_name(), self.source.name)
         };
         let function = Function::of(inner.as_deref().unwrap_or(attribute)).filter(is_kin);
         function.map(|function| function.add_overload(self)).transpose().map(|joined| joined.is_some())
@@ -252,18 +257,22 @@ impl Overload {
         if self.source.name == "__next__" && raised.is(exception!(PyExc_StopIteration)) {
             return raised;
         }
-        let caught = self.traceback_code.get().is_none().then(Caught::take);
+        let caught = self.traceback_frame.get().is_none().then(Caught::take);
         // Better the exception without this line than another exception.
-        let code = self.traceback_code.get_or_make(|| self.empty_code(definition)).map_err(Raised::clear);
+        let frame = self.traceback_frame.get_or_make(|| self.empty_frame(definition)).map_err(Raised::clear);
         caught.flatten().map(Caught::restore);
-        code.inspect(|code| host::add_traceback(code, &self.registry.globals)).ok();
+        frame.map(|frame| py!(PyTraceBack_Here(frame.ptr().cast()))).ok();
         raised
     }
 
-    fn empty_code(&self, definition: Definition) -> PyResult<Owned> {
+    /// It has globals of its own, since the module's would make a cycle that the collector is not told of.
+    fn empty_frame(&self, definition: Definition) -> PyResult<Owned> {
         let located = self.registry.locate(definition.file);
         let [file, name] = [&*located, self.source.name].map(|text| CString::new(text).unwrap_or_default());
-        Owned::new(py!(PyCode_NewEmpty(file.as_ptr(), name.as_ptr(), definition.line as i32)).cast())
+        let code = Owned::new(py!(PyCode_NewEmpty(file.as_ptr(), name.as_ptr(), definition.line as i32)).cast())?;
+        let module = host::string(&self.registry.name)?;
+        let globals = host::record(&[("__name__", &module), ("__builtins__", &*host::dict()?)])?;
+        Owned::new(py!(PyFrame_New(host::thread::state(), code.ptr().cast(), globals.ptr(), null_mut())).cast())
     }
 }
 

@@ -4,28 +4,28 @@
 //! the last to the general path. The first two cannot panic outside their cold parts, which have guards of their own.
 
 use super::binding::MAX_UNROLLED;
-use super::result::ANY_RESULT;
-use super::{Action, Arguments, Body, Function, Parameters, Purpose, general};
-use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, exit::parking, ffi, guard, rarely};
+use super::result::{ANY_RESULT, Outcome};
+use super::run::{care_of, carefully, plainly};
+use super::{Action, Arguments, Body, Function, Parameters, general};
+use crate::host::{Object, Owned, PyResult, ffi, guard, rarely};
 use crate::model::flags::*;
 use crate::model::form::{Form, Framing};
 use crate::runtime::abi::TrValue;
-use crate::runtime::class::{Class, Guard, Intent, claiming};
 use crate::runtime::convert::{Param, Quick};
-use crate::runtime::keeper::Kept;
 use std::mem::MaybeUninit;
+use std::ptr::null_mut;
 
 pub(crate) const ANY_SHAPES: u32 = u32::MAX;
 
-/// Tells [`guarded`] to give up its claim and take the general path, whose conversions can run any code.
-const DECLINED: *mut ffi::PyObject = std::ptr::dangling_mut();
+/// In place of a result's shape: any result, of a function that needs care.
+const CAREFUL: usize = ANY_RESULT + 1;
 
 /// Evaluates `$pick`, which may name the constants `N` and `SHAPES`, for a list of parameters. Short lists and lists
 /// of numbers get their own shapes; the others, up to eight, get [`ANY_SHAPES`].
 macro_rules! specialised {
     ($list:expr, $pick:expr) => {
         $crate::runtime::function::specialised!(@match $list, $pick,
-            [0 0] [1 0] [1 1] [1 2] [2 0] [2 1] [2 2] [2 4] [2 5] [2 6] [2 8] [2 9] [2 10]
+            [0 0] [1 0] [1 1] [1 2] [2 0] [2 1] [2 2] [2 4] [2 5] [2 6] [2 8] [2 9] [2 10] [2 14]
             [3 0] [3 2] [3 10] [3 21] [3 22] [3 42] [4 0] [4 85]; 1 2 3 4 5 6 7 8)
     };
     (@match $list:expr, $pick:expr, $([$n:literal $shapes:literal])*; $($any:literal)*) => {
@@ -46,116 +46,81 @@ macro_rules! specialised {
 }
 pub(crate) use specialised;
 
-fn is_instance(param: &Param) -> bool {
-    matches!(param.conversion.shape.form, Form::Instance(_))
-}
-
-/// The class of the first argument, if that has to be claimed.
-fn guarded_first(body: &Body) -> Option<Kept<Class>> {
-    match body.parameters.list.first()?.conversion.shape.form {
-        Form::Instance(class) if class.guard != Guard::Open => Some(class),
-        _ => None,
-    }
-}
-
-/// Whether a call needs nothing kept or released, and nothing claimed but its first argument.
+/// Whether a call needs nothing kept or released.
 fn is_quick(body: &Body) -> bool {
-    let (list, result) = (&body.parameters.list, &body.results.main.shape);
+    let list = &body.parameters.list;
     let is_direct = |param: &Param| match param.conversion.shape.form {
-        Form::Instance(class) => !class.guard.counts_calls() || param.place == 0,
         Form::Number(_) | Form::Flag(_) => !param.conversion.shape.by_reference,
-        Form::Text(_) | Form::Bytes(_) | Form::Object => true,
+        Form::Text(_) | Form::Bytes(_) | Form::Object | Form::Instance(_) => true,
         Form::Buffer { framing, .. } => framing == Framing::Sized,
         _ => false,
     };
-    let returns_receiver = body.overload.purpose == Purpose::InPlace && matches!(result.form, Form::Nothing);
-    let most_locked = if guarded_first(body).is_some() { 1 } else { 2 };
-    let locks_many = FREE_THREADED && list.iter().filter(|param| is_instance(param)).count() > most_locked;
     matches!(body.action, Action::Thunk(_))
-        && body.overload.purpose != Purpose::Constructor
+        && body.care.is_some()
         && body.width == list.len()
+        && body.width <= MAX_UNROLLED
         && list.iter().all(is_direct)
         && !(body.parameters.has_extras || body.flags().has(TR_RELEASE_GIL | TR_RESIZES))
-        && !(returns_receiver || result.by_reference || locks_many)
+        && !body.results.main.shape.by_reference
 }
 
 pub(super) fn entry_for(body: &Body) -> Option<ffi::vectorcallfunc> {
     if !is_quick(body) {
         return None;
     }
-    let (is_straight, result) = (body.parameters.positional == body.width, body.results.shape());
-    let entry = specialised!(&body.parameters.list, {
-        let straights: [ffi::vectorcallfunc; ANY_RESULT + 1] =
-            if const { matches!(N, 0..=2) && (SHAPES != ANY_SHAPES || N == 1) } {
-                [
-                    straight::<N, SHAPES, 0>,
-                    straight::<N, SHAPES, 1>,
-                    straight::<N, SHAPES, 2>,
-                    straight::<N, SHAPES, 3>,
-                    straight::<N, SHAPES, ANY_RESULT>,
-                ]
-            } else if const { SHAPES != ANY_SHAPES } {
-                [straight::<N, SHAPES, ANY_RESULT>; ANY_RESULT + 1]
-            } else {
-                [flexible_entry::<N, SHAPES>; ANY_RESULT + 1]
-            };
+    let Parameters { positional, required, .. } = body.parameters;
+    let result = if body.care?.is_needed { CAREFUL } else { body.results.shape() };
+    specialised!(&body.parameters.list, {
+        macro_rules! for_each_result {
+            ($($shape:literal)*) => { [$(straight::<N, SHAPES, $shape>),*] };
+        }
+        let straights: [ffi::vectorcallfunc; CAREFUL + 1] = if const { N <= 2 } {
+            for_each_result!(0 1 2 3 4 5 6 7 8 9)
+        } else {
+            [straight::<N, SHAPES, ANY_RESULT>; CAREFUL + 1]
+        };
+        let is_straight = positional == N && (required == N || N <= 2);
         if is_straight { straights[result] } else { flexible_entry::<N, SHAPES> }
-    })?;
-    body.parameters.once_claimed.get_or_init(|| entry);
-    Some(if guarded_first(body).is_some() { guarded } else { entry })
-}
-
-/// Claims the first argument, then goes on as if it needed no claim.
-unsafe extern "C" fn guarded(
-    function: *mut ffi::PyObject,
-    start: *const *mut ffi::PyObject,
-    count: usize,
-    names: *mut ffi::PyObject,
-) -> *mut ffi::PyObject {
-    // SAFETY: a vectorcall of a function that `entry_for` chose this for.
-    guard(|| unsafe {
-        let (body, arguments) =
-            (Function::at(function).quick_body().unwrap_unchecked(), Arguments::new(start, count, names));
-        let (class, entry) =
-            (guarded_first(body).unwrap_unchecked(), body.parameters.once_claimed.get().unwrap_unchecked());
-        let result =
-            match arguments.split_first().and_then(|(first, _)| class.part_of(first)).filter(|part| part.is_ready()) {
-                Some(_) if !class.guard.counts_calls() => entry(function, start, count, names),
-                Some(part) => claiming([part].into_iter(), Intent::Use, || Ok(entry(function, start, count, names)))?,
-                None => DECLINED,
-            };
-        Ok(if result == DECLINED { general::entry(function, start, count, names) } else { result })
     })
 }
 
+/// Whether [`of_receiver`] can take it.
+pub(super) fn takes_receiver_alone(body: &Body) -> bool {
+    let is_pointer = matches!(&*body.parameters.list, [only] if only.quick.shape() == Quick::POINTER);
+    is_quick(body) && is_pointer && body.parameters.positional == 1
+}
+
+/// For a slot that wants no object as its result. `None`, with nothing done, for anything unusual.
+///
 /// # Safety
-/// The body is quick, `values` are its arguments, and `RESULT` is its result's shape or any.
+/// [`takes_receiver_alone`] holds.
 #[inline(always)]
-unsafe fn run<const N: usize, const RESULT: usize>(
-    body: &Body,
-    objects: [Option<&Object>; N],
-    values: &[MaybeUninit<TrValue>; N],
-) -> PyResult<Owned> {
-    let instances = objects.iter().zip(&body.parameters.list).filter(|(_, param)| FREE_THREADED && is_instance(param));
-    let mut instances = instances.filter_map(|(object, _)| *object);
-    let (first, second) = if FREE_THREADED { (instances.next(), instances.next()) } else { (None, None) };
+pub(super) unsafe fn of_receiver<T: Outcome>(body: &Body, receiver: &Object) -> Option<PyResult<T>> {
+    let mut values = [MaybeUninit::uninit()];
     // SAFETY: the caller's promise.
-    host::locked_some(
-        first,
-        second,
-        #[inline(always)]
-        || unsafe {
-            let Action::Thunk(thunk) = body.action else { std::hint::unreachable_unchecked() };
-            body.results.produce::<RESULT>(
-                body,
-                #[inline(always)]
-                move |result| {
-                    parking(|| thunk(std::ptr::null_mut(), values.as_ptr().cast(), result.cast()));
-                    None
-                },
-            )
-        },
-    )
+    unsafe {
+        body.parameters.fill_straight::<1, { Quick::POINTER }>([receiver], &mut values)?;
+        let values = values.as_ptr().cast();
+        Some(if care_of(body).is_needed { carefully(body, values) } else { plainly::<ANY_RESULT, T>(body, values) })
+    }
+}
+
+/// # Safety
+/// The body is quick, and `values` are its arguments.
+#[inline(always)]
+unsafe fn finish(body: &Body, values: &[MaybeUninit<TrValue>]) -> *mut ffi::PyObject {
+    #[inline(never)]
+    unsafe extern "C" fn with_care(body: &Body, values: *const TrValue) -> *mut ffi::PyObject {
+        // SAFETY: as for `finish`.
+        unsafe { carefully(body, values) }.map_or(null_mut(), Owned::into_ptr)
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        if care_of(body).is_needed {
+            return with_care(body, values.as_ptr().cast());
+        }
+        plainly::<ANY_RESULT, Owned>(body, values.as_ptr().cast()).map_or(null_mut(), Owned::into_ptr)
+    }
 }
 
 /// Every argument by position, each of the commonest type.
@@ -167,16 +132,21 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32, const RESULT: u
 ) -> *mut ffi::PyObject {
     // SAFETY: a vectorcall of a function that `entry_for` chose this for.
     unsafe {
-        let (body, arguments) =
-            (Function::at(function).quick_body().unwrap_unchecked(), Arguments::new(start, count, names));
-        if !Parameters::is_straight::<N>(arguments) {
+        let body = Function::at(function).quick_body().unwrap_unchecked();
+        let Some(objects) = Arguments::new(start, count, names).exactly::<N>() else {
             return rarely(flexible::<N, SHAPES, true>(function, start, count, names, body));
-        }
-        let mut values = [MaybeUninit::uninit(); N];
-        let Some(objects) = body.parameters.fill_straight::<N, SHAPES>(arguments, &mut values) else {
-            return rarely(widest(function, start, N, std::ptr::null_mut(), body));
         };
-        run::<N, RESULT>(body, objects, &values).map_or(std::ptr::null_mut(), Owned::into_ptr)
+        let mut values = [MaybeUninit::uninit(); N];
+        if body.parameters.fill_straight::<N, SHAPES>(objects, &mut values).is_none() {
+            return rarely(widest(function, start, N, null_mut(), body));
+        }
+        if const { N > 2 } {
+            finish(body, &values)
+        } else if const { RESULT == CAREFUL } {
+            carefully(body, values.as_ptr().cast()).map_or(null_mut(), Owned::into_ptr)
+        } else {
+            plainly::<RESULT, Owned>(body, values.as_ptr().cast()).map_or(null_mut(), Owned::into_ptr)
+        }
     }
 }
 
@@ -208,10 +178,11 @@ unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32, const NAMED: bo
     // SAFETY: a vectorcall of a function with this quick body, whose parameters are of this number and shape.
     unsafe {
         let (arguments, mut values) = (Arguments::new(start, count, names), [MaybeUninit::uninit(); N]);
-        let Some(objects) = body.parameters.fill::<N, SHAPES, NAMED>(arguments, &mut values) else {
-            return rarely(widest(function, start, count, if NAMED { names } else { std::ptr::null_mut() }, body));
-        };
-        run::<N, ANY_RESULT>(body, objects, &values).map_or(std::ptr::null_mut(), Owned::into_ptr)
+        let names = if NAMED { names } else { null_mut() };
+        match body.parameters.fill::<N, SHAPES, NAMED>(arguments, &mut values) {
+            Some(()) => finish(body, &values),
+            None => rarely(widest(function, start, count, names, body)),
+        }
     }
 }
 
@@ -227,22 +198,16 @@ unsafe extern "C" fn widest(
     let mut values = [MaybeUninit::uninit(); MAX_UNROLLED];
     // SAFETY: as for `flexible`.
     guard(|| unsafe {
-        match body.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
-            Some(objects) => run::<MAX_UNROLLED, ANY_RESULT>(body, objects, &values).map(Owned::into_ptr),
-            None if guarded_first(body).is_some() => Ok(DECLINED),
-            None => Ok(general::entry(function, start, count, names)),
-        }
+        Ok(match body.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
+            Some(()) => finish(body, &values),
+            None => general::entry(function, start, count, names),
+        })
     })
 }
 
 /// For overloads that the arguments' exact types are enough to choose between.
 pub(super) fn entry_for_overloads(mut bodies: impl Iterator<Item = &'static Body>) -> Option<ffi::vectorcallfunc> {
-    let is_fit = |body: &Body| {
-        is_quick(body)
-            && guarded_first(body).is_none()
-            && body.width <= MAX_UNROLLED
-            && body.parameters.list.iter().all(Quick::is_decisive)
-    };
+    let is_fit = |body: &Body| is_quick(body) && body.parameters.list.iter().all(Quick::is_decisive);
     bodies.all(is_fit).then_some(overloaded)
 }
 

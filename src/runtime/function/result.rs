@@ -19,31 +19,53 @@ use std::fmt;
 use std::mem::MaybeUninit;
 
 /// The shape that stands for any result.
-pub(super) const ANY_RESULT: usize = 4;
+pub(super) const ANY_RESULT: usize = Common::SHAPES.len();
 
-/// The commonest results, which need no more than a look at this. The first four are numbered as shapes.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// The commonest results, which need no more than a look at this.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
 pub(super) enum Common {
     Double,
     Integer,
     Nothing,
-    /// A struct with nothing to release, which the thunk writes straight into a new object.
-    Plain,
-    Int32,
-    Natural,
     Bool,
+    Natural,
+    Int32,
     /// With no annotation to check.
     Object,
     /// Anything else that is one word or less, and owns nothing.
     Narrow,
+    /// A struct with nothing to release, which the thunk writes straight into a new object.
+    Plain,
     Other,
+}
+
+impl Common {
+    /// Those that have code of their own.
+    const SHAPES: [Self; 8] =
+        [Self::Double, Self::Integer, Self::Nothing, Self::Bool, Self::Natural, Self::Int32, Self::Object, Self::Plain];
+}
+
+/// What a caller wants a result as.
+pub trait Outcome: Sized {
+    fn of_object(object: Owned) -> Self;
+    fn of_integer(integer: i64, numbers: &Numbers) -> PyResult<Self>;
+}
+
+impl Outcome for Owned {
+    #[inline(always)]
+    fn of_object(object: Owned) -> Self {
+        object
+    }
+
+    #[inline(always)]
+    fn of_integer(integer: i64, numbers: &Numbers) -> PyResult<Self> {
+        numbers.int(integer)
+    }
 }
 
 pub struct Results {
     common: Common,
-    /// Whether a word on the stack will not do.
-    needs_room: bool,
     /// The type of a plain result, with the offset of its struct.
     plain: Option<(Spares, usize)>,
     numbers: Numbers,
@@ -107,7 +129,6 @@ impl Results {
         let main = Conversion::unchecked(registry, Form::Nothing, None);
         Self {
             common: Common::Nothing,
-            needs_room: false,
             plain: None,
             numbers: Numbers::default(),
             indicator: registry.interpreter.indicator,
@@ -130,7 +151,6 @@ impl Results {
         });
         Ok(Self {
             common,
-            needs_room: matches!(common, Common::Plain | Common::Other),
             plain: if let Form::Instance(class) = shape.form { class.plain_spares() } else { None },
             numbers: Numbers::default(),
             indicator: registry.interpreter.indicator,
@@ -141,7 +161,7 @@ impl Results {
 
     /// A number up to [`ANY_RESULT`], by which callers pick code that is specialised for it.
     pub(super) fn shape(&self) -> usize {
-        (self.common as usize).min(ANY_RESULT)
+        Common::SHAPES.iter().position(|&shape| shape == self.common).unwrap_or(ANY_RESULT)
     }
 
     /// Gives `run` room for the C result, and converts that. `run` may give an object to return in its place.
@@ -149,49 +169,54 @@ impl Results {
     /// # Safety
     /// `run` writes the result, and `SHAPE` is [`Self::shape`] or any.
     #[inline(always)]
-    pub(super) unsafe fn produce<const SHAPE: usize>(
+    pub(super) unsafe fn produce<const SHAPE: usize, T: Outcome>(
         &self,
         body: &Body,
         mut run: impl FnMut(*mut u8) -> Option<Owned>,
-    ) -> PyResult<Owned> {
-        let common = [Common::Double, Common::Integer, Common::Nothing, Common::Plain, self.common][SHAPE];
+    ) -> PyResult<T> {
+        let common = Common::SHAPES.get(SHAPE).copied().unwrap_or(self.common);
         // SAFETY: the caller's promise. A plain result has its class.
         unsafe {
-            if SHAPE == Common::Plain as usize {
+            if common >= Common::Plain {
+                // Only the general path, which takes any shape, outlasts the type.
+                let is_loaded = || matches!(self.main.shape.form, Form::Instance(class) if !class.public.is_none());
+                if common == Common::Other || SHAPE >= ANY_RESULT && !is_loaded() {
+                    return self.produce_other(body.overload, &mut { run }).map(T::of_object);
+                }
                 let (spares, offset) = self.plain.unwrap_unchecked();
                 let made = spares.allocate()?;
                 let instead = run(made.ptr().cast::<u8>().add(offset));
                 if let Err(raised) = self.indicator.check() {
-                    return fail(body, raised, made);
+                    return Err(fail(body, raised, made));
                 }
-                return Ok(instead.unwrap_or(made));
-            } else if SHAPE == ANY_RESULT && self.needs_room {
-                return self.produce_in_room(body, &mut { run });
+                return Ok(T::of_object(instead.unwrap_or(made)));
             }
             let mut room = MaybeUninit::<u64>::uninit();
             let at = room.as_mut_ptr().cast::<u8>();
             let instead = run(at);
             if let Err(raised) = self.indicator.check() {
-                return self.discard(body, at, Err(raised));
+                return self.discard(body, at, Err(raised)).map(T::of_object);
             } else if let Some(instead) = instead {
-                return self.discard(body, at, Ok(instead));
+                return self.discard(body, at, Ok(instead)).map(T::of_object);
             }
-            if common as u8 <= Common::Integer as u8 {
-                return if common == Common::Double {
-                    self.numbers.float(*at.cast())
-                } else {
-                    self.numbers.int(*at.cast())
-                };
-            }
-            match common {
-                Common::Int32 => self.numbers.int((*at.cast::<i32>()).into()),
-                Common::Natural if *at.cast::<i64>() >= 0 => self.numbers.int(*at.cast()),
-                Common::Natural => host::unsigned(*at.cast()),
-                Common::Bool => Ok(host::boolean(*at != 0).to_owned()),
-                Common::Object => Owned::new(*at.cast()).or_else(|_| self.narrow(body, at)),
-                Common::Narrow => self.narrow(body, at),
-                _ => Ok(host::none().to_owned()),
-            }
+            // Tests of ranges, since a jump table would cost as much as a call.
+            let integer = if common <= Common::Integer {
+                if common == Common::Double {
+                    return self.numbers.float(*at.cast()).map(T::of_object);
+                }
+                *at.cast()
+            } else if common <= Common::Bool {
+                let object = if common == Common::Bool { host::boolean(*at != 0) } else { host::none() };
+                return Ok(T::of_object(object.to_owned()));
+            } else if common == Common::Int32 {
+                (*at.cast::<i32>()).into()
+            } else if common == Common::Natural && *at.cast::<i64>() >= 0 {
+                *at.cast()
+            } else {
+                let object = if common == Common::Object { *at.cast() } else { std::ptr::null_mut() };
+                return Owned::new(object).or_else(|_| self.narrow(body, at)).map(T::of_object);
+            };
+            T::of_integer(integer, &self.numbers)
         }
     }
 
@@ -215,21 +240,13 @@ impl Results {
         catching(|| unsafe { self.main.to_python(at, Subject(body.overload)) })
     }
 
-    /// # Safety
-    /// As for [`Self::produce`].
     #[cold]
     #[inline(never)]
-    unsafe fn produce_in_room(&self, body: &Body, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
-        catching(|| match self.main.shape.form {
-            // SAFETY: the caller's promise, and the type is still there.
-            Form::Instance(class) if self.common == Common::Plain && class.plain_spares().is_some() => unsafe {
-                self.produce::<{ Common::Plain as usize }>(body, run)
-            },
-            _ => self.produce_other(body.overload, run),
-        })
+    fn produce_other(&self, overload: &Overload, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
+        catching(|| self.produce_in_room(overload, run))
     }
 
-    fn produce_other(&self, overload: &Overload, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
+    fn produce_in_room(&self, overload: &Overload, run: &mut dyn FnMut(*mut u8) -> Option<Owned>) -> PyResult<Owned> {
         let (main, subject) = (&self.main, Subject(overload));
         let (extent, made) = match main.shape.form {
             // Made first, so that what the struct owns has somewhere to go whatever happens next.
@@ -324,8 +341,8 @@ impl Results {
 
 #[cold]
 #[inline(never)]
-fn fail(body: &Body, raised: Raised, _unwanted: Owned) -> PyResult<Owned> {
-    catching(|| Err(body.overload.trace(raised)))
+fn fail(body: &Body, raised: Raised, _unwanted: Owned) -> Raised {
+    catching(|| Ok(body.overload.trace(raised))).unwrap_or(raised)
 }
 
 /// Runs `work` with room for a value, on the stack if that will do.
