@@ -6,7 +6,11 @@ use super::{Object, Owned, PyResult, Raised, builtin, py};
 #[inline(always)]
 pub fn deeper<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     // 3.12 and 3.13 count C levels against a limit that assumes smaller frames than a whole typed call has.
-    const LEVELS: usize = if cfg!(all(Py_3_12, not(Py_3_14))) { 6 } else { 1 };
+    const LEVELS: usize = match (cfg!(all(Py_3_12, not(Py_3_14))), cfg!(debug_assertions)) {
+        (true, true) => 24,
+        (true, false) => 6,
+        (false, _) => 1,
+    };
     let entered = (0..LEVELS).take_while(|_| py!(Py_EnterRecursiveCall(c"".as_ptr())) == 0).count();
     let result = if entered == LEVELS { work() } else { Err(Raised) };
     // From 3.14 CPython measures the stack, and has no count to take back.

@@ -83,7 +83,9 @@ unsafe extern "C" fn init_subclass(
     guard(|| {
         place_root(as_type(class))?;
         let next = builtin!(PySuper_Type).call(&[owner, class])?.attr("__init_subclass__")?;
-        Ok(py!(PyObject_Vectorcall(next.ptr(), start, count as usize, names)))
+        // A custom resolution order can name the owner twice, so that this method is its own next.
+        host::deeper(|| Owned::new(py!(PyObject_Vectorcall(next.ptr(), start, count as usize, names))))
+            .map(Owned::into_ptr)
     })
 }
 
