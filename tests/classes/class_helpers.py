@@ -10,6 +10,20 @@ from pathlib import Path
 HERE = Path(__file__).parent
 PROTOCOLS = range(pickle.HIGHEST_PROTOCOL + 1)
 
+# The integer types of sorts.c, and the numbers at which a C type or CPython's digits run out.
+INTEGERS = {f"int{bits}_t": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in (8, 16, 32, 64)}
+INTEGERS |= {f"uint{bits}_t": range(2**bits) for bits in (8, 16, 32, 64)}
+POWERS = (0, 7, 8, 10, 15, 16, 30, 31, 32, 60, 61, 63, 64, 90)
+EDGES = [sign * 2**bits + step for sign in (1, -1) for bits in POWERS for step in (-1, 0, 1)]
+
+
+def outcome(action, *arguments):
+    """What a call returns, or the class of what it raises."""
+    try:
+        return action(*arguments)
+    except Exception as error:
+        return type(error)
+
 
 def copies(original):
     """Every kind of copy that goes all the way down."""

@@ -1,4 +1,4 @@
-"""A pytest plugin with the fixtures for objects.c. A second conftest.py would hide the first from `import`."""
+"""A pytest plugin with the fixtures for objects.c and sorts.c. A second conftest.py would hide the first."""
 
 import pytest
 from class_helpers import HERE, listening
@@ -13,3 +13,14 @@ def m(build):
 def events(m):
     with listening(m) as events:
         yield events
+
+
+@pytest.fixture
+def sorts(build):
+    return build("sorts", HERE / "sorts.c")
+
+
+@pytest.fixture(params=["Plain", "Pinned", "Locked", "Mixin"])
+def sort(sorts, request):
+    """Find a class of each sort in turn, by the rest of its name."""
+    return lambda name: getattr(sorts, request.param + name)

@@ -1,11 +1,12 @@
 """Constructors, destructors and closing: each resource is released once, and never while it is in use."""
 
 import gc
+import operator
 import sys
 import weakref
 
 import pytest
-from class_helpers import HERE, Witness
+from class_helpers import HERE, Witness, listening, outcome
 
 pytest_plugins = ["objects_fixtures"]
 
@@ -177,3 +178,44 @@ for arguments in [(m.Link, 1_000_000), *((link, 20_000) for link in others)]:
 
 def test_long_chains_are_freed_in_bounded_stack(m, run_python):
     assert run_python(CHAINS, cwd=HERE).stdout.split() == ["True"] * 8
+
+
+@pytest.fixture(params=["Pinned", "Locked", "Mixin"])
+def cell(sorts, request):
+    return getattr(sorts, f"{request.param}Cell")
+
+
+@pytest.mark.parametrize("depth", range(3))
+def test_each_struct_of_a_call_is_checked(cell, depth):
+    for _ in range(depth):
+        cell = type("Sub", (cell,), {})
+    one, two, closed = cell(1), cell(2), cell(0)
+    closed.close()
+    assert [one.two(), one.two(None), one.two(two), one.two(one), one.two(other=two)] == [1, 1, 3, 2, 3]
+    assert [one.three(two, None), one.three(two, two), operator.iadd(two, one).two()] == [3, 5, 3]
+    for bad, error in [(closed, ValueError), (cell.__new__(cell), RuntimeError), (1, TypeError)]:
+        calls = [(cell.two, bad, one), (one.two, bad), (one.three, bad, two), (one.three, two, bad)]
+        calls += [(operator.iadd, one, bad), (cell.__iadd__, bad, one)]
+        assert [outcome(*call) for call in calls] == [error] * len(calls)
+    # This is refused while any call has a claim.
+    one.__init__(1)
+    two.__init__(2)
+
+
+@pytest.mark.parametrize("raises", [False, True])
+@pytest.mark.parametrize("places", ["ab", "ba", "aa", "abb", "bab", "bba", "aaa"])
+def test_closing_any_struct_of_a_call_waits_for_it(sorts, cell, places, raises):
+    cells = {"a": cell(1), "b": cell(10)}
+
+    def callback():
+        assert outcome(cells["a"].__init__, 1) is RuntimeError
+        cells["a"].close()
+        events.append(outcome(cells["a"].two))
+        if raises:
+            raise KeyError
+
+    with listening(sorts) as events:
+        result = outcome(cell.two if len(places) == 2 else cell.three, *map(cells.get, places), callback)
+        assert events == [ValueError, "destroyed"]
+    assert result == (KeyError if raises else places.count("a") + 10 * places.count("b"))
+    assert (cells["a"].closed, cells["b"].two()) == (True, 10)

@@ -92,6 +92,10 @@ def test_subinterpreters(play, rounds):
     assert said.split() == ["goodbye"] * (rounds + 1)
 
 
+def test_each_interpreter_sees_its_own_exceptions(play):
+    play("threaded", "each_interpreter_sees_its_own_exceptions")
+
+
 def test_a_c_thread_calls_back_after_a_subinterpreter(play):
     play("threaded", "a_c_thread_calls_back_after_a_subinterpreter")
 

@@ -145,13 +145,16 @@ def check_importing_side_by_side(rounds=3):
     assert together(THREADS, work) == [[1] * rounds] * THREADS
 
 
-def in_subinterpreter(code):
-    """From 3.12 it has a GIL of its own."""
+def in_subinterpreter(code, is_isolated=True):
+    """From 3.12, an isolated one has a GIL of its own."""
     if sys.version_info >= (3, 13):
         import _interpreters as interpreters
+
+        made = interpreters.create("isolated" if is_isolated else "legacy")
     else:
         import _xxsubinterpreters as interpreters
-    made = interpreters.create()
+
+        made = interpreters.create(isolated=is_isolated)
     failure = interpreters.run_string(made, code)
     interpreters.destroy(made)
     assert failure is None, failure.errdisplay
@@ -160,6 +163,44 @@ def in_subinterpreter(code):
 def check_subinterpreters(rounds=2, threads=2):
     together(threads, lambda _: [in_subinterpreter(USE) for _ in range(rounds // threads)])
     assert subject.count() == 1
+
+
+RAISE = """
+import subject, threading, time
+
+def ends_in(error, call, *arguments):
+    try:
+        call(*arguments)
+    except error:
+        return True
+
+def hand_over():
+    time.sleep(0)
+
+def work():
+    for _ in range(100):
+        assert subject.call(hand_over) is None and ends_in(IndexError, subject.Plain().__getitem__, 2)
+        assert ends_in(subject.Error, subject.call, lambda: hand_over() or subject.fail())
+        assert ends_in(subject.Error, subject.call_released, subject.fail) and subject.integer(1) == 1
+    finished.append(True)
+
+finished, threads = [], [threading.Thread(target=work) for _ in range(2 * has_threads)]
+[thread.start() for thread in threads]
+work()
+[thread.join() for thread in threads]
+assert len(finished) == len(threads) + 1
+"""
+
+
+def check_each_interpreter_sees_its_own_exceptions():
+    """The library reads them in place, through whichever thread holds the interpreter's GIL."""
+
+    def work(index):
+        is_isolated = index % 3 == 2
+        code = f"has_threads = {not is_isolated or sys.version_info >= (3, 12)}{RAISE}"
+        return in_subinterpreter(code, is_isolated) if index % 3 else exec(code, {})
+
+    together(6, work)
 
 
 def check_a_c_thread_calls_back_after_a_subinterpreter():
