@@ -37,12 +37,9 @@ pub(crate) use builtin;
 
 #[inline(always)]
 pub fn int(value: i64) -> PyResult<Owned> {
-    let make = || {
-        recycle::find_small_ints();
-        // SAFETY: the thread is attached, and no Python code can run.
-        Owned::new(unsafe { ffi::PyLong_FromLongLong(value) })
-    };
-    recycle::shared_int(value).map_or_else(make, Ok)
+    // SAFETY: the thread is attached, and no Python code can run.
+    let make = || Owned::new(unsafe { ffi::PyLong_FromLongLong(value) });
+    recycle::SmallInts::find().get(value).map_or_else(make, Ok)
 }
 
 #[inline(always)]

@@ -9,7 +9,7 @@ struct ThreadState {
     links: [usize; 3 + cfg!(Py_3_13) as usize],
     counters: [c_int; 7 + 2 * cfg!(Py_3_13) as usize + cfg!(Py_3_15) as usize],
     frames_and_tracers: [usize; 5 + 3 * cfg!(Py_3_15) as usize],
-    exception: *mut ffi::PyObject,
+    exception: usize,
 }
 
 /// As [`check_raised`], for a caller that has the running thread state at hand.
@@ -23,12 +23,16 @@ pub(super) unsafe fn check_raised_in(state: *mut ffi::PyThreadState) -> PyResult
     }
     debug_assert_eq!(state, thread::state());
     // SAFETY: the caller's promise.
-    if unsafe { (*state.cast::<ThreadState>()).exception }.is_null() { Ok(()) } else { rarely(Err(Raised)) }
+    if unsafe { (*state.cast::<ThreadState>()).exception } == 0 { Ok(()) } else { rarely(Err(Raised)) }
 }
 
-/// Where a GIL names the thread state that holds it, or NULL if that is not known.
+/// Where a GIL names the thread state that holds it.
 #[derive(Clone, Copy)]
-pub struct Indicator(*const *mut ffi::PyThreadState);
+pub struct Indicator(*const *const ThreadState);
+
+/// Stands in for a holder that was not found. It seems to have an exception, so CPython is always asked.
+const UNKNOWN: &&ThreadState =
+    &&ThreadState { links: [0; _], counters: [0; _], frames_and_tracers: [0; _], exception: usize::MAX };
 
 impl Indicator {
     const CAN_BE_FOUND: bool = cfg!(all(Py_3_13, unix)) && !FREE_THREADED;
@@ -37,19 +41,23 @@ impl Indicator {
     pub fn find() -> Self {
         // SAFETY: the thread is attached. An interpreter has a GIL of its own, or shares the main one's.
         let owners = unsafe { [ffi::PyInterpreterState_Get(), ffi::PyInterpreterState_Main()] };
-        let mut places = owners.into_iter().filter_map(|owner| Some(owner.wrapping_byte_add(holder_offset()?).cast()));
+        let mut places = owners.into_iter().filter_map(|owner| Some(owner.wrapping_byte_add(holder_offset()?)));
         // SAFETY: the offset lies within an interpreter's state.
-        Self(places.find(|&place: &*mut *mut _| unsafe { *place } == thread::state()).unwrap_or_default())
+        let found = places.find(|place| unsafe { *place.cast::<*mut ffi::PyThreadState>() } == thread::state());
+        Self(found.map_or(std::ptr::from_ref(UNKNOWN).cast(), |place| place.cast_const().cast()))
+    }
+
+    /// Whether an exception is certainly not set. If not, only [`check_raised`] can tell.
+    #[inline(always)]
+    fn is_clear(self) -> bool {
+        // SAFETY: this thread holds that GIL, and CPython names a thread state there whenever one takes it.
+        if Self::CAN_BE_FOUND { unsafe { (**self.0).exception == 0 } } else { check_raised().is_ok() }
     }
 
     /// As [`check_raised`].
     #[inline(always)]
     pub fn check(self) -> PyResult<()> {
-        if !Self::CAN_BE_FOUND {
-            return check_raised();
-        }
-        // SAFETY: this thread holds that GIL, and CPython names a thread state there whenever one takes it.
-        if self.0.is_null() { rarely(check_raised()) } else { unsafe { check_raised_in(*self.0) } }
+        if self.is_clear() { Ok(()) } else { rarely(check_raised()) }
     }
 }
 

@@ -17,20 +17,7 @@ pub fn rarely<T>(value: T) -> T {
 #[inline(always)]
 pub fn has_nul(text: &[u8]) -> bool {
     // SAFETY: the range is the slice's own.
-    let by_library = || !unsafe { libc::memchr(text.as_ptr().cast(), 0, text.len()) }.is_null();
-    match *text {
-        [] => false,
-        [first, .., last] | [first @ last] if text.len() < 4 => first == 0 || last == 0 || text[text.len() / 2] == 0,
-        // Four words that overlap as need be cover anything up to 16 bytes.
-        _ if text.len() <= 16 => {
-            let (last, step) = (text.len() - 4, text.len() / 8 * 4);
-            // SAFETY: each offset leaves four bytes.
-            let word = |offset| unsafe { text.as_ptr().add(offset).cast::<u32>().read_unaligned() };
-            let zeros = |offset| word(offset).wrapping_sub(0x0101_0101) & !word(offset);
-            (zeros(0) | zeros(step.min(4)) | zeros(last - step.min(4)) | zeros(last)) & 0x8080_8080 != 0
-        }
-        _ => rarely(by_library()),
-    }
+    !unsafe { libc::memchr(text.as_ptr().cast(), 0, text.len()) }.is_null()
 }
 
 /// An `int`, as `cpython/longintrepr.h` lays it out.
@@ -163,6 +150,22 @@ impl Object {
         let hash =
             || unsafe { AtomicIsize::from_ptr(&raw mut (*self.ptr().cast::<Ascii>()).hash) }.load(Ordering::Relaxed);
         self.class().is(builtin!(PyUnicode_Type)).then(hash).filter(|&hash| hash != -1)
+    }
+
+    /// As [`Self::cached_text`], if that has no NUL.
+    #[inline(always)]
+    pub fn terminated_text(&self) -> Option<&[u8]> {
+        const SHORT: usize = 16;
+        static COVERS: [[u8; SHORT]; 2] = [[u8::MAX; SHORT], [0; SHORT]];
+        let Some(text) = self.ready_text().filter(|text| text.len() <= SHORT && !FREE_THREADED) else {
+            return rarely(self.cached_text().filter(|text| !has_nul(text)));
+        };
+        // SAFETY: the bytes before short text, which get covered, are the string's header. The GIL keeps that still.
+        let [last, cover] = unsafe {
+            let end = self.ptr().byte_add(size_of::<Ascii>() + text.len());
+            [end.cast::<[u8; SHORT]>().sub(1).read(), COVERS.as_ptr().byte_add(text.len()).read()]
+        };
+        (!last.iter().zip(cover).fold(false, |found, (byte, cover)| found | (byte | cover == 0))).then_some(text)
     }
 
     /// As [`Self::ready_text`], and also other text whose UTF-8 has been asked for before.

@@ -8,6 +8,15 @@ pub fn locked<R>(object: &Object, work: impl FnOnce() -> R) -> R {
     locked_some(Some(object), None, work)
 }
 
+/// Runs `work` holding the critical sections of up to two objects.
+#[inline(always)]
+pub fn locked_some<R>(first: Option<&Object>, second: Option<&Object>, work: impl FnOnce() -> R) -> R {
+    let mut room = Room::default();
+    // SAFETY: `work` ends any section that it begins.
+    let _held = unsafe { room.lock(first, second) };
+    work()
+}
+
 #[cfg(not(Py_GIL_DISABLED))]
 pub use with_gil::*;
 #[cfg(Py_GIL_DISABLED)]
@@ -17,9 +26,15 @@ pub use without_gil::*;
 mod with_gil {
     use super::Object;
 
-    #[inline(always)]
-    pub fn locked_some<R>(_: Option<&Object>, _: Option<&Object>, work: impl FnOnce() -> R) -> R {
-        work()
+    #[derive(Default)]
+    pub struct Room {}
+    pub struct Held {}
+
+    impl Room {
+        #[inline(always)]
+        pub unsafe fn lock(&mut self, _: Option<&Object>, _: Option<&Object>) -> Held {
+            Held {}
+        }
     }
 
     pub fn relock() {}
@@ -43,6 +58,7 @@ mod without_gil {
     use crate::host::ffi;
     use smallvec::SmallVec;
     use std::cell::{Cell, RefCell};
+    use std::marker::PhantomData;
     use std::mem::MaybeUninit;
 
     type Section = MaybeUninit<ffi::PyCriticalSection2>;
@@ -67,26 +83,39 @@ mod without_gil {
         }
     }
 
-    /// Runs `work` holding the critical sections of up to two objects.
-    #[inline(always)]
-    pub fn locked_some<R>(first: Option<&Object>, second: Option<&Object>, work: impl FnOnce() -> R) -> R {
-        let mut section = Section::uninit();
-        let section = section.as_mut_ptr();
-        // SAFETY: the section stays in place until it ends, and one for two objects begins with one for one.
-        let _end = unsafe {
-            match (first, second) {
-                (Some(first), Some(second)) => {
-                    ffi::PyCriticalSection2_Begin(section, first.ptr(), second.ptr());
-                    (None, Some(End(section)))
+    /// For the critical section of up to two objects.
+    pub struct Room(Section);
+    pub struct Held<'a>(PhantomData<&'a mut Room>, #[expect(dead_code)] (Option<EndOne>, Option<End>));
+
+    impl Default for Room {
+        #[inline(always)]
+        fn default() -> Self {
+            Self(Section::uninit())
+        }
+    }
+
+    impl Room {
+        /// # Safety
+        /// The objects outlive the result, which is dropped after any section that is begun later has ended.
+        #[inline(always)]
+        pub unsafe fn lock(&mut self, first: Option<&Object>, second: Option<&Object>) -> Held<'_> {
+            let section = self.0.as_mut_ptr();
+            // SAFETY: the section stays in place until it ends, and one for two objects begins with one for one.
+            let ends = unsafe {
+                match (first, second) {
+                    (Some(first), Some(second)) => {
+                        ffi::PyCriticalSection2_Begin(section, first.ptr(), second.ptr());
+                        (None, Some(End(section)))
+                    }
+                    (Some(only), None) | (None, Some(only)) => {
+                        ffi::PyCriticalSection_Begin(section.cast(), only.ptr());
+                        (Some(EndOne(section.cast())), None)
+                    }
+                    (None, None) => (None, None),
                 }
-                (Some(only), None) | (None, Some(only)) => {
-                    ffi::PyCriticalSection_Begin(section.cast(), only.ptr());
-                    (Some(EndOne(section.cast())), None)
-                }
-                (None, None) => (None, None),
-            }
-        };
-        work()
+            };
+            Held(PhantomData, ends)
+        }
     }
 
     /// Any number of objects, locked together.

@@ -115,9 +115,44 @@ impl Spares {
     }
 }
 
-/// From 3.12, the ints from -5 to 256 are one immortal array for the whole process. This is its zero.
-static SMALL_INTS: AtomicPtr<ffi::PyObject> = AtomicPtr::new(std::ptr::null_mut());
-const SMALL_INT_SIZE: isize = size_of::<Long>() as isize + 8;
+/// From 3.12, the ints from -5 to 256 are one immortal array for the whole process.
+#[derive(Clone, Copy)]
+pub(super) struct SmallInts {
+    least: *mut ffi::PyObject,
+    /// 0 if they were not found.
+    count: u64,
+}
+
+impl SmallInts {
+    const EXIST: bool = cfg!(all(Py_3_12, target_pointer_width = "64"));
+    const SIZE: usize = size_of::<Long>() + 8;
+
+    #[inline(always)]
+    pub fn find() -> Self {
+        static LEAST: AtomicPtr<ffi::PyObject> = AtomicPtr::new(std::ptr::null_mut());
+        #[cold]
+        fn look() {
+            // SAFETY: the thread is attached. These are immortal, so there is nothing to release.
+            let [least, greatest] = [-5, 256].map(|value| unsafe { ffi::PyLong_FromLong(value) });
+            (greatest == least.wrapping_byte_add(261 * SmallInts::SIZE)).then(|| LEAST.store(least, Relaxed));
+        }
+        let least = LEAST.load(Relaxed);
+        if least.is_null() {
+            Self::EXIST.then(look);
+            let least = LEAST.load(Relaxed);
+            return Self { least, count: if least.is_null() { 0 } else { 262 } };
+        }
+        Self { least, count: 262 }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, value: i64) -> Option<Owned> {
+        let index = value.wrapping_add(5) as u64;
+        // SAFETY: it is in the array.
+        let at = || unsafe { Owned::new(self.least.byte_add(index as usize * Self::SIZE)).unwrap_unchecked() };
+        (Self::EXIST && index < self.count).then(at)
+    }
+}
 
 /// Makes the numbers that one function or member gives out. It keeps the last two, and gives one of them a new value
 /// once nothing else holds it: two, so that a caller who keeps each result until the next has one to spare.
@@ -126,12 +161,13 @@ const SMALL_INT_SIZE: isize = size_of::<Long>() as isize + 8;
 pub struct Numbers {
     kept: [Cell<Owned>; 2],
     misses: Cell<u8>,
+    small: SmallInts,
 }
 
 impl Default for Numbers {
     fn default() -> Self {
         // `None` never has a count of one.
-        Self { kept: [(); 2].map(|()| super::none().to_owned().into()), misses: 0.into() }
+        Self { kept: [(); 2].map(|()| super::none().to_owned().into()), misses: 0.into(), small: SmallInts::find() }
     }
 }
 
@@ -180,7 +216,10 @@ impl Numbers {
 
     #[inline(always)]
     pub fn int(&self, value: i64) -> PyResult<Owned> {
-        shared_int(value).map_or_else(|| super::rarely(self.other_int(value)), Ok)
+        match self.small.get(value) {
+            Some(small) => Ok(small),
+            None => super::rarely(self.other_int(value)),
+        }
     }
 
     #[inline(never)]
@@ -195,30 +234,5 @@ impl Numbers {
             *(&raw mut (*spare.cast::<Long>()).digits).cast() = value as u32;
             Ok(with_count(spare, 2))
         }
-    }
-}
-
-/// One of the small ints, once [`find_small_ints`] has found them.
-#[inline(always)]
-pub(super) fn shared_int(value: i64) -> Option<Owned> {
-    let zero = SMALL_INTS.load(Relaxed);
-    let is_shared = cfg!(Py_3_12) && (-5..=256).contains(&value) && !zero.is_null();
-    // SAFETY: it is in the array.
-    is_shared.then(|| unsafe { Owned::new(zero.byte_offset(value as isize * SMALL_INT_SIZE)).unwrap_unchecked() })
-}
-
-#[inline(always)]
-pub(super) fn find_small_ints() {
-    #[cold]
-    fn find() {
-        // SAFETY: the thread is attached. These are immortal, so there is nothing to release.
-        let [least, zero, greatest] = [-5, 0, 256].map(|value| unsafe { ffi::PyLong_FromLong(value) });
-        let at = |value| zero.wrapping_byte_offset(value * SMALL_INT_SIZE);
-        if (least, greatest) == (at(-5), at(256)) {
-            SMALL_INTS.store(zero, Relaxed);
-        }
-    }
-    if cfg!(all(Py_3_12, target_pointer_width = "64")) && SMALL_INTS.load(Relaxed).is_null() {
-        find();
     }
 }

@@ -23,8 +23,8 @@ pub struct Construction {
     parameters: Parameters,
     /// Each one's offset in the object, and the number that it is unless it is an object.
     members: [(u32, Option<Scalar>); MAX_UNROLLED],
-    /// Whether any of the next three has something to do.
-    needs_more: bool,
+    /// Whether none of the next three has anything to do.
+    is_bare: bool,
     /// The bytes after the header, if the members do not cover all that C can see of them.
     to_zero: usize,
     states: Box<[usize]>,
@@ -50,13 +50,15 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure
         |class: Kept<Class>| class.members.iter().map(|it| it.span.size).sum::<usize>() == class.extent.size;
     let is_covered = class.lineage().all(is_covered) && frame.dict.is_none() && frame.weak_references == 0;
     let states: Box<[_]> = layout.places.iter().filter_map(|(_, offsets)| offsets.state).collect();
+    let is_bare = is_covered && states.is_empty() && !frame.collected;
     let (mut entry, mut is_simple): (ffi::vectorcallfunc, _) = (call, false);
     if let (Some(list), Some(body)) = (&placed, body) {
         let is_straight =
             list.iter().all(|param| param.written.passing < crate::model::signature::Passing::KeywordOnly);
-        let entries = specialised!(list, [flexible::<N, SHAPES>, straight::<N, SHAPES>]);
-        if let Some::<[ffi::vectorcallfunc; 2]>(entries) = entries {
-            entry = entries[usize::from(is_straight)];
+        let entries =
+            specialised!(list, [named::<N, SHAPES>, straight::<N, SHAPES, false>, straight::<N, SHAPES, true>]);
+        if let Some::<[ffi::vectorcallfunc; 3]>(entries) = entries {
+            entry = entries[if is_straight { 1 + usize::from(is_bare) } else { 0 }];
             function.enter_by(initialize, body);
             is_simple = true;
         }
@@ -67,7 +69,7 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure
             member(index).map_or((0, None), |it| (it.place as u32, it.conversion.scalar()))
         }),
         parameters: Parameters::new(placed.unwrap_or_default())?,
-        needs_more: !is_covered || !states.is_empty() || frame.collected,
+        is_bare,
         to_zero: if is_covered { 0 } else { size - size_of::<ffi::PyObject>() },
         states,
         collected: frame.collected,
@@ -143,11 +145,12 @@ impl Construction {
         &self,
         class: *mut ffi::PyObject,
         values: &[MaybeUninit<TrValue>],
+        is_bare: bool,
     ) -> *mut ffi::PyObject {
         // SAFETY: every byte that anyone reads is written before the collector or the caller sees the object.
         unsafe {
             let Ok(made) = Spares::of(class).allocate().map(Owned::into_ptr) else { return std::ptr::null_mut() };
-            if !self.needs_more {
+            if is_bare {
                 self.store::<SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
                 return made;
             }
@@ -199,7 +202,7 @@ unsafe extern "C" fn call(
 }
 
 /// This and the next two are the class's counterparts of a function's quick paths.
-unsafe extern "C" fn straight<const N: usize, const SHAPES: u32>(
+unsafe extern "C" fn straight<const N: usize, const SHAPES: u32, const BARE: bool>(
     class: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
     count: usize,
@@ -207,19 +210,20 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32>(
 ) -> *mut ffi::PyObject {
     // SAFETY: a vectorcall of a type that `install` chose this for.
     unsafe {
-        let Some(objects) = Arguments::new(start, count, names).exactly::<N>() else {
-            return rarely(flexible::<N, SHAPES>(class, start, count, names));
-        };
-        let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); N]);
-        match construction.parameters.fill_straight::<N, SHAPES>(objects, &mut values) {
-            Some(()) => construction.make::<SHAPES>(class, &values),
+        let (construction, arguments) = (Construction::of(class), Arguments::new(start, count, names));
+        if !construction.parameters.are_all_in::<N>(arguments) {
+            return named::<N, SHAPES>(class, start, count, names);
+        }
+        let mut values = [MaybeUninit::uninit(); N];
+        match construction.parameters.fill_straight::<N, SHAPES>(arguments.array(), &mut values) {
+            Some(()) => construction.make::<SHAPES>(class, &values, BARE),
             None => rarely(widest(class, start, N, std::ptr::null_mut())),
         }
     }
 }
 
 #[inline(never)]
-unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32>(
+unsafe extern "C" fn named<const N: usize, const SHAPES: u32>(
     class: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
     count: usize,
@@ -228,8 +232,8 @@ unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32>(
     // SAFETY: as for `straight`.
     unsafe {
         let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); N]);
-        match construction.parameters.fill::<N, SHAPES, true>(Arguments::new(start, count, names), &mut values) {
-            Some(()) => construction.make::<SHAPES>(class, &values),
+        match construction.parameters.fill_named::<N, SHAPES>(Arguments::new(start, count, names), &mut values) {
+            Some(()) => construction.make::<SHAPES>(class, &values, construction.is_bare),
             None => rarely(widest(class, start, count, names)),
         }
     }
@@ -246,7 +250,7 @@ unsafe extern "C" fn widest(
     unsafe {
         let (construction, mut values) = (Construction::of(class), [MaybeUninit::uninit(); MAX_UNROLLED]);
         match construction.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
-            Some(()) => construction.make::<ANY_SHAPES>(class, &values[..construction.parameters.list.len()]),
+            Some(()) => construction.make::<ANY_SHAPES>(class, &values[..construction.parameters.list.len()], false),
             None => call(class, start, count, names),
         }
     }

@@ -7,7 +7,6 @@ use crate::runtime::abi::TrValue;
 use crate::runtime::keeper::Kept;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
-use std::num::NonZeroUsize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -181,51 +180,64 @@ impl Drop for Claims<'_> {
 #[derive(Clone, Copy)]
 pub struct Claimable {
     class: Kept<Class>,
-    /// How far before the struct its state is, if a call has to look at that.
-    state: Option<NonZeroUsize>,
+    /// How far before the struct its state is, or 0 if a call need not look at that.
+    state: usize,
 }
 
 impl Claimable {
-    /// `None` where that differs from one instance to another.
+    /// Whether a call has to do anything before C sees a struct of this class.
+    pub fn is_needed(class: &Class) -> bool {
+        FREE_THREADED || class.guard != Guard::Open
+    }
+
+    /// For a class that needs it. `None` if calls take turns, or the distance differs from one instance to another.
     pub fn of(class: Kept<Class>) -> Option<Self> {
-        let distance = match class.offsets {
-            _ if class.guard == Guard::Open => 0,
-            Some(Offsets { state: Some(state), data }) if !class.extent.is_over_aligned() => data - state,
+        let state = match (class.guard, class.offsets) {
+            (Guard::Open, _) => FREE_THREADED.then_some(0)?,
+            (Guard::Locked, _) => return None,
+            (_, Some(Offsets { state: Some(state), data })) if !class.extent.is_over_aligned() => data - state,
             _ => (class.extent.alignment <= size_of::<State>()).then_some(size_of::<State>())?,
         };
-        Some(Self { class, state: NonZeroUsize::new(distance) })
+        Some(Self { class, state })
     }
 
     /// # Safety
     /// The value is NULL, or points to this class's struct within an object that lives for `'a`.
     #[inline(always)]
-    pub unsafe fn part<'a>(&self, value: &TrValue) -> Option<Part<'a>> {
+    pub unsafe fn claim<'a>(&self, value: &TrValue) -> Option<Claim<'a>> {
         // SAFETY: the caller's promise.
         unsafe {
             let (object, data) = (Object::maybe(value.object())?, value.pointer.cast::<u8>());
-            let state = self.state.map(|distance| &*data.sub(distance.get()).cast());
-            Some(Part { object, class: self.class, data, state })
+            let state = (!FREE_THREADED || self.state != 0).then(|| &*data.sub(self.state).cast());
+            Some(Claim(Part { object, class: self.class, data, state }))
         }
     }
 }
 
-impl Part<'_> {
-    /// Runs `work` with up to two parts claimed, if they are ready. Their objects are locked, and neither takes turns.
+/// A quick call's claim on a part that does not take turns. Its object is locked while these methods run.
+#[derive(Clone, Copy)]
+pub struct Claim<'a>(pub Part<'a>);
+
+impl Claim<'_> {
+    /// Whether it is in the phase that the call expects, and has room for the two pins that one call can take.
     #[inline(always)]
-    pub fn pinning<T>(parts: [Option<Self>; 2], work: impl FnOnce() -> T) -> Option<T> {
-        let [first, second] = [parts[0].and_then(|part| part.state), parts[1].and_then(|part| part.state)];
-        let is_ready = |state: &State| state.phase.get() == Phase::Ready && state.pins.get() < u16::MAX - 1;
-        if !(first.is_none_or(is_ready) && second.is_none_or(is_ready)) {
-            return None;
-        }
-        first.inspect(|state| state.pins.update(|pins| pins + 1));
-        second.inspect(|state| state.pins.update(|pins| pins + 1));
-        let result = work();
-        first.zip(parts[0]).inspect(|(state, part)| state.unpin(part.object));
-        second.zip(parts[1]).inspect(|(state, part)| state.unpin(part.object));
-        Some(result)
+    pub fn is_free(&self, constructs: bool) -> bool {
+        let (phase, most) = if constructs { (Phase::Blank, 0) } else { (Phase::Ready, u16::MAX - 2) };
+        self.0.state.is_none_or(|state| state.phase.get() == phase && state.pins.get() <= most)
     }
 
+    #[inline(always)]
+    pub fn pin(&self) {
+        self.0.state.inspect(|state| state.pins.update(|pins| pins + 1));
+    }
+
+    #[inline(always)]
+    pub fn unpin(&self) {
+        self.0.state.inspect(|state| state.unpin(self.0.object));
+    }
+}
+
+impl Part<'_> {
     #[inline]
     fn pin(&self, intent: Intent) -> PyResult<()> {
         let Some(state) = self.state else { return Ok(()) };

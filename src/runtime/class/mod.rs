@@ -25,7 +25,7 @@ mod teardown;
 
 pub use ancestry::as_type;
 pub use builder::{Builder, Draft, once};
-pub use claims::{Claimable, Claims, Intent, claiming};
+pub use claims::{Claim, Claimable, Claims, Intent, claiming};
 pub use construct::new_instance;
 pub use describe::{describe, registered};
 pub use layout::{Field, Instance, Layout};

@@ -86,13 +86,14 @@ fn function_of(object: &Object, entry: usize) -> Option<&Function> {
 unsafe fn run_or<const N: usize>(
     entry: usize,
     arguments: [*mut ffi::PyObject; N],
-    otherwise: impl FnOnce(&[&Object; N]) -> PyResult<Owned>,
+    otherwise: impl FnOnce([&Object; N]) -> PyResult<Owned>,
 ) -> *mut ffi::PyObject {
     // SAFETY: the caller's promise.
     let arguments = arguments.map(|argument| unsafe { Object::at(argument) });
     match function_of(arguments[0], entry) {
+        Some(function) if N <= 2 => function.call_with(arguments[0], arguments.get(1).copied()),
         Some(function) => function.call(Arguments::of(&arguments)),
-        None => host::rarely(otherwise(&arguments)).map_or(null_mut(), Owned::into_ptr),
+        None => host::rarely(otherwise(arguments)).map_or(null_mut(), Owned::into_ptr),
     }
 }
 
@@ -101,7 +102,7 @@ unsafe fn run_or<const N: usize>(
 #[inline(always)]
 unsafe fn run<const N: usize>(entry: usize, arguments: [*mut ffi::PyObject; N]) -> *mut ffi::PyObject {
     // SAFETY: the caller's promise.
-    unsafe { run_or(entry, arguments, |arguments| call_by_name(entry, arguments, None)) }
+    unsafe { run_or(entry, arguments, |arguments| call_by_name(entry, &arguments, None)) }
 }
 
 #[cold]
@@ -130,10 +131,10 @@ unsafe extern "C" fn operator<const ID: u32>(
 ) -> *mut ffi::PyObject {
     let entry = const { entry(ID) };
     // CPython also comes here for the right operand's sake, and that has no reflected method.
-    let otherwise = |operands: &[&Object; 2]| match TypeObject::of(operands[0]).function(const { place(ID) })
+    let otherwise = |operands: [&Object; 2]| match TypeObject::of(operands[0]).function(const { place(ID) })
         == (operator::<ID> as *const ()).addr()
     {
-        true => call_by_name(entry, operands, None),
+        true => call_by_name(entry, &operands, None),
         false => Ok(host::not_implemented().to_owned()),
     };
     // SAFETY: a slot's arguments.
@@ -151,7 +152,7 @@ unsafe extern "C" fn compare<const ID: u32>(
         let objects = || ffi::PyBaseObject_Type.tp_richcompare.unwrap_unchecked()(left, right, operator);
         run_or(entry, [left, right], |operands| match Layout::on(operands[0].type_ptr()) {
             Some(_) => Owned::new(shield(objects)),
-            None => call_by_name(entry, operands, None),
+            None => call_by_name(entry, &operands, None),
         })
     }
 }

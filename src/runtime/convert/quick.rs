@@ -1,7 +1,7 @@
 //! The commonest conversions, reduced to what a few instructions can test.
 
 use super::{Accept, Conversion, Param};
-use crate::host::{self, Object, builtin, ffi};
+use crate::host::{Object, builtin, ffi};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -17,15 +17,15 @@ enum Sort {
     Double,
     /// An object, or a struct at a fixed offset in one.
     Pointer,
+    Anything,
+    TerminatedText,
+    Text,
+    Bool,
     /// A struct that has to be looked for, as a mixin's has.
     Mixed,
-    Anything,
-    Bool,
     Single,
     Bytes,
     Other,
-    Text,
-    TerminatedText,
 }
 
 #[derive(Clone, Copy)]
@@ -144,12 +144,17 @@ impl Quick {
             let data = object.ptr().wrapping_byte_offset(self.start as isize);
             return self.is_base_of(object) && put(value, TrValue::within(object, data));
         }
-        if sort == Sort::Anything {
-            return put(value, TrValue::within(object, object));
+        if sort as u8 <= Sort::TerminatedText as u8 {
+            if sort == Sort::Anything {
+                return put(value, TrValue::within(object, object));
+            }
+            return object.terminated_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
         }
-        if sort as u8 >= Sort::Text as u8 {
-            let Some(text) = object.cached_text() else { return false };
-            return (sort == Sort::Text || !host::has_nul(text)) && put(value, TrValue::of_slice(text));
+        if sort as u8 <= Sort::Bool as u8 {
+            if sort == Sort::Text {
+                return object.cached_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
+            }
+            return object.as_bool().is_some_and(|truth| word(truth.into()));
         }
         match sort {
             Sort::Mixed => {
@@ -159,7 +164,6 @@ impl Quick {
                     .and_then(|it| it.part(class))
                     .is_some_and(|it| put(value, TrValue::within(object, it.data)))
             }
-            Sort::Bool => object.as_bool().is_some_and(|truth| word(truth.into())),
             Sort::Single => real(object).is_some_and(|real| (real as f32).is_finite() && word(real.to_bits())),
             Sort::Bytes => object.exact_bytes().is_some_and(|bytes| put(value, TrValue::of_slice(bytes))),
             _ => false,

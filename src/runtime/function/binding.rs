@@ -51,11 +51,12 @@ impl<'a> Arguments<'a> {
         Self { start: positional.as_ptr(), positional: positional.len(), names: None }
     }
 
-    /// The arguments, if there are `N` and all are positional.
+    /// # Safety
+    /// There are `N` arguments.
     #[inline(always)]
-    pub fn exactly<const N: usize>(self) -> Option<[&'a Object; N]> {
-        // SAFETY: it has that many.
-        (self.positional == N && self.names.is_none()).then(|| std::array::from_fn(|at| unsafe { *self.start.add(at) }))
+    pub unsafe fn array<const N: usize>(self) -> [&'a Object; N] {
+        // SAFETY: the caller's promise.
+        std::array::from_fn(|index| unsafe { *self.start.add(index) })
     }
 
     /// Runs `work` with `first` put before the others.
@@ -122,6 +123,8 @@ pub struct Parameters {
     pub positional: usize,
     /// How many must be given by position, in a call with no keywords.
     pub required: usize,
+    /// How many come before those whose defaults are all [`Param::preset`].
+    before_presets: usize,
     /// Whether there is a `*args` or a `**kwargs`.
     pub has_extras: bool,
     /// Each of the first parameters' [`Param::keyword`], side by side to be searched at once.
@@ -150,10 +153,12 @@ impl Parameters {
         }
         let up_to = |passing| list.iter().take_while(|param| param.written.passing <= passing).count();
         let has_extras = list.iter().any(|param| param.written.passing.is_extra());
+        let until_last = |is_it: fn(&Param) -> bool| list.iter().rposition(is_it).map_or(0, |last| last + 1);
         Ok(Self {
             positional_only: up_to(Passing::PositionalOnly),
             positional: up_to(Passing::Either),
-            required: list.iter().rposition(|param| param.default.is_none()).map_or(0, |last| last + 1),
+            required: until_last(|param| param.default.is_none()),
+            before_presets: until_last(|param| param.preset.is_none()),
             has_extras,
             keywords: std::array::from_fn(|index| list.get(index).map_or(0, |param| param.keyword)),
             list,
@@ -241,6 +246,35 @@ impl Parameters {
         unsafe { &*self.list.as_ptr().cast() }
     }
 
+    /// Whether the call gives all `N` parameters in order, by position or by name.
+    ///
+    /// # Safety
+    /// There are `N` parameters, which can all be given by position.
+    #[inline(always)]
+    pub unsafe fn are_all_in<const N: usize>(&self, arguments: Arguments) -> bool {
+        // SAFETY: the caller's promise.
+        let are_named = || unsafe { self.by_position::<N>(arguments) }.is_some_and(|it| it.positional == N);
+        arguments.positional == N && arguments.names.is_none() || host::rarely(are_named())
+    }
+
+    /// The same call by position alone, if any keywords name the next parameters in order.
+    ///
+    /// # Safety
+    /// There are `N` parameters.
+    #[inline(always)]
+    pub unsafe fn by_position<'a, const N: usize>(&self, arguments: Arguments<'a>) -> Option<Arguments<'a>> {
+        let (given, names) = (arguments.positional, arguments.names());
+        if arguments.names.is_some() {
+            std::hint::cold_path();
+            (given + names.len() <= self.positional).then_some(())?;
+            // SAFETY: no more than `N` can be given by position.
+            let is_next =
+                |index: usize| names[index].ptr().addr() == unsafe { *self.keywords.get_unchecked(given + index) };
+            unrolled!(index < N => (index >= names.len() || is_next(index)).then_some(())?);
+        }
+        Some(Arguments { start: arguments.start, positional: given + names.len(), names: None })
+    }
+
     /// Converts an argument for each parameter, where no code has to run. `SHAPES` has two bits of [`Quick::shape`]
     /// for each. Anything unusual gives `None`, with nothing done.
     ///
@@ -258,13 +292,39 @@ impl Parameters {
         Some(())
     }
 
-    /// As [`Self::fill_straight`], with defaults, and if `NAMED` with keywords that come in the parameters' order.
+    /// As [`Self::fill_straight`], with defaults at the end.
     ///
     /// # Safety
-    /// As for that. Unless `NAMED`, there are no keywords.
+    /// As for that, and there are no keywords.
+    #[inline(always)]
+    pub unsafe fn fill_leading<const N: usize, const SHAPES: u32>(
+        &self,
+        arguments: Arguments,
+        values: &mut [MaybeUninit<TrValue>; N],
+    ) -> Option<()> {
+        let given = arguments.positional;
+        if given > self.positional || given < self.before_presets {
+            return host::rarely(None);
+        }
+        // SAFETY: the caller's promise. Each parameter that has no argument has a preset.
+        unsafe {
+            let list = self.array::<N>();
+            unrolled!(index < N => if index < given {
+                list[index].fill(Quick::shape_in(SHAPES, index), *arguments.start.add(index), &mut values[index])?;
+            } else {
+                values[index].write(list[index].preset.unwrap_unchecked());
+            });
+        }
+        Some(())
+    }
+
+    /// As [`Self::fill_straight`], with defaults anywhere, and keywords that come in the parameters' order.
+    ///
+    /// # Safety
+    /// As for that.
     #[inline(always)]
     #[allow(unused_assignments, reason = "the step after the last parameter")]
-    pub unsafe fn fill<const N: usize, const SHAPES: u32, const NAMED: bool>(
+    pub unsafe fn fill_named<const N: usize, const SHAPES: u32>(
         &self,
         arguments: Arguments,
         values: &mut [MaybeUninit<TrValue>; N],
@@ -274,15 +334,14 @@ impl Parameters {
         if given > self.positional {
             return None;
         }
-        let (mut names, mut next) = (if NAMED { arguments.names() } else { &[] }, arguments.start);
+        let (mut names, mut next) = (arguments.names(), arguments.start);
         unrolled!(index < N => {
             let param = &list[index];
             let is_named = || names.split_first().filter(|(name, _)| name.ptr().addr() == param.keyword);
             if index < given || is_named().map(|(_, rest)| names = rest).is_some() {
                 // SAFETY: there is a value for each position and each name.
-                let object = unsafe { if NAMED { *next } else { *arguments.start.add(index) } };
+                param.fill(Quick::shape_in(SHAPES, index), unsafe { *next }, &mut values[index])?;
                 next = next.wrapping_add(1);
-                param.fill(Quick::shape_in(SHAPES, index), object, &mut values[index])?;
             } else {
                 values[index].write(param.preset?);
             }
@@ -290,7 +349,7 @@ impl Parameters {
         names.is_empty().then_some(())
     }
 
-    /// As [`Self::fill`], for any call, and with every conversion that runs no code.
+    /// As [`Self::fill_named`], for any call, and with every conversion that runs no code.
     #[inline(never)]
     pub fn fill_widely(&self, arguments: Arguments, values: &mut [MaybeUninit<TrValue>; MAX_UNROLLED]) -> Option<()> {
         let (given, mut named) = (&arguments.all()[..arguments.positional], [None; MAX_UNROLLED]);

@@ -30,8 +30,7 @@ pub struct Body {
     pub parameters: Parameters,
     pub action: Action,
     pub results: Results,
-    /// For the quick paths, which cannot take it if this is `None`.
-    pub(super) care: Option<Care>,
+    pub(super) care: Care,
     pub takes_call: bool,
     /// The number of C parameters.
     pub width: usize,
@@ -48,7 +47,15 @@ impl Body {
                 let (width, results) = (list.len(), Results::nothing(overload.registry));
                 let action = Action::Initialize(members);
                 let parameters = Parameters::new(list)?;
-                Ok(Some(Box::new(Self { parameters, action, results, care: None, takes_call: false, width, overload })))
+                Ok(Some(Box::new(Self {
+                    parameters,
+                    action,
+                    results,
+                    care: Care::default(),
+                    takes_call: false,
+                    width,
+                    overload,
+                })))
             }
             _ => unreachable!("only a class derives a function"),
         }
@@ -89,7 +96,7 @@ impl Body {
             list.push(param(overload, index, input, complete).map_err(|unfit| unfit.map(within))?);
         }
         Ok(Some(Box::new(Self {
-            care: Care::of(&list, overload.purpose, matches!(plan.result.form, Form::Nothing)),
+            care: Care::of(&list, &plan, definition.kinds.len(), overload.purpose, flags),
             parameters: Parameters::new(list.into())?,
             action: Action::Thunk(definition.thunk),
             results: Results::new(registry, &plan, common, complete)?,

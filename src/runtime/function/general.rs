@@ -53,25 +53,63 @@ fn attempt(body: Kept<Body>, arguments: Arguments) -> Result<Owned, Miss> {
     }
     let mut bound = None;
     let objects = body.parameters.bind(arguments, &mut bound, &mut |_, _| Ok(false))?.ok_or(Miss::Unbound)?;
-    // The cells are what pointers to single values point to.
-    let mut room = MaybeUninit::<[TrValue; 2 * TR_MAX_PARAMETERS]>::uninit();
-    let values = room.as_mut_ptr().cast::<TrValue>();
-    let cells = values.wrapping_add(body.width);
     let mut call = Call::new(body);
     call.receiver = objects.first().copied().filter(|_| body.has_receiver());
+    let mut room = Room::uninit();
+    let (values, cells) = values_and_cells(body, &mut room);
     for (index, (param, &object)) in body.parameters.list.iter().zip(objects).enumerate() {
-        let constructs = index == 0 && body.overload.purpose == Purpose::Constructor;
         // SAFETY: each parameter's places are below the width.
-        let outcome =
-            unsafe { supply(&call, param, object, constructs, values.add(param.place), cells.add(param.place)) };
+        let outcome = unsafe {
+            supply(&call, param, object, intent(body, index), values.add(param.place), cells.add(param.place))
+        };
         outcome.map_err(|(reject, object)| Miss::Rejected { index, reject, object })?;
     }
-    for &(place, _) in &body.results.outputs {
-        // SAFETY: as above.
-        unsafe { (*cells.add(place), *values.add(place)) = (TrValue::NULL, TrValue::of_pointer(cells.add(place))) };
-    }
-    // SAFETY: every C parameter has its value now, and the call stays in place.
+    // SAFETY: every input has its value now, and the call stays in place.
     Ok(unsafe { perform(body, &call, values, cells) }?)
+}
+
+/// Finishes a call whose arguments a quick path has converted.
+///
+/// # Safety
+/// The body is quick, and `converted` has a value for each of its parameters.
+#[inline(never)]
+pub(super) unsafe fn run_converted(body: Kept<Body>, converted: *const TrValue) -> PyResult<Owned> {
+    // SAFETY: the caller's promise. An object's value remembers it, and each parameter's places are below the width.
+    host::catching(|| unsafe {
+        let mut call = Call::new(body);
+        call.receiver = body.has_receiver().then(|| Object::maybe((*converted).object())).flatten();
+        let mut room = Room::uninit();
+        let (values, cells) = values_and_cells(body, &mut room);
+        for (index, param) in body.parameters.list.iter().enumerate() {
+            let (value, place) = (*converted.add(index), values.add(param.place));
+            *place = value;
+            match param.conversion.shape.form {
+                Form::Instance(class) => {
+                    let part = Object::maybe(value.object()).map(|it| class.part_of(it).expect("it was converted"));
+                    part.inspect(|&part| call.claims().add(part, intent(body, index)));
+                }
+                Form::Text(Framing::Counted(_)) | Form::Buffer { framing: Framing::Counted(_), .. } => {
+                    *place.add(1) = TrValue { natural: value.bytes.size as u64 }
+                }
+                _ => {}
+            }
+        }
+        perform(body, &call, values, cells)
+    })
+}
+
+type Room = MaybeUninit<[TrValue; 2 * TR_MAX_PARAMETERS]>;
+
+/// The cells are what pointers to single values point to.
+#[inline(always)]
+fn values_and_cells(body: &Body, room: &mut Room) -> (*mut TrValue, *mut TrValue) {
+    let values = room.as_mut_ptr().cast::<TrValue>();
+    (values, values.wrapping_add(body.width))
+}
+
+#[inline(always)]
+fn intent(body: &Body, index: usize) -> Intent {
+    if index == 0 && body.overload.purpose == Purpose::Constructor { Intent::Construct } else { Intent::Use }
 }
 
 #[inline(never)]
@@ -97,7 +135,7 @@ unsafe fn supply<'a>(
     call: &Call<'a>,
     param: &Param,
     object: &'a Object,
-    constructs: bool,
+    intent: Intent,
     value: *mut TrValue,
     cell: *mut TrValue,
 ) -> Result<(), (Reject, Owned)> {
@@ -109,7 +147,7 @@ unsafe fn supply<'a>(
     let converted = match shape.form {
         Form::Instance(class) if !is_absent() => {
             let part = class.part_of(object).ok_or_else(|| rejected(Reject::Type))?;
-            call.claims().add(part, if constructs { Intent::Construct } else { Intent::Use });
+            call.claims().add(part, intent);
             TrValue::of_pointer(part.data)
         }
         _ if param.written.passing.is_extra() => check_each(param, object).map(|()| TrValue::of_pointer(object))?,
@@ -157,10 +195,14 @@ fn check_each(param: &Param, extras: &Object) -> Result<(), (Reject, Owned)> {
 }
 
 /// # Safety
-/// As for [`Call::run`], with the outputs' `cells` zeroed. The call does not move until it is dropped.
+/// As for [`Call::run`], but for the outputs, which have room in `cells`. The call does not move until it is dropped.
 #[inline(always)]
 unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *mut TrValue) -> PyResult<Owned> {
     let overload = body.overload;
+    for &(place, _) in &body.results.outputs {
+        // SAFETY: the caller's promise.
+        unsafe { (*cells.add(place), *values.add(place)) = (TrValue::NULL, TrValue::of_pointer(cells.add(place))) };
+    }
     call.enter()?;
     if let (true, Some(instance)) = (body.flags().has(TR_RESIZES), call.receiver.and_then(Instance::of)) {
         instance.parts().try_for_each(|part| part.check_not_exported())?;

@@ -36,6 +36,7 @@ use std::ptr::null_mut;
 pub struct Function {
     head: Object,
     entry: Cell<ffi::vectorcallfunc>,
+    slot_entry: Cell<quick::SlotEntry>,
     /// What a quick entry runs.
     quick: Cell<Option<Kept<Body>>>,
     first: Kept<Overload>,
@@ -89,6 +90,7 @@ impl Function {
         // SAFETY: the object is new and has this layout, and the collector does not see it until it is filled.
         unsafe {
             (&raw mut (*function).entry).write(Cell::new(entry));
+            (&raw mut (*function).slot_entry).write(Cell::new(quick::by_vectorcall));
             (&raw mut (*function).quick).write(Cell::new(None));
             (&raw mut (*function).first).write(first);
             (&raw mut (*function).takes_receiver_alone).write(Cell::new(false));
@@ -154,7 +156,7 @@ impl Function {
             quick::entry_for_overloads(self.overloads().filter_map(Overload::resolved))
         } else {
             self.takes_receiver_alone.set(quick::takes_receiver_alone(body));
-            quick::entry_for(body)
+            quick::entries_for(body).inspect(|&(_, it)| self.slot_entry.set(it)).map(|(entry, _)| entry)
         };
         entry.inspect(|&entry| self.enter_by(entry, body));
         Ok(())
@@ -175,6 +177,7 @@ impl Function {
     /// Returns to the general entry, which relies on nothing that the collector clears.
     pub fn retire(&self) {
         self.entry.set(general::entry);
+        self.slot_entry.set(quick::by_vectorcall);
         self.takes_receiver_alone.set(false);
     }
 
@@ -183,6 +186,13 @@ impl Function {
     pub fn call(&self, arguments: Arguments) -> *mut ffi::PyObject {
         // SAFETY: `arguments` is a valid vectorcall.
         unsafe { self.entry.get()(self.head.ptr(), arguments.start(), arguments.positional(), arguments.names_ptr()) }
+    }
+
+    /// As [`Self::call`], with one argument or two.
+    #[inline(always)]
+    pub fn call_with(&self, first: &Object, second: Option<&Object>) -> *mut ffi::PyObject {
+        // SAFETY: the entry is this function's own.
+        unsafe { self.slot_entry.get()(first, second, self) }
     }
 
     /// Calls it with one argument, for a result that need not be an object.

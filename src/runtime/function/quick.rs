@@ -1,24 +1,27 @@
 //! The call paths for arguments that convert without running code, specialised for each shape of signature.
 //!
-//! There are three, from the narrowest to the widest. Whatever one cannot do it leaves, untouched, to the next, and
-//! the last to the general path. The first two cannot panic outside their cold parts, which have guards of their own.
+//! They go from the narrowest to the widest. Whatever one cannot do it leaves, untouched, to the next, and the last to
+//! the general path. Only the last can panic outside its cold parts, which have guards of their own.
 
 use super::binding::MAX_UNROLLED;
 use super::result::{ANY_RESULT, Outcome};
-use super::run::{care_of, carefully, plainly};
+use super::run::{Need, anyhow, pinning, plainly};
 use super::{Action, Arguments, Body, Function, Parameters, general};
 use crate::host::{Object, Owned, PyResult, ffi, guard, rarely};
-use crate::model::flags::*;
 use crate::model::form::{Form, Framing};
 use crate::runtime::abi::TrValue;
 use crate::runtime::convert::{Param, Quick};
+use crate::runtime::keeper::Kept;
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
 
 pub(crate) const ANY_SHAPES: u32 = u32::MAX;
 
-/// In place of a result's shape: any result, of a function that needs care.
-const CAREFUL: usize = ANY_RESULT + 1;
+/// In place of a result's shape: any result, and whatever care the function needs.
+const ANYHOW: usize = ANY_RESULT + 1;
+
+/// A way in for a slot, which has one operand or two in registers: the second is NULL if there is one.
+pub type SlotEntry = unsafe extern "C" fn(&Object, Option<&Object>, &Function) -> *mut ffi::PyObject;
 
 /// Evaluates `$pick`, which may name the constants `N` and `SHAPES`, for a list of parameters. Short lists and lists
 /// of numbers get their own shapes; the others, up to eight, get [`ANY_SHAPES`].
@@ -46,48 +49,61 @@ macro_rules! specialised {
 }
 pub(crate) use specialised;
 
-/// Whether a call needs nothing kept or released.
+/// Whether converting its arguments leaves nothing to keep or release.
 fn is_quick(body: &Body) -> bool {
     let list = &body.parameters.list;
     let is_direct = |param: &Param| match param.conversion.shape.form {
         Form::Number(_) | Form::Flag(_) => !param.conversion.shape.by_reference,
-        Form::Text(_) | Form::Bytes(_) | Form::Object | Form::Instance(_) => true,
-        Form::Buffer { framing, .. } => framing == Framing::Sized,
+        Form::Text(framing) | Form::Buffer { framing, item: None, writable: false } => {
+            !matches!(framing, Framing::Counted(length) if length.range().1 < isize::MAX as u64)
+        }
+        Form::Bytes(_) | Form::Object | Form::Instance(_) => true,
         _ => false,
     };
+    let is_object = |param: &Param| matches!(param.conversion.shape.form, Form::Object | Form::Instance(_));
     matches!(body.action, Action::Thunk(_))
-        && body.care.is_some()
-        && body.width == list.len()
-        && body.width <= MAX_UNROLLED
+        && list.len() <= MAX_UNROLLED
         && list.iter().all(is_direct)
-        && !(body.parameters.has_extras || body.flags().has(TR_RELEASE_GIL | TR_RESIZES))
-        && !body.results.main.shape.by_reference
+        && !body.parameters.has_extras
+        && (!body.has_receiver() || list.first().is_some_and(is_object))
 }
 
-pub(super) fn entry_for(body: &Body) -> Option<ffi::vectorcallfunc> {
-    if !is_quick(body) {
-        return None;
-    }
+/// An array of a function's instances for each shape of result.
+macro_rules! for_each_result {
+    ($function:ident, $pins:literal) => { for_each_result!($function, $pins, 0 1 2 3 4 5 6 7 8) };
+    ($function:ident, $pins:literal, $($shape:literal)*) => { [$($function::<N, SHAPES, $shape, $pins>),*] };
+}
+
+pub(super) fn entries_for(body: &Body) -> Option<(ffi::vectorcallfunc, SlotEntry)> {
+    is_quick(body).then(|| specialised!(&body.parameters.list, entries::<N, SHAPES>(body)))?
+}
+
+fn entries<const N: usize, const SHAPES: u32>(body: &Body) -> (ffi::vectorcallfunc, SlotEntry) {
+    type ByResult<T> = [T; ANY_RESULT + 1];
     let Parameters { positional, required, .. } = body.parameters;
-    let result = if body.care?.is_needed { CAREFUL } else { body.results.shape() };
-    specialised!(&body.parameters.list, {
-        macro_rules! for_each_result {
-            ($($shape:literal)*) => { [$(straight::<N, SHAPES, $shape>),*] };
+    let (result, is_plain) = (body.results.shape(), body.care.need == Need::Nothing);
+    if positional != N || required != N && N > 2 {
+        return (flexible::<N, SHAPES>, by_vectorcall);
+    }
+    if const { N > 0 && N <= 2 && SHAPES & Quick::ANY == Quick::POINTER } {
+        if is_plain || body.care.pins_first() {
+            let straights: [ByResult<ffi::vectorcallfunc>; 2] =
+                [for_each_result!(straight, true), for_each_result!(straight, false)];
+            let slots: [ByResult<SlotEntry>; 2] = [for_each_result!(of_slot, true), for_each_result!(of_slot, false)];
+            return (straights[usize::from(is_plain)][result], slots[usize::from(is_plain)][result]);
         }
-        let straights: [ffi::vectorcallfunc; CAREFUL + 1] = if const { N <= 2 } {
-            for_each_result!(0 1 2 3 4 5 6 7 8 9)
-        } else {
-            [straight::<N, SHAPES, ANY_RESULT>; CAREFUL + 1]
-        };
-        let is_straight = positional == N && (required == N || N <= 2);
-        if is_straight { straights[result] } else { flexible_entry::<N, SHAPES> }
-    })
+    } else if const { N <= 2 } && is_plain {
+        let straights: ByResult<ffi::vectorcallfunc> = for_each_result!(straight, false);
+        return (straights[result], by_vectorcall);
+    }
+    (straight::<N, SHAPES, ANYHOW, false>, by_vectorcall)
 }
 
 /// Whether [`of_receiver`] can take it.
 pub(super) fn takes_receiver_alone(body: &Body) -> bool {
     let is_pointer = matches!(&*body.parameters.list, [only] if only.quick.shape() == Quick::POINTER);
-    is_quick(body) && is_pointer && body.parameters.positional == 1
+    let is_light = body.care.need == Need::Nothing || body.care.pins_first();
+    is_quick(body) && is_pointer && is_light && body.parameters.positional == 1
 }
 
 /// For a slot that wants no object as its result. `None`, with nothing done, for anything unusual.
@@ -95,62 +111,93 @@ pub(super) fn takes_receiver_alone(body: &Body) -> bool {
 /// # Safety
 /// [`takes_receiver_alone`] holds.
 #[inline(always)]
-pub(super) unsafe fn of_receiver<T: Outcome>(body: &Body, receiver: &Object) -> Option<PyResult<T>> {
+pub(super) unsafe fn of_receiver<T: Outcome>(body: Kept<Body>, receiver: &Object) -> Option<PyResult<T>> {
     let mut values = [MaybeUninit::uninit()];
     // SAFETY: the caller's promise.
     unsafe {
         body.parameters.fill_straight::<1, { Quick::POINTER }>([receiver], &mut values)?;
         let values = values.as_ptr().cast();
-        Some(if care_of(body).is_needed { carefully(body, values) } else { plainly::<ANY_RESULT, T>(body, values) })
+        Some(match body.care.need {
+            Need::Nothing => plainly::<ANY_RESULT, T>(body, values),
+            _ => pinning::<1, ANY_RESULT, T>(body, values),
+        })
     }
 }
 
 /// # Safety
-/// The body is quick, and `values` are its arguments.
+/// The body is quick, `values` are its arguments, and [`entries`] chose the constants for it.
 #[inline(always)]
-unsafe fn finish(body: &Body, values: &[MaybeUninit<TrValue>]) -> *mut ffi::PyObject {
-    #[inline(never)]
-    unsafe extern "C" fn with_care(body: &Body, values: *const TrValue) -> *mut ffi::PyObject {
-        // SAFETY: as for `finish`.
-        unsafe { carefully(body, values) }.map_or(null_mut(), Owned::into_ptr)
-    }
+unsafe fn finish<const N: usize, const RESULT: usize, const PINS: bool>(
+    body: Kept<Body>,
+    values: &[MaybeUninit<TrValue>; N],
+) -> *mut ffi::PyObject {
+    let values = values.as_ptr().cast();
     // SAFETY: the caller's promise.
-    unsafe {
-        if care_of(body).is_needed {
-            return with_care(body, values.as_ptr().cast());
+    let result = unsafe {
+        if const { RESULT == ANYHOW } {
+            anyhow(body, values)
+        } else if const { PINS } {
+            pinning::<N, RESULT, Owned>(body, values)
+        } else {
+            plainly::<RESULT, Owned>(body, values)
         }
-        plainly::<ANY_RESULT, Owned>(body, values.as_ptr().cast()).map_or(null_mut(), Owned::into_ptr)
-    }
+    };
+    result.map_or(null_mut(), Owned::into_ptr)
 }
 
-/// Every argument by position, each of the commonest type.
-unsafe extern "C" fn straight<const N: usize, const SHAPES: u32, const RESULT: usize>(
+/// Every argument in order, each of the commonest type.
+unsafe extern "C" fn straight<const N: usize, const SHAPES: u32, const RESULT: usize, const PINS: bool>(
     function: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
     count: usize,
     names: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject {
-    // SAFETY: a vectorcall of a function that `entry_for` chose this for.
+    // SAFETY: a vectorcall of a function that `entries` chose this for.
     unsafe {
-        let body = Function::at(function).quick_body().unwrap_unchecked();
-        let Some(objects) = Arguments::new(start, count, names).exactly::<N>() else {
-            return rarely(flexible::<N, SHAPES, true>(function, start, count, names, body));
-        };
-        let mut values = [MaybeUninit::uninit(); N];
-        if body.parameters.fill_straight::<N, SHAPES>(objects, &mut values).is_none() {
-            return rarely(widest(function, start, N, null_mut(), body));
+        let (body, arguments) =
+            (Function::at(function).quick_body().unwrap_unchecked(), Arguments::new(start, count, names));
+        if !body.parameters.are_all_in::<N>(arguments) {
+            return flexible::<N, SHAPES>(function, start, count, names);
         }
-        if const { N > 2 } {
-            finish(body, &values)
-        } else if const { RESULT == CAREFUL } {
-            carefully(body, values.as_ptr().cast()).map_or(null_mut(), Owned::into_ptr)
-        } else {
-            plainly::<RESULT, Owned>(body, values.as_ptr().cast()).map_or(null_mut(), Owned::into_ptr)
+        let mut values = [MaybeUninit::uninit(); N];
+        match body.parameters.fill_straight::<N, SHAPES>(arguments.array(), &mut values) {
+            Some(()) => finish::<N, RESULT, PINS>(body, &values),
+            None => rarely(widest(function, start, N, null_mut(), body)),
         }
     }
 }
 
-unsafe extern "C" fn flexible_entry<const N: usize, const SHAPES: u32>(
+/// As [`straight`], as a [`SlotEntry`].
+unsafe extern "C" fn of_slot<const N: usize, const SHAPES: u32, const RESULT: usize, const PINS: bool>(
+    first: &Object,
+    second: Option<&Object>,
+    function: &Function,
+) -> *mut ffi::PyObject {
+    let (objects, mut values) =
+        (std::array::from_fn(|index| [first, second.unwrap_or(first)][index]), [MaybeUninit::uninit(); N]);
+    // SAFETY: `entries` chose this for the function.
+    unsafe {
+        let body = function.quick_body().unwrap_unchecked();
+        if second.is_some() != (N == 2) || body.parameters.fill_straight::<N, SHAPES>(objects, &mut values).is_none() {
+            return rarely(by_vectorcall(first, second, function));
+        }
+        finish::<N, RESULT, PINS>(body, &values)
+    }
+}
+
+/// The [`SlotEntry`] that serves any function.
+#[inline(never)]
+pub(super) extern "C" fn by_vectorcall(
+    first: &Object,
+    second: Option<&Object>,
+    function: &Function,
+) -> *mut ffi::PyObject {
+    function.call(Arguments::of(&[first, second.unwrap_or(first)][..1 + usize::from(second.is_some())]))
+}
+
+/// The first arguments in order, and defaults for the rest.
+#[inline(never)]
+unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32>(
     function: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
     count: usize,
@@ -159,28 +206,45 @@ unsafe extern "C" fn flexible_entry<const N: usize, const SHAPES: u32>(
     // SAFETY: as for `straight`.
     unsafe {
         let body = Function::at(function).quick_body().unwrap_unchecked();
-        if const { SHAPES == ANY_SHAPES } && names.is_null() {
-            return flexible::<N, ANY_SHAPES, false>(function, start, count, names, body);
+        match body.parameters.by_position::<N>(Arguments::new(start, count, names)) {
+            Some(arguments) => leading::<N, SHAPES>(function, arguments, body),
+            None => named::<N, SHAPES>(function, start, count, names, body),
         }
-        flexible::<N, SHAPES, true>(function, start, count, names, body)
     }
 }
 
-/// Defaults, and if `NAMED` keywords in order. `body` is one of the function's overloads.
+/// # Safety
+/// `body` is a quick overload of the function, with parameters of this number and shape. There are no keywords.
+#[inline(always)]
+unsafe fn leading<const N: usize, const SHAPES: u32>(
+    function: *mut ffi::PyObject,
+    arguments: Arguments,
+    body: Kept<Body>,
+) -> *mut ffi::PyObject {
+    let mut values = [MaybeUninit::uninit(); N];
+    // SAFETY: the caller's promise.
+    unsafe {
+        match body.parameters.fill_leading::<N, SHAPES>(arguments, &mut values) {
+            Some(()) => finish::<N, ANYHOW, false>(body, &values),
+            None => rarely(widest(function, arguments.start(), arguments.positional(), null_mut(), body)),
+        }
+    }
+}
+
+/// Keywords in order, with defaults between them.
 #[inline(never)]
-unsafe extern "C" fn flexible<const N: usize, const SHAPES: u32, const NAMED: bool>(
+unsafe extern "C" fn named<const N: usize, const SHAPES: u32>(
     function: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
     count: usize,
     names: *mut ffi::PyObject,
-    body: &Body,
+    body: Kept<Body>,
 ) -> *mut ffi::PyObject {
+    let mut values = [MaybeUninit::uninit(); N];
     // SAFETY: a vectorcall of a function with this quick body, whose parameters are of this number and shape.
     unsafe {
-        let (arguments, mut values) = (Arguments::new(start, count, names), [MaybeUninit::uninit(); N]);
-        let names = if NAMED { names } else { null_mut() };
-        match body.parameters.fill::<N, SHAPES, NAMED>(arguments, &mut values) {
-            Some(()) => finish(body, &values),
+        match body.parameters.fill_named::<N, SHAPES>(Arguments::new(start, count, names), &mut values) {
+            Some(()) => finish::<N, ANYHOW, false>(body, &values),
             None => rarely(widest(function, start, count, names, body)),
         }
     }
@@ -193,13 +257,13 @@ unsafe extern "C" fn widest(
     start: *const *mut ffi::PyObject,
     count: usize,
     names: *mut ffi::PyObject,
-    body: &Body,
+    body: Kept<Body>,
 ) -> *mut ffi::PyObject {
     let mut values = [MaybeUninit::uninit(); MAX_UNROLLED];
-    // SAFETY: as for `flexible`.
+    // SAFETY: a vectorcall of a function with this quick body.
     guard(|| unsafe {
         Ok(match body.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
-            Some(()) => finish(body, &values),
+            Some(()) => finish::<_, ANYHOW, false>(body, &values),
             None => general::entry(function, start, count, names),
         })
     })
@@ -217,15 +281,19 @@ unsafe extern "C" fn overloaded(
     count: usize,
     names: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject {
-    type Path = unsafe extern "C" fn(
-        *mut ffi::PyObject,
-        *const *mut ffi::PyObject,
-        usize,
-        *mut ffi::PyObject,
-        &Body,
-    ) -> *mut ffi::PyObject;
+    type Path =
+        unsafe extern "C" fn(*mut ffi::PyObject, *const *mut ffi::PyObject, usize, Kept<Body>) -> *mut ffi::PyObject;
+    unsafe extern "C" fn path<const N: usize>(
+        function: *mut ffi::PyObject,
+        start: *const *mut ffi::PyObject,
+        count: usize,
+        body: Kept<Body>,
+    ) -> *mut ffi::PyObject {
+        // SAFETY: as below.
+        unsafe { leading::<N, ANY_SHAPES>(function, Arguments::new(start, count, null_mut()), body) }
+    }
     macro_rules! paths {
-        ($($count:literal)*) => { [$(flexible::<$count, ANY_SHAPES, false>),*] };
+        ($($count:literal)*) => { [$(path::<$count>),*] };
     }
     static PATHS: [Path; MAX_UNROLLED + 1] = paths!(0 1 2 3 4 5 6 7 8);
     // SAFETY: a vectorcall of a function that `entry_for_overloads` chose this for.
@@ -239,7 +307,7 @@ unsafe extern "C" fn overloaded(
             if (*required..=*positional).contains(&given.len())
                 && (receiver..given.len()).all(|index| list.get_unchecked(index).quick.is_exactly(given[index]))
             {
-                return PATHS.get_unchecked(body.width)(function, start, count, names, body);
+                return PATHS.get_unchecked(list.len())(function, start, count, body);
             }
             next = body.overload.next.get().and_then(|overload| overload.resolved());
         }

@@ -21,6 +21,9 @@ use std::mem::MaybeUninit;
 /// The shape that stands for any result.
 pub(super) const ANY_RESULT: usize = Common::SHAPES.len();
 
+/// The shape of `void`.
+pub(super) const NO_RESULT: usize = Common::Nothing as usize;
+
 /// The commonest results, which need no more than a look at this.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u8)]
