@@ -4,6 +4,7 @@ use super::ancestry::as_type;
 use super::construct::overrides_no_new;
 use super::part::{Phase, State};
 use super::{Class, Layout, new_instance};
+use crate::host::slots::Place;
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, Spares, ffi, guard, py, raise, rarely};
 use crate::model::form::Form;
@@ -291,7 +292,11 @@ unsafe extern "C" fn initialize(
 #[inline(always)]
 fn inherited(class: &TypeObject) -> Option<&Construction> {
     let construction = Layout::serving(class.raw())?.construction.get()?;
-    let is_unchanged = overrides_no_new(class.raw()) && !class.has(ffi::Py_TPFLAGS_IS_ABSTRACT as _);
+    // A call site that the interpreter has adapted to a builtin class uses the entry without asking the metaclass.
+    let (call, metaclass) = (const { Place::named("tp_call").unwrap() }, TypeObject::of(class));
+    let is_unchanged = overrides_no_new(class.raw())
+        && !class.has(ffi::Py_TPFLAGS_IS_ABSTRACT as _)
+        && metaclass.function(call) == TypeObject::of(TypeObject::object()).function(call);
     (is_unchanged && host::finds(class, &construction.init_name, construction.init)).then_some(construction)
 }
 
