@@ -8,6 +8,7 @@ import threading
 import traceback
 import types
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -98,6 +99,26 @@ TR_FUNCTION(int, read_state, TrCall *call) {
     State *state = TR_STATE(call, State);
     return state ? state->value : 0;
 }
+
+struct tag { int value; };
+struct Shared_2 { int value; };
+static void tagged(TrModule *module) {
+    ((struct Shared_2 *)TrModule_RegisterState(module, TR_STRUCT(struct Shared_2)))->value = 7;
+    TrType *type = TrType_Setup(module, "Tag", TR_STRUCT(struct tag));
+    TrType_Ready(&type);
+}
+TR_FUNCTION(struct tag *, new_tagged, TrCall *call, int value) {
+    struct tag *made = TR_NEW(call, struct tag);
+    return made ? made->value = value, made : NULL;
+}
+TR_FUNCTION(int, read_tagged, TrCall *call, TrObject *it) {
+    typedef struct tag tag;
+    const tag *tags[] = {TR_AS(call, it, struct tag), TR_AS(call, it, const struct tag), TR_AS(call, it, tag)};
+    const struct Shared_2 *states[] = {TR_STATE(call, struct Shared_2), TR_STATE(call, const struct Shared_2)};
+    if (TrErr_Occurred())
+        return 0;
+    return (tags[0]->value + tags[1]->value + tags[2]->value) * 100 + states[0]->value + states[1]->value;
+}
 """
 
 
@@ -133,6 +154,53 @@ def test_builtin_exceptions(function, error):
             f(error.__name__, *args)
         assert (type(caught.value), caught.value.args) == (error, args)
     assert traceback.extract_tb(caught.tb)[-1].filename.endswith("modules.c")
+
+
+def test_a_traceback_keeps_nothing_of_an_earlier_one(function):
+    f = function("raise_named")
+
+    def attempt():
+        local = set()
+        try:
+            f("KeyError", "")
+        except KeyError as error:
+            traceback.clear_frames(error.__traceback__)
+            return weakref.ref(local), traceback.extract_tb(error.__traceback__)
+
+    (first, shown), (second, shown_again) = attempt(), attempt()
+    assert first() is second() is None
+    assert shown == shown_again
+    assert [(each.name, each.line[:32]) for each in shown[1:]] == [("raise_named", "TR_FUNCTION(double, raise_named,")]
+
+
+def test_one_function_is_twice_in_a_traceback(function):
+    apply = function("f(f, x, **keywords)", "apply")
+    with pytest.raises(ZeroDivisionError) as caught:
+        apply(lambda x: apply(lambda x: 1 / x, x), 0)
+    frames = [frame for frame, _ in traceback.walk_tb(caught.tb)][1:]
+    assert [frame.f_code.co_name for frame in frames] == ["f", "<lambda>"] * 2
+    # As a debugger would, after the fact.
+    assert eval("len(__name__)", frames[0].f_globals, frames[0].f_locals) == len("modules")
+
+
+def test_only_the_thread_that_raised_has_the_exception(function):
+    """The GIL goes to other threads, which raise or do not, in the middle of each call."""
+    apply, wrap, barrier = function("f(f, x, **keywords)", "apply"), function("wrap"), threading.Barrier(4)
+
+    def work(index):
+        def meet():
+            barrier.wait(20)
+            if index % 2:
+                raise ValueError
+
+        try:
+            return wrap(meet) or apply(abs, -index)
+        except RuntimeError as error:
+            return str(error)
+
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(5):
+            assert list(pool.map(work, range(4))) == [0, "wrapped", 2, "wrapped"]
 
 
 @pytest.mark.parametrize("name", ["IOError", "EnvironmentError"])
@@ -258,6 +326,13 @@ def test_cleanups_run_latest_first_once_nothing_can_use_the_state(probe):
         probe.module("cleanups", ("f(x)", "read_state"))
     gc.collect()
     assert take_log() == "ba"
+
+
+def test_a_struct_may_be_named_with_its_keyword(probe):
+    module = probe.module("tagged", "read_tagged", "new_tagged")
+    assert module.read_tagged(module.new_tagged(5)) == (5 + 5 + 5) * 100 + 7 + 7
+    with pytest.raises(TypeError, match="'int' object has no tag struct"):
+        module.read_tagged(1)
 
 
 def test_state_that_was_never_registered(probe):

@@ -60,6 +60,17 @@ pub fn no_memory() -> Raised {
     Raised
 }
 
+/// Refuses what an object's `__bool__` returned, in the words of the running CPython.
+#[cold]
+pub fn refuse_truth(object: &Object, result: &Object) -> Raised {
+    if cfg!(Py_3_15) {
+        let format = c"%T.__bool__() must return a bool, not %T";
+        py!(PyErr_Format(ffi::PyExc_TypeError, format.as_ptr(), object.ptr(), result.ptr()));
+        return Raised;
+    }
+    raise!(PyExc_TypeError, "__bool__ should return bool, returned {}", result.type_name())
+}
+
 /// For the calls that make a type or compile code, which in some versions run out of memory without saying so.
 pub fn made_or_no_memory(new_reference: *mut ffi::PyObject) -> PyResult<Owned> {
     Owned::new(new_reference).map_err(|_| check_raised().err().unwrap_or_else(no_memory))
@@ -99,6 +110,17 @@ impl Raised {
     pub fn report(self, origin: Option<&Object>) {
         py!(PyErr_WriteUnraisable(origin.map_or(null_mut(), Object::ptr)));
     }
+}
+
+/// A frame for tracebacks to show, which never runs. It refers to no caller's frame, so it may be kept.
+pub fn lone_frame(code: &Object, globals: &Object) -> PyResult<Owned> {
+    let frame =
+        Owned::new(py!(PyFrame_New(super::thread::state(), code.ptr().cast(), globals.ptr(), null_mut())).cast())?;
+    if cfg!(not(Py_3_11)) {
+        // SAFETY: in that version a frame begins with `f_back`, which it owns.
+        drop(unsafe { super::replace(frame.ptr().cast::<ffi::PyVarObject>().add(1).cast(), None) });
+    }
+    Ok(frame)
 }
 
 /// An exception taken off the indicator, so that other code can run.

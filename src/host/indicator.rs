@@ -1,6 +1,6 @@
 //! Reading the error indicator in place. Asking CPython would add a tenth to the shortest calls.
 
-use super::{FREE_THREADED, PyResult, Raised, check_raised, ffi, rarely, thread};
+use super::{FREE_THREADED, PyResult, Raised, check_raised, ffi, no_memory, rarely, thread};
 use std::ffi::c_int;
 
 /// The start of a thread state from 3.12, as `cpython/pystate.h` lays it out.
@@ -39,6 +39,12 @@ impl Indicator {
 
     /// It serves every thread of the running interpreter, for as long as that lives.
     pub fn find() -> Self {
+        // SAFETY: the thread is attached.
+        let is_seen = || unsafe { check_raised_in(thread::state()) }.is_err();
+        let (before, raised, during) = (is_seen(), no_memory(), is_seen());
+        raised.clear();
+        // A patch release could move the field, and every exception would then be lost.
+        assert!(!before && during, "this CPython lays out its thread state in an unknown way");
         // SAFETY: the thread is attached. An interpreter has a GIL of its own, or shares the main one's.
         let owners = unsafe { [ffi::PyInterpreterState_Get(), ffi::PyInterpreterState_Main()] };
         let mut places = owners.into_iter().filter_map(|owner| Some(owner.wrapping_byte_add(holder_offset()?)));

@@ -162,11 +162,23 @@ def finish(coroutine):
         return stop.value
 
 
+class Index:
+    def __init__(self, value):
+        self.value = value
+
+    def __index__(self):
+        return self.value
+
+
 # The methods, what uses them, and the results to try.
 PROTOCOLS = [
     *((stem, getattr(operator, stem), [1]) for stem in ["neg", "pos", "abs", "invert"]),
     *((function.__name__, function, [1, -1, 2**70, 1.5, "text", b"", 1j, True]) for function in [repr, str, bytes]),
-    *((function.__name__, function, [1, -1, 2**70, 1.5, "text", 1j]) for function in [hash, len, int, float, complex]),
+    *((function.__name__, function, [1, -1, 2**70, 1.5, "text", 1j]) for function in [int, float, complex]),
+    *(
+        (function.__name__, function, [1, -1, 2**62, 2**70, -(2**70), True, 1.5, Index(2**70)])
+        for function in [hash, len]
+    ),
     *((function.__name__, function, [1]) for function in [round, reversed, math.floor, math.ceil, math.trunc]),
     ("bool", bool, [False, 1]),
     ("len", bool, [0, 1]),

@@ -274,7 +274,10 @@ impl State {
         #[cold]
         #[inline(never)]
         fn finish_closing(object: &Object) {
-            host::guard_unraisable(None, || Ok(Instance::of(object).map_or((), Instance::finish_closing)));
+            host::guard_unraisable(None, || {
+                Instance::of(object).into_iter().for_each(Instance::finish_closing);
+                Ok(())
+            });
         }
         self.pins.update(|pins| pins - 1);
         if self.phase.get() == Phase::Closing {

@@ -177,9 +177,8 @@ unsafe extern "C" fn contains<const ID: u32>(object: *mut ffi::PyObject, item: *
 unsafe extern "C" fn truth<const ID: u32>(object: *mut ffi::PyObject) -> c_int {
     // SAFETY: a slot's argument.
     let result = Owned::new(unsafe { run(const { entry(ID) }, [object]) });
-    let refuse = |result: &Object| {
-        guard(|| Err(raise!(PyExc_TypeError, "__bool__ should return bool, returned {}", result.type_name())))
-    };
+    // SAFETY: a slot's argument.
+    let refuse = |result: &Object| guard(|| Err(host::refuse_truth(unsafe { Object::at(object) }, result)));
     result.map_or(-1, |result| result.as_bool().map_or_else(|| refuse(&result), c_int::from))
 }
 
@@ -215,8 +214,12 @@ fn as_size(object: &Object) -> PyResult<isize> {
 }
 
 unsafe extern "C" fn length<const ID: u32>(object: *mut ffi::PyObject) -> isize {
+    let of_object = |result: &Object| {
+        let index = Owned::new(py!(PyNumber_Index(result.ptr())))?;
+        if py!(PyNumber_AsSsize_t(index.ptr(), null_mut())) < 0 { Ok(-1) } else { as_size(&index) }
+    };
     // SAFETY: a slot's argument.
-    match unsafe { size_or(const { entry(ID) }, object, as_size) } {
+    match unsafe { size_or(const { entry(ID) }, object, of_object) } {
         Ok(..0) => guard(|| Err(raise!(PyExc_ValueError, "__len__() should return >= 0"))),
         length => length.unwrap_or(-1),
     }

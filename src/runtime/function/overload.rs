@@ -16,7 +16,6 @@ use crate::runtime::module::{Attempt, Registry};
 use std::cell::Cell;
 use std::ffi::{CString, c_void};
 use std::fmt;
-use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 pub(crate) const MAX_OVERLOADS: usize = 256;
@@ -271,8 +270,7 @@ impl Overload {
         let [file, name] = [&*located, self.source.name].map(|text| CString::new(text).unwrap_or_default());
         let code = Owned::new(py!(PyCode_NewEmpty(file.as_ptr(), name.as_ptr(), definition.line as i32)).cast())?;
         let module = host::string(&self.registry.name)?;
-        let globals = host::record(&[("__name__", &module), ("__builtins__", &*host::dict()?)])?;
-        Owned::new(py!(PyFrame_New(host::thread::state(), code.ptr().cast(), globals.ptr(), null_mut())).cast())
+        host::lone_frame(&code, &*host::record(&[("__name__", &module)])?)
     }
 }
 
