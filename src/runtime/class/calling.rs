@@ -6,7 +6,7 @@ use super::part::{Phase, State};
 use super::{Class, Layout, new_instance};
 use crate::host::slots::Place;
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, Spares, ffi, guard, py, raise, rarely};
+use crate::host::{self, Object, Owned, PyResult, Spares, exit::shield, ffi, guard, py, raise, rarely};
 use crate::model::form::Form;
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -17,6 +17,7 @@ use crate::runtime::function::{
 };
 use crate::runtime::keeper::{Held, Kept};
 use std::mem::MaybeUninit;
+use std::ptr::null_mut;
 
 /// How a class with a typed `__init__` is called.
 pub struct Construction {
@@ -150,7 +151,7 @@ impl Construction {
     ) -> *mut ffi::PyObject {
         // SAFETY: every byte that anyone reads is written before the collector or the caller sees the object.
         unsafe {
-            let Ok(made) = Spares::of(class).allocate().map(Owned::into_ptr) else { return std::ptr::null_mut() };
+            let Ok(made) = Spares::of(class).allocate().map(Owned::into_ptr) else { return null_mut() };
             if is_bare {
                 self.store::<SHAPES>(made, values, |_, at, value| *at = value.into_ptr());
                 return made;
@@ -218,7 +219,7 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32, const BARE: boo
         let mut values = [MaybeUninit::uninit(); N];
         match construction.parameters.fill_straight::<N, SHAPES>(arguments.array(), &mut values) {
             Some(()) => construction.make::<SHAPES>(class, &values, BARE),
-            None => rarely(widest(class, start, N, std::ptr::null_mut())),
+            None => rarely(widest(class, start, N, null_mut())),
         }
     }
 }
@@ -307,6 +308,18 @@ pub(super) fn adopt_subclass(class: &TypeObject) {
     }
 }
 
+/// Does what CPython does for a class with no entry. The entry stays, since another thread may be about to use it.
+#[cold]
+fn call_by_metaclass(class: &Object, arguments: Arguments) -> PyResult<Owned> {
+    let positional = host::tuple_of(&arguments.all()[..arguments.positional()])?;
+    let keywords = (!arguments.names().is_empty()).then(host::dict).transpose()?;
+    keywords.iter().try_for_each(|dict| arguments.keywords().try_for_each(|(name, it)| dict.set_item(name, it)))?;
+    let (metaclass, keywords) = (TypeObject::of(class), keywords.as_deref().map_or(null_mut(), Object::ptr));
+    let call = field!(metaclass.tp_call).expect("a metaclass inherits a way to call");
+    // SAFETY: the slot of the class's own type, with a tuple, and a dict or NULL.
+    host::deeper(|| Owned::new(shield(|| unsafe { call(class.ptr(), positional.ptr(), keywords) })))
+}
+
 unsafe extern "C" fn call_subclass(
     class: *mut ffi::PyObject,
     start: *const *mut ffi::PyObject,
@@ -317,8 +330,7 @@ unsafe extern "C" fn call_subclass(
     guard(|| unsafe {
         let (subclass, arguments) = (as_type(Object::at(class)), Arguments::new(start, count, names));
         let Some(construction) = inherited(subclass) else {
-            subclass.set_vectorcall(None);
-            return Ok(py!(PyObject_Vectorcall(class, start, count, names)));
+            return call_by_metaclass(subclass, arguments).map(Owned::into_ptr);
         };
         let (parameters, mut values) = (&construction.parameters, [MaybeUninit::uninit(); MAX_UNROLLED]);
         if !construction.is_simple || parameters.fill_widely(arguments, &mut values).is_none() {
