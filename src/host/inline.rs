@@ -165,7 +165,11 @@ impl Object {
             let end = self.ptr().byte_add(size_of::<Ascii>() + text.len());
             [end.cast::<[u8; SHORT]>().sub(1).read(), COVERS.as_ptr().byte_add(text.len()).read()]
         };
-        (!last.iter().zip(cover).fold(false, |found, (byte, cover)| found | (byte | cover == 0))).then_some(text)
+        let mut found = false;
+        for index in 0..SHORT {
+            found |= last[index] | cover[index] == 0;
+        }
+        if found { rarely(None) } else { Some(text) }
     }
 
     /// As [`Self::ready_text`], and also other text whose UTF-8 has been asked for before.

@@ -9,7 +9,6 @@ use crate::refuse;
 use crate::runtime::abi::TrValue;
 use crate::runtime::keeper::{Held, Kept};
 use crate::runtime::module::{Attempt, blame, identifier, literal};
-use std::mem::MaybeUninit;
 
 #[derive(Clone)]
 pub struct Param {
@@ -62,16 +61,6 @@ impl Param {
             _ => self.conversion.convert(default, &mut super::Leftovers::default()).map(drop),
         };
         outcome.map_err(|reject| self.conversion.refuse(reject, "the default", default))
-    }
-
-    /// [`Quick::fill`], and `None` too.
-    #[inline(always)]
-    pub fn fill(&self, shape: u32, object: &Object, value: &mut MaybeUninit<TrValue>) -> Option<()> {
-        if !self.quick.fill(shape, object, value) {
-            std::hint::cold_path();
-            value.write(self.none.filter(|_| shape >= Quick::POINTER && object.is_none())?);
-        }
-        Some(())
     }
 
     /// [`Conversion::direct`], knowing that `...` stands for an argument left out.

@@ -1,7 +1,7 @@
 //! The commonest conversions, reduced to what a few instructions can test.
 
 use super::{Accept, Conversion, Param};
-use crate::host::{Object, builtin, ffi};
+use crate::host::{Object, builtin, ffi, rarely};
 use crate::model::form::{Form, Framing};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -31,13 +31,14 @@ enum Sort {
 #[derive(Clone, Copy)]
 pub struct Quick {
     sort: Sort,
+    /// Whether it is an integer that may be above any signed one.
+    is_natural: bool,
     /// The type that it takes with no conversion. For a pointer, its own subclasses count too.
     class: *mut ffi::PyTypeObject,
     /// The least integer, the offset of the struct, or the address of the mixin's [`Class`].
     start: i64,
     /// How far above the least a signed integer may be.
     span: u64,
-    greatest: u64,
 }
 
 impl Quick {
@@ -46,7 +47,7 @@ impl Quick {
     pub(crate) const DOUBLE: u32 = Sort::Double as u32;
     pub(crate) const POINTER: u32 = Sort::Pointer as u32;
     pub(crate) const NONE: Self =
-        Self { sort: Sort::Other, class: std::ptr::null_mut(), start: 0, span: 0, greatest: 0 };
+        Self { sort: Sort::Other, is_natural: false, class: std::ptr::null_mut(), start: 0, span: 0 };
 
     pub(super) fn of(conversion: &Conversion) -> Self {
         let taking = |sort, class: &Object| Self { sort, class: class.ptr().cast(), ..Self::NONE };
@@ -57,7 +58,7 @@ impl Quick {
             (Form::Number(scalar), _) => {
                 let (start, greatest) = scalar.range();
                 let span = greatest.min(i64::MAX as u64).wrapping_sub(start as u64);
-                Self { start, span, greatest, ..taking(Sort::Integer, builtin!(PyLong_Type)) }
+                Self { start, span, is_natural: scalar == Scalar::U64, ..taking(Sort::Integer, builtin!(PyLong_Type)) }
             }
             (Form::Text(Framing::Terminated), _) => taking(Sort::TerminatedText, builtin!(PyUnicode_Type)),
             (Form::Text(Framing::Sized | Framing::Counted(_)), _) => taking(Sort::Text, builtin!(PyUnicode_Type)),
@@ -113,6 +114,11 @@ impl Quick {
         self.sort == Sort::Anything || self.is_base_of(object)
     }
 
+    #[inline(always)]
+    fn greatest(&self) -> u64 {
+        if self.is_natural { u64::MAX } else { self.span.wrapping_add_signed(self.start) }
+    }
+
     /// Looks one level up and no further, since a loop would slow the exact match down.
     #[inline(always)]
     fn is_base_of(&self, object: &Object) -> bool {
@@ -132,10 +138,9 @@ impl Quick {
         // Tests, unlike a jump table, cost the commonest sorts next to nothing.
         if sort as u8 <= Sort::Double as u8 {
             if sort == Sort::Integer {
-                let fits = |integer: &i64| integer.wrapping_sub(self.start) as u64 <= self.span;
                 return match object.compact_int() {
-                    Some(integer) => fits(&integer) && word(integer as u64),
-                    None => object.int_between(self.start, self.greatest).is_some_and(word),
+                    Some(integer) if integer.wrapping_sub(self.start) as u64 <= self.span => word(integer as u64),
+                    _ => rarely(object.int_between(self.start, self.greatest()).is_some_and(word)),
                 };
             }
             return real(object).is_some_and(|real| word(real.to_bits()));

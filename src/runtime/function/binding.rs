@@ -16,10 +16,10 @@ pub(crate) const MAX_UNROLLED: usize = 8;
 macro_rules! unrolled {
     ($index:ident < $count:expr => $body:expr) => { unrolled!(@each $index, $count, $body, 0 1 2 3 4 5 6 7) };
     (@each $index:ident, $count:expr, $body:expr, $($value:literal)*) => {
-        $(if const { $value < $count } {
+        { $(if const { $value < $count } {
             let $index: usize = std::convert::identity($value);
             $body;
-        })*
+        })* }
     };
 }
 
@@ -123,12 +123,14 @@ pub struct Parameters {
     pub positional: usize,
     /// How many must be given by position, in a call with no keywords.
     pub required: usize,
-    /// How many come before those whose defaults are all [`Param::preset`].
-    before_presets: usize,
+    /// The fewest by position after which every default is a [`Param::preset`], and how many counts from that will do.
+    leading: (usize, usize),
     /// Whether there is a `*args` or a `**kwargs`.
     pub has_extras: bool,
     /// Each of the first parameters' [`Param::keyword`], side by side to be searched at once.
     keywords: [usize; MAX_UNROLLED],
+    /// And their [`Param::quick`], with no pointer to follow.
+    quicks: [Quick; MAX_UNROLLED],
 }
 
 /// Room for the objects of a call that does not give them all in order.
@@ -154,13 +156,15 @@ impl Parameters {
         let up_to = |passing| list.iter().take_while(|param| param.written.passing <= passing).count();
         let has_extras = list.iter().any(|param| param.written.passing.is_extra());
         let until_last = |is_it: fn(&Param) -> bool| list.iter().rposition(is_it).map_or(0, |last| last + 1);
+        let (fewest, positional) = (until_last(|param| param.preset.is_none()), up_to(Passing::Either));
         Ok(Self {
             positional_only: up_to(Passing::PositionalOnly),
-            positional: up_to(Passing::Either),
+            positional,
             required: until_last(|param| param.default.is_none()),
-            before_presets: until_last(|param| param.preset.is_none()),
+            leading: (fewest, (positional + 1).saturating_sub(fewest)),
             has_extras,
             keywords: std::array::from_fn(|index| list.get(index).map_or(0, |param| param.keyword)),
+            quicks: std::array::from_fn(|index| list.get(index).map_or(Quick::NONE, |param| param.quick)),
             list,
         })
     }
@@ -238,12 +242,25 @@ impl Parameters {
             .transpose()
     }
 
+    /// [`Quick::fill`], and `None` too.
+    ///
     /// # Safety
-    /// There are `N` parameters.
+    /// There is such a parameter, and `SHAPES` has its shape.
     #[inline(always)]
-    unsafe fn array<const N: usize>(&self) -> &[Param; N] {
-        // SAFETY: the caller's promise.
-        unsafe { &*self.list.as_ptr().cast() }
+    unsafe fn fill<const SHAPES: u32>(
+        &self,
+        index: usize,
+        object: &Object,
+        value: &mut MaybeUninit<TrValue>,
+    ) -> Option<()> {
+        let shape = Quick::shape_in(SHAPES, index);
+        if !self.quicks[index].fill(shape, object, value) {
+            std::hint::cold_path();
+            // SAFETY: the caller's promise.
+            let param = unsafe { self.list.get_unchecked(index) };
+            value.write(param.none.filter(|_| shape >= Quick::POINTER && object.is_none())?);
+        }
+        Some(())
     }
 
     /// Whether the call gives all `N` parameters in order, by position or by name.
@@ -263,16 +280,17 @@ impl Parameters {
     /// There are `N` parameters.
     #[inline(always)]
     pub unsafe fn by_position<'a, const N: usize>(&self, arguments: Arguments<'a>) -> Option<Arguments<'a>> {
-        let (given, names) = (arguments.positional, arguments.names());
-        if arguments.names.is_some() {
-            std::hint::cold_path();
-            (given + names.len() <= self.positional).then_some(())?;
-            // SAFETY: no more than `N` can be given by position.
-            let is_next =
-                |index: usize| names[index].ptr().addr() == unsafe { *self.keywords.get_unchecked(given + index) };
-            unrolled!(index < N => (index >= names.len() || is_next(index)).then_some(())?);
+        if arguments.names.is_none() {
+            return Some(arguments);
         }
-        Some(Arguments { start: arguments.start, positional: given + names.len(), names: None })
+        std::hint::cold_path();
+        let (given, names) = (arguments.positional, arguments.names());
+        let positional = Some(given + names.len()).filter(|&all| all <= self.positional)?;
+        // SAFETY: no more than `N` can be given by position.
+        let is_next =
+            |index: usize| names[index].ptr().addr() == unsafe { *self.keywords.get_unchecked(given + index) };
+        unrolled!(index < N => (index >= names.len() || is_next(index)).then_some(())?);
+        Some(Arguments { start: arguments.start, positional, names: None })
     }
 
     /// Converts an argument for each parameter, where no code has to run. `SHAPES` has two bits of [`Quick::shape`]
@@ -287,8 +305,7 @@ impl Parameters {
         values: &mut [MaybeUninit<TrValue>; N],
     ) -> Option<()> {
         // SAFETY: the caller's promise.
-        let list = unsafe { self.array::<N>() };
-        unrolled!(index < N => list[index].fill(Quick::shape_in(SHAPES, index), objects[index], &mut values[index])?);
+        unsafe { unrolled!(index < N => self.fill::<SHAPES>(index, objects[index], &mut values[index])?) };
         Some(())
     }
 
@@ -303,16 +320,15 @@ impl Parameters {
         values: &mut [MaybeUninit<TrValue>; N],
     ) -> Option<()> {
         let given = arguments.positional;
-        if given > self.positional || given < self.before_presets {
+        if given.wrapping_sub(self.leading.0) >= self.leading.1 {
             return host::rarely(None);
         }
         // SAFETY: the caller's promise. Each parameter that has no argument has a preset.
         unsafe {
-            let list = self.array::<N>();
             unrolled!(index < N => if index < given {
-                list[index].fill(Quick::shape_in(SHAPES, index), *arguments.start.add(index), &mut values[index])?;
+                self.fill::<SHAPES>(index, *arguments.start.add(index), &mut values[index])?;
             } else {
-                values[index].write(list[index].preset.unwrap_unchecked());
+                values[index].write(self.list.get_unchecked(index).preset.unwrap_unchecked());
             });
         }
         Some(())
@@ -329,23 +345,22 @@ impl Parameters {
         arguments: Arguments,
         values: &mut [MaybeUninit<TrValue>; N],
     ) -> Option<()> {
-        // SAFETY: the caller's promise.
-        let (list, given) = (unsafe { self.array::<N>() }, arguments.positional);
+        let (given, mut names, mut next) = (arguments.positional, arguments.names(), arguments.start);
         if given > self.positional {
             return None;
         }
-        let (mut names, mut next) = (arguments.names(), arguments.start);
-        unrolled!(index < N => {
-            let param = &list[index];
-            let is_named = || names.split_first().filter(|(name, _)| name.ptr().addr() == param.keyword);
-            if index < given || is_named().map(|(_, rest)| names = rest).is_some() {
-                // SAFETY: there is a value for each position and each name.
-                param.fill(Quick::shape_in(SHAPES, index), unsafe { *next }, &mut values[index])?;
-                next = next.wrapping_add(1);
-            } else {
-                values[index].write(param.preset?);
-            }
-        });
+        // SAFETY: the caller's promise, and there is a value for each position and each name.
+        unsafe {
+            unrolled!(index < N => {
+                let is_named = || names.split_first().filter(|(name, _)| name.ptr().addr() == self.keywords[index]);
+                if index < given || is_named().map(|(_, rest)| names = rest).is_some() {
+                    self.fill::<SHAPES>(index, *next, &mut values[index])?;
+                    next = next.wrapping_add(1);
+                } else {
+                    values[index].write(self.list.get_unchecked(index).preset?);
+                }
+            });
+        }
         names.is_empty().then_some(())
     }
 
