@@ -51,7 +51,7 @@ pub fn one_per_interpreter<T: Contents>(make: impl FnOnce() -> PyResult<T>) -> P
             shared.call_method("setdefault", &[&key, made.object()])?
         }
     };
-    Ok(Keeper::around(Keeper::inside(&found).expect("only this function writes the entry")))
+    Ok(Keeper::of(found).expect("only this function writes the entry"))
 }
 
 impl Interpreter {

@@ -129,12 +129,18 @@ impl<T: Contents> Keeper<T> {
         }
     }
 
+    /// `None` unless the object is such a keeper.
+    pub fn of(object: Owned) -> Option<Self> {
+        Self::inside(&object).is_some().then(|| Self(object, PhantomData))
+    }
+
     /// The keeper that `contents` is in. Every `T` is in one.
     #[inline(always)]
     pub fn object_around(contents: &T) -> &Object {
-        let address = std::ptr::from_ref(contents).cast::<ffi::PyObject>().cast_mut();
-        // SAFETY: a `T` is moved into its keeper as soon as it is made.
-        unsafe { Object::at(address.byte_sub(std::mem::offset_of!(Fields<T>, contents))) }
+        let address = std::ptr::from_ref(contents).addr() - std::mem::offset_of!(Fields<T>, contents);
+        // SAFETY: a `T` is moved into its keeper as soon as it is made. The pointer must not derive from `contents`,
+        // through which the compiler may assume that nothing is written, not even a reference count.
+        unsafe { Object::at(std::ptr::with_exposed_provenance_mut(address)) }
     }
 
     pub fn around(contents: &T) -> Self {
