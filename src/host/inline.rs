@@ -157,8 +157,9 @@ impl Object {
     pub fn terminated_text(&self) -> Option<&[u8]> {
         const SHORT: usize = 16;
         static COVERS: [[u8; SHORT]; 2] = [[u8::MAX; SHORT], [0; SHORT]];
-        let Some(text) = self.ready_text().filter(|text| text.len() <= SHORT && !FREE_THREADED) else {
-            return rarely(self.cached_text().filter(|text| !has_nul(text)));
+        let text = match self.ready_text() {
+            Some(text) if text.len() <= SHORT && !FREE_THREADED => text,
+            _ => return rarely(self.cached_text().filter(|text| !has_nul(text))),
         };
         // SAFETY: the bytes before short text, which get covered, are the string's header. The GIL keeps that still.
         let [last, cover] = unsafe {

@@ -17,10 +17,10 @@ enum Sort {
     Double,
     /// An object, or a struct at a fixed offset in one.
     Pointer,
-    Anything,
     TerminatedText,
-    Text,
+    Anything,
     Bool,
+    Text,
     /// A struct that has to be looked for, as a mixin's has.
     Mixed,
     Single,
@@ -140,26 +140,27 @@ impl Quick {
             if sort == Sort::Integer {
                 return match object.compact_int() {
                     Some(integer) if integer.wrapping_sub(self.start) as u64 <= self.span => word(integer as u64),
-                    _ => rarely(object.int_between(self.start, self.greatest()).is_some_and(word)),
+                    Some(_) => rarely(false),
+                    None => rarely(object.int_between(self.start, self.greatest()).is_some_and(word)),
                 };
             }
             return real(object).is_some_and(|real| word(real.to_bits()));
         }
-        if sort == Sort::Pointer {
+        if sort as u8 <= Sort::TerminatedText as u8 {
+            if sort == Sort::TerminatedText {
+                return object.terminated_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
+            }
             let data = object.ptr().wrapping_byte_offset(self.start as isize);
             return self.is_base_of(object) && put(value, TrValue::within(object, data));
         }
-        if sort as u8 <= Sort::TerminatedText as u8 {
+        if sort as u8 <= Sort::Bool as u8 {
             if sort == Sort::Anything {
                 return put(value, TrValue::within(object, object));
             }
-            return object.terminated_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
-        }
-        if sort as u8 <= Sort::Bool as u8 {
-            if sort == Sort::Text {
-                return object.cached_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
-            }
             return object.as_bool().is_some_and(|truth| word(truth.into()));
+        }
+        if sort == Sort::Text {
+            return object.cached_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
         }
         match sort {
             Sort::Mixed => {

@@ -181,6 +181,9 @@ impl Results {
         // SAFETY: the caller's promise. A plain result has its class.
         unsafe {
             if common >= Common::Plain {
+                if SHAPE >= ANY_RESULT {
+                    std::hint::cold_path();
+                }
                 // Only the general path, which takes any shape, outlasts the type.
                 let is_loaded = || matches!(self.main.shape.form, Form::Instance(class) if !class.public.is_none());
                 if common == Common::Other || SHAPE >= ANY_RESULT && !is_loaded() {
