@@ -67,4 +67,41 @@ def nanobind(name: str, count: int) -> str:
     return "\n".join([*lines, f"NB_MODULE({name}, m) {{", *(f"bind{number}(m);" for number in range(count)), "}", ""])
 
 
-SOURCES = {"typereg": typereg, "cython": cython, "nanobind": nanobind}
+def floor(name: str, count: int) -> str:
+    """What CPython alone charges: types from one specification, whose methods are builtins that do nothing."""
+    methods = "".join(f'{{"m{index}", (PyCFunction)nothing, METH_FASTCALL}}, ' for index in range(METHODS))
+    names = ", ".join(f'"{name}.T{number}"' for number in range(count))
+    return f"""\
+#include <Python.h>
+#include <structmember.h>
+static PyObject *nothing(PyObject *self, PyObject *const *args, Py_ssize_t count) {{ return PyLong_FromLong(0); }}
+static int init(PyObject *self, PyObject *args, PyObject *keywords) {{ return 0; }}
+static PyMethodDef methods[] = {{{methods}{{NULL}}}};
+static PyMemberDef members[] = {{
+    {{"x", T_DOUBLE, sizeof(PyObject)}}, {{"y", T_DOUBLE, sizeof(PyObject) + 8}}, {{NULL}}}};
+static PyType_Slot slots[] = {{
+    {{Py_tp_new, PyType_GenericNew}}, {{Py_tp_init, init}},
+    {{Py_tp_methods, methods}}, {{Py_tp_members, members}}, {{0}}}};
+static const char names[][{len(name) + 16}] = {{{names}}};
+static int setup(PyObject *module) {{
+    for (int number = 0; number < {count}; number++) {{
+        PyType_Spec spec = {{names[number], sizeof(PyObject) + 16, 0, Py_TPFLAGS_BASETYPE, slots}};
+        PyObject *type = PyType_FromSpec(&spec);
+        int status = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+        Py_XDECREF(type);
+        if (status < 0) return -1;
+    }}
+    return 0;
+}}
+static PyModuleDef_Slot steps[] = {{
+    {{Py_mod_exec, setup}},
+#ifdef Py_mod_gil
+    {{Py_mod_gil, Py_MOD_GIL_NOT_USED}},
+#endif
+    {{0}}}};
+static PyModuleDef definition = {{PyModuleDef_HEAD_INIT, "{name}", .m_slots = steps}};
+PyMODINIT_FUNC PyInit_{name}(void) {{ return PyModuleDef_Init(&definition); }}
+"""
+
+
+SOURCES = {"typereg": typereg, "cython": cython, "nanobind": nanobind, "floor": floor}

@@ -15,7 +15,7 @@ from .report import Target
 from .session import VERSION, Session
 
 # What each project's own build uses. nanobind compiles bindings for size, which is also the quickest.
-OPTIMISE = {"typereg": "-O2", "cython": "-O2", "nanobind": "-Os"}
+OPTIMISE = {"typereg": "-O2", "cython": "-O2", "nanobind": "-Os", "floor": "-O2"}
 
 
 def _module(session: Session, peer: str, count: int, optimise: str) -> Module:
@@ -45,11 +45,14 @@ def scale(session: Session) -> None:
     if not (modules := session.build(list(OPTIMISE), lambda peer: _module(session, peer, 100, OPTIMISE[peer]))):
         return
     found = _measure(session, modules)
-    if len({figures["sum"] for figures in found.values()}) > 1:
+    if len({figures["sum"] for peer, figures in found.items() if peer != "floor"}) > 1:
         raise SystemExit(f"the peers disagree on the sum of all methods: {found}")
     if "typereg" in found:
         found["typereg"]["runtime size"] = import_module("typereg.paths").SHARED.stat().st_size / 1000
-    vectors = {peer: module.Vec(1.0, 2.0) for peer, module in session.load("calls", list(modules)).items()}
+    if "floor" in found:
+        del found["floor"]["compile"], found["floor"]["size"]
+    rivals = [peer for peer in modules if peer != "floor"]
+    vectors = {peer: module.Vec(1.0, 2.0) for peer, module in session.load("calls", rivals).items()}
     for peer, vector in vectors.items():
         found[peer]["instance"] = sys.getsizeof(vector)
     labels = {

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import py_compile
 import shutil
 import sys
 import sysconfig
@@ -50,6 +51,8 @@ def main() -> None:
     package = Path(sysconfig.get_path("platlib"), "typereg")
     shutil.rmtree(package, ignore_errors=True)
     shutil.copytree(ROOT / "python" / "typereg", package)
+    # As an installer would. Without it, loading the runtime starts Python's compiler.
+    py_compile.compile(str(package / "__init__.py"))
     stage(package, release=arguments.release, features=[arguments.features])
     metadata = package.with_name("typereg.dist-info")
     metadata.mkdir(exist_ok=True)
