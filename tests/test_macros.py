@@ -78,6 +78,22 @@ def test_every_compiler_describes_functions_alike(build, tool, compiler, std):
     assert (m.pick(False, "a", "b"), m.same(m)) == ("b", m)
     assert m.Vec(0.5).mix(-128, 65535, 0.25, b"ab").x == 65409.75
     assert list(inspect.signature(m.Vec.mix).parameters) == ["self", "a", "b", "c", "d"]
+    lines = SOURCE.splitlines()
+    assert [lines[it.__code__.co_firstlineno - 1].split(", ")[1] for it in (m.fill, m.Vec.mix)] == ["fill", "mix"]
+
+
+@pytest.mark.parametrize(("compiler", "std"), COMPILERS)
+def test_an_optimiser_leaves_descriptors_out(build, tool, compiler, std):
+    def relocations(count):
+        functions = [f"TR_FUNCTION(int, f{index}, int x) {{ return x + {index}; }}" for index in range(count)]
+        calls = [f'TrModule_RegisterFunction(module, "f{index}", TR_DEF(f{index}), 0, NULL);' for index in range(count)]
+        setup = ["static int setup(TrModule *module) {", *calls, "return 0; }", "TR_MODULE(folded, setup, 0)"]
+        source = "\n".join(["#include <typereg.h>", *functions, *setup])
+        module = build("folded", source, compiler=tool(compiler), std=std, flags=["-O2"])
+        assert getattr(module, f"f{count - 1}")(1) == count
+        return subprocess.check_output([tool("readelf"), "--relocs", module.__file__], text=True).count("RELATIV")
+
+    assert relocations(20) == relocations(2) > 0
 
 
 THROWING = """
