@@ -1,4 +1,4 @@
-//! What a module's definition tells this CPython.
+//! What a module's definition tells this CPython, and what the system tells of the module's binary.
 
 use super::ffi;
 use std::ffi::{c_int, c_void};
@@ -23,4 +23,32 @@ pub fn module_slots(
         (0, null_mut()),
     ];
     slots.map(|(slot, value)| ffi::PyModuleDef_Slot { slot, value }).into()
+}
+
+/// The start and end of the read-only memory that is loaded with this code, which has its string literals. It is
+/// empty where that cannot be told.
+#[cfg(target_os = "linux")]
+pub fn constants_beside(code: usize) -> (usize, usize) {
+    unsafe extern "C" fn search(binary: *mut libc::dl_phdr_info, _: usize, range: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a binary with its program headers, and the argument from below.
+        let (base, headers, range) = unsafe {
+            let headers = std::slice::from_raw_parts((*binary).dlpi_phdr, (*binary).dlpi_phnum.into());
+            ((*binary).dlpi_addr as usize, headers, &mut *range.cast::<(usize, usize)>())
+        };
+        // Segments are in the order of their addresses, and the loader reserves the gaps between them.
+        let segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
+        let constant = segments.take_while(|segment| segment.p_flags & libc::PF_W == 0);
+        let spans = constant.map(|it| (base.wrapping_add(it.p_vaddr as usize), it.p_memsz as usize));
+        let whole = spans.map(|(start, size)| (start, start + size)).reduce(|first, last| (first.0, last.1));
+        whole.filter(|&(start, end)| (start..end).contains(&range.0)).map(|whole| *range = whole).is_some().into()
+    }
+    let mut range = (code, 0);
+    // SAFETY: the callback has the prototype that it asks for.
+    unsafe { libc::dl_iterate_phdr(Some(search), (&raw mut range).cast()) };
+    range
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn constants_beside(code: usize) -> (usize, usize) {
+    (code, 0)
 }

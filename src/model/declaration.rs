@@ -1,5 +1,6 @@
 //! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
 
+use super::expression::ascii_word;
 use super::kind::{Base, Kind, Scalar};
 use super::mistake::Mistake;
 use super::signature::MAX_TEXT;
@@ -24,6 +25,16 @@ pub struct Declared<'a> {
     pub constant: bool,
 }
 
+/// A C function as its descriptor has it.
+#[derive(Clone, Copy)]
+pub struct Prototype<'a> {
+    /// `RESULT NAME(PARAMETERS)`.
+    pub text: &'a str,
+    /// The compiler's view of the result, and of each parameter.
+    pub result: u8,
+    pub kinds: &'a [u8],
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Declaration<'a> {
     /// Named after the function.
@@ -32,8 +43,7 @@ pub struct Declaration<'a> {
 }
 
 impl<'a> Declaration<'a> {
-    /// Reads `RESULT NAME(PARAMETERS)`. `kinds` has the compiler's view of each parameter.
-    pub fn parse(text: &'a str, result: u8, kinds: &[u8]) -> Result<Self, Mistake> {
+    pub fn parse(Prototype { text, result, kinds }: Prototype<'a>) -> Result<Self, Mistake> {
         if text.len() > MAX_TEXT {
             refuse!("the C declaration is longer than {MAX_TEXT} bytes", "shorten it");
         }
@@ -78,14 +88,13 @@ impl<'a> Declared<'a> {
         let mut declared = Self { text, kind, type_name: "", name: "", stars: 0, constant: false };
         let mut rest = text;
         while let Some(&first) = rest.as_bytes().first() {
-            let length = rest.bytes().take_while(|&byte| is_word(byte)).count();
+            let ascii = ascii_word(rest);
+            let length = ascii + rest.as_bytes()[ascii..].iter().take_while(|&&byte| is_word(byte)).count();
             let (token, after) = rest.split_at(length.max(1));
             rest = after.trim_ascii_start();
             match token {
                 "*" => declared.stars += 1,
                 "const" => declared.constant |= declared.stars == 0,
-                "struct" | "enum" | "union" | "volatile" | "register" | "restrict" | "__restrict" | "__restrict__"
-                | "_Nonnull" | "_Nullable" => {}
                 "__attribute__" => rest = rest.split_once("))").map_or("", |(_, after)| after).trim_start(),
                 "[" if rest.starts_with('[') => {
                     rest = rest.split_once("]]").map_or("", |(_, after)| after).trim_start()
@@ -95,6 +104,7 @@ impl<'a> Declared<'a> {
                     declared.name = rest.trim_matches(['(', ')', ' ']);
                     rest = "";
                 }
+                _ if is_qualifier(token) => {}
                 _ if !is_word(first) => refuse!("`{text}` is not a type that typereg converts", "wrap the function"),
                 _ if declared.type_name.is_empty() => declared.type_name = token,
                 _ if is_fundamental(token) => {}
@@ -138,7 +148,7 @@ impl<'a> Declared<'a> {
         (self.measures(text) || self.is_size_t()) && !is_size
     }
 
-    fn is_size_t(&self) -> bool {
+    pub(super) fn is_size_t(&self) -> bool {
         self.type_name == "size_t" && self.kind.is_value()
     }
 
@@ -146,13 +156,12 @@ impl<'a> Declared<'a> {
         if !self.kind.is_value() || !self.kind.scalar().is_some_and(Scalar::is_integer) {
             return false;
         }
-        if words.contains(&self.name) {
-            return true;
-        }
-        let letters = |name: &str| name.replace('_', "").to_ascii_lowercase();
+        let letters = |name: &str| -> SmallVec<[u8; 32]> {
+            name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase()).collect()
+        };
         let (name, own) = (letters(self.name), letters(pointer.name));
-        let spellings = [Some(&*name), name.strip_prefix(&own), name.strip_suffix(&own)];
-        spellings.into_iter().flatten().any(|word| words.contains(&word))
+        let spellings = [Some(&*name), name.strip_prefix(&*own), name.strip_suffix(&*own)];
+        spellings.into_iter().flatten().any(|spelling| words.iter().any(|word| word.as_bytes() == spelling))
     }
 
     /// A descriptor that was filled by hand could call a pointer a number, which its thunk would then misread.
@@ -166,16 +175,20 @@ impl<'a> Declared<'a> {
 }
 
 /// Whether a type's name is C's own or typereg's, so that no enum or converter can stand behind it.
+#[inline]
 pub fn is_standard(type_name: &str) -> bool {
-    let width = type_name.trim_start_matches('u').strip_prefix("int");
     is_fundamental(type_name)
+        || matches!(type_name, "int8_t" | "int16_t" | "int32_t" | "int64_t" | "intptr_t")
+        || matches!(type_name, "uint8_t" | "uint16_t" | "uint32_t" | "uint64_t" | "uintptr_t")
         || matches!(type_name, "void" | "size_t" | "ssize_t" | "ptrdiff_t")
         || matches!(type_name, "TrObject" | "TrText" | "TrBytes" | "TrView" | "TrCall")
-        || matches!(width, Some("8_t" | "16_t" | "32_t" | "64_t" | "ptr_t"))
 }
 
 /// The name of a type, as `TR_STRUCT` spells it, in the form that declarations are matched against.
 pub fn type_name(text: &str) -> Result<&str, Mistake> {
+    if !text.is_empty() && ascii_word(text) == text.len() && !is_qualifier(text) {
+        return Ok(text);
+    }
     match Declared::parse(text, 0)? {
         Declared { type_name, stars: 0, name: "", .. } => Ok(type_name),
         _ => refuse!("`{text}` is not the name of a C type", "name the struct itself, with no star"),
@@ -186,6 +199,16 @@ fn is_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | b'$') || !byte.is_ascii()
 }
 
-fn is_fundamental(word: &str) -> bool {
+/// Whether it is a word in a declaration that names neither the type nor what is declared.
+#[inline]
+pub(super) fn is_qualifier(word: &str) -> bool {
+    #[rustfmt::skip]
+    return matches!(word,
+        "const" | "struct" | "enum" | "union" | "volatile" | "register" | "restrict" | "__restrict" | "__restrict__"
+        | "_Nonnull" | "_Nullable" | "__attribute__" | "Py_UNUSED");
+}
+
+#[inline]
+pub(super) fn is_fundamental(word: &str) -> bool {
     matches!(word, "int" | "long" | "short" | "char" | "signed" | "unsigned" | "float" | "double" | "bool" | "_Bool")
 }

@@ -50,7 +50,10 @@ impl<'a> Scanner<'a> {
 
     pub fn identifier(&mut self) -> Option<&'a str> {
         let rest = self.rest();
-        let ascii = rest.bytes().take_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let ascii = ascii_word(rest);
+        if rest.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
+            return (ascii > 0 && !rest.as_bytes()[0].is_ascii_digit()).then(|| self.take(ascii));
+        }
         let length = rest[ascii..]
             .find(|letter| !unicode_ident::is_xid_continue(letter))
             .map_or(rest.len(), |more| ascii + more);
@@ -66,6 +69,9 @@ impl<'a> Scanner<'a> {
     /// Reads a string literal, and gives what is between its quotes.
     fn string(&mut self) -> Scanned<'a, Option<&'a str>> {
         let rest = self.rest();
+        if !rest.starts_with(['\'', '"']) {
+            return Ok(None);
+        }
         let Some(quote) = ["'''", "\"\"\"", "'", "\""].into_iter().find(|quote| rest.starts_with(quote)) else {
             return Ok(None);
         };
@@ -95,7 +101,7 @@ impl<'a> Scanner<'a> {
                 _ => {}
             }
             if !matches!(next, '\'' | '"') || self.string()?.is_none() {
-                self.take(next.len_utf8());
+                self.take(ascii_word(self.0).max(next.len_utf8()));
             }
             length = start.len() - self.0.len();
         }
@@ -151,7 +157,7 @@ impl<'a> Scanner<'a> {
                 return self.fail("']'");
             }
         }
-        let (inner, optional) = match alternative.name.trim_start_matches("typing.") {
+        let (inner, optional) = match alternative.name.strip_prefix("typing.").unwrap_or(alternative.name) {
             "Union" => (usize::MAX, false),
             "Optional" => (1, true),
             "Annotated" => (1, false),
@@ -181,7 +187,7 @@ pub type Alternatives<'a> = SmallVec<[Alternative<'a>; 2]>;
 impl<'a> Alternative<'a> {
     /// The name without its module.
     pub fn short_name(&self) -> &'a str {
-        self.name.rsplit('.').next().unwrap_or(self.name)
+        last_name(self.name)
     }
 
     pub fn arguments(&self) -> Scanned<'a, SmallVec<[&'a str; 4]>> {
@@ -235,6 +241,26 @@ pub fn names(expression: &str) -> Vec<&str> {
     found
 }
 
+/// What follows the last dot.
+pub fn last_name(dotted: &str) -> &str {
+    &dotted[dotted.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]
+}
+
+/// How many ASCII letters, digits and underscores the text starts with.
+#[inline(always)]
+pub fn ascii_word(text: &str) -> usize {
+    static IS_IN_WORD: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    text.bytes().position(|byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(text.len())
+}
+
+#[inline]
 pub fn is_keyword(name: &str) -> bool {
     #[rustfmt::skip]
     return matches!(name,

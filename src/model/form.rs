@@ -20,7 +20,7 @@ pub enum Framing {
     Inline(u32),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum Form<H: Handles> {
     Nothing,
     Number(Scalar),
@@ -301,6 +301,10 @@ impl<H: Handles> Scope<'_, '_, H> {
 }
 
 impl<H: Handles> Shape<'_, H> {
+    pub fn of(form: Form<H>) -> Self {
+        Self { form, nullable: false, by_reference: false, annotation: None }
+    }
+
     /// Whether C can tell that there is no value.
     pub fn has_null(&self) -> bool {
         match self.form {

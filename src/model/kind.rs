@@ -139,7 +139,20 @@ pub struct Kind {
 }
 
 impl Kind {
+    #[inline]
     pub fn decode(code: u8) -> Option<Self> {
+        static KINDS: [Option<Kind>; 256] = {
+            let (mut kinds, mut code) = ([None; 256], 0);
+            while code < kinds.len() {
+                kinds[code] = Kind::work_out(code as u8);
+                code += 1;
+            }
+            kinds
+        };
+        KINDS[usize::from(code)]
+    }
+
+    const fn work_out(code: u8) -> Option<Self> {
         let indirection = match code & (TR_KIND_POINTER | TR_KIND_CONST_POINTER) {
             0 => Indirection::Value,
             TR_KIND_POINTER => Indirection::Pointer,
@@ -151,7 +164,7 @@ impl Kind {
             TR_KIND_VOID => Base::Void,
             TR_KIND_BOOL => Base::Scalar(Scalar::Bool),
             TR_KIND_CHAR => Base::Char,
-            number @ TR_KIND_INT8..=TR_KIND_DOUBLE => Base::Scalar(Scalar::ALL[usize::from(number - TR_KIND_INT8)]),
+            number @ TR_KIND_INT8..=TR_KIND_DOUBLE => Base::Scalar(Scalar::ALL[(number - TR_KIND_INT8) as usize]),
             TR_KIND_OBJECT => Base::Object,
             TR_KIND_TEXT => Base::Text,
             TR_KIND_BYTES => Base::Bytes,

@@ -20,6 +20,13 @@ impl Mistake {
         Self(Box::new(Parts { place: "".into(), problem: problem.into(), remedy: remedy.into() }))
     }
 
+    /// For [`refuse`](crate::refuse), whose every use would otherwise hold the code that formats.
+    #[cold]
+    #[inline(never)]
+    pub fn formatted(problem: std::fmt::Arguments, remedy: std::fmt::Arguments) -> Self {
+        Self::new(problem.to_string(), remedy.to_string())
+    }
+
     /// Whether it already names its outermost place, and that is a `noun`.
     pub fn is_within(&self, noun: &str) -> bool {
         self.0.place.starts_with(noun)
@@ -45,6 +52,6 @@ impl Mistake {
 #[macro_export]
 macro_rules! refuse {
     ($problem:literal, $remedy:literal $(,)?) => {
-        return Err($crate::model::mistake::Mistake::new(format!($problem), format!($remedy)).into())
+        return Err($crate::model::mistake::Mistake::formatted(format_args!($problem), format_args!($remedy)).into())
     };
 }

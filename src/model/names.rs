@@ -1,6 +1,7 @@
 //! The types that a module has registered, by their C names and their Python names.
 
 use super::declaration::is_standard;
+use super::expression::last_name;
 use super::mistake::Mistake;
 use crate::refuse;
 use rustc_hash::FxHashMap;
@@ -34,7 +35,7 @@ pub struct Entry<'a, H: Handles> {
 
 impl<'a, H: Handles> Entry<'a, H> {
     pub fn short_name(&self) -> &'a str {
-        self.python_name.rsplit('.').next().unwrap_or_default()
+        last_name(self.python_name)
     }
 }
 

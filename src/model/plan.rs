@@ -31,12 +31,27 @@ pub struct Input<'a, H: Handles> {
     pub is_owner: bool,
 }
 
+type Inputs<'a, H> = SmallVec<[Input<'a, H>; 6]>;
+
 pub struct Plan<'a, H: Handles> {
     pub takes_call: bool,
-    pub inputs: SmallVec<[Input<'a, H>; 4]>,
+    pub inputs: Inputs<'a, H>,
     /// Pointers that the function fills, by their place among the C parameters.
     pub outputs: Vec<(usize, Shape<'a, H>)>,
     pub result: Shape<'a, H>,
+    /// The C result, and the annotation that it shares with the outputs.
+    pub declared: Declared<'a>,
+    pub returns: Option<&'a str>,
+}
+
+impl<H: Handles> Default for Plan<'_, H> {
+    #[inline(always)]
+    fn default() -> Self {
+        let kind = Kind { base: Base::Void, indirection: Indirection::Value };
+        let declared = Declared { text: "", kind, type_name: "", name: "", stars: 0, constant: false };
+        let (inputs, outputs, result) = (SmallVec::new(), Vec::new(), Shape::of(Form::Nothing));
+        Self { takes_call: false, inputs, outputs, result, declared, returns: None }
+    }
 }
 
 struct Matcher<'s, 'a, H: Handles> {
@@ -44,7 +59,7 @@ struct Matcher<'s, 'a, H: Handles> {
     declaration: &'s Declaration<'a>,
     written: Option<&'s Parameters<'a>>,
     receiver: Receiver<'s, H>,
-    inputs: SmallVec<[Input<'a, H>; 4]>,
+    inputs: Inputs<'a, H>,
     outputs: Vec<usize>,
 }
 
@@ -65,7 +80,14 @@ pub fn plan<'a, H: Handles>(
     matcher.finish()?;
     let (result, outputs) = matcher.results(signature.returns).map_err(|unfit| unfit.map(in_result))?;
     check_result(&declaration.result, &result, takes_call, flags).map_err(in_result)?;
-    Ok(Plan { takes_call, inputs: matcher.inputs, outputs, result })
+    Ok(Plan {
+        takes_call,
+        inputs: matcher.inputs,
+        outputs,
+        result,
+        declared: declaration.result,
+        returns: signature.returns,
+    })
 }
 
 fn in_result(mistake: Mistake) -> Mistake {
@@ -82,7 +104,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         };
         let annotation = Annotation::parse(parameter.and_then(|parameter| parameter.annotation))?;
         let is_receiver = self.inputs.is_empty() && !matches!(self.receiver, Receiver::None);
-        if !is_receiver && !self.is_array(place) && self.is_output(c, parameter, &annotation) {
+        if !is_receiver && self.is_output(c, parameter, &annotation) && !self.is_array(place) {
             self.outputs.push(place);
             return Ok(1);
         }
@@ -94,7 +116,8 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             refuse!("the signature has no parameter for `{text}`", "{remedy}, or register the bare name");
         };
         let length = self.length_after(place)?;
-        let input = Input { parameter, shape: object(parameter.annotation), place, is_owner: false };
+        let shape = Shape { annotation: parameter.annotation, ..Shape::of(Form::Object) };
+        let input = Input { parameter, shape, place, is_owner: false };
         let input = if is_receiver { self.receive(c, input) } else { self.input(c, input, &annotation, length) };
         self.inputs.push(input.map_err(|unfit| unfit.map(|mistake| mistake.within("parameter", parameter.name)))?);
         Ok(1 + usize::from(length.is_some()))
@@ -192,12 +215,14 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         if input.is_owner && !annotation.nullable {
             return Ok(input);
         }
-        let lists_length = length.is_none()
-            && self.declaration.parameters.get(input.place + 1).is_some_and(|next| next.is_length_of(c))
-            && self.has_items(c)
-            && matches!(annotation.wanted(), Wanted::Anything | Wanted::Buffer);
+        let lists_length = || {
+            length.is_none()
+                && self.declaration.parameters.get(input.place + 1).is_some_and(|next| next.is_length_of(c))
+                && self.has_items(c)
+                && matches!(annotation.wanted(), Wanted::Anything | Wanted::Buffer)
+        };
         input.shape = match self.scope.pair(c, annotation, Role::Argument(length)) {
-            Err(Unfit::Wrong(_)) if lists_length => {
+            Err(Unfit::Wrong(_)) if lists_length() => {
                 let length = self.declaration.parameters[input.place + 1].name;
                 refuse!("`{text}` and its length are one argument", "leave `{length}` out of the signature")
             }
@@ -297,11 +322,13 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
     }
 }
 
-fn object<H: Handles>(annotation: Option<&str>) -> Shape<'_, H> {
-    Shape { form: Form::Object, nullable: false, by_reference: false, annotation }
-}
-
-fn check_result<H: Handles>(c: &Declared, shape: &Shape<H>, takes_call: bool, flags: Flags) -> Result<(), Mistake> {
+#[inline]
+pub(super) fn check_result<H: Handles>(
+    c: &Declared,
+    shape: &Shape<H>,
+    takes_call: bool,
+    flags: Flags,
+) -> Result<(), Mistake> {
     let text = c.text;
     let is_memory = matches!(shape.form, Form::Text(_) | Form::Bytes(_) | Form::Path);
     let is_pointer = is_memory || shape.by_reference || matches!(shape.form, Form::Object | Form::Nothing);

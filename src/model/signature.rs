@@ -1,6 +1,6 @@
 //! Signatures and member declarations, which are written in Python's own syntax.
 
-use super::expression::{Malformed, Scanned, Scanner, alternatives, is_keyword};
+use super::expression::{Malformed, Scanned, Scanner, alternatives, ascii_word, is_keyword};
 use super::mistake::Mistake;
 use crate::refuse;
 use smallvec::SmallVec;
@@ -61,8 +61,11 @@ impl<'a> Signature<'a> {
     }
 
     /// Reads no further than the name.
+    #[inline]
     pub fn name_in(text: &'a str) -> Result<&'a str, Mistake> {
-        parse(text, function_name)
+        let (name, rest) = text.split_at(ascii_word(text));
+        let is_plain = matches!((name.as_bytes(), rest.as_bytes()), ([b'A'..=b'z', ..], [] | [b'(', ..]));
+        if is_plain && text.len() <= MAX_TEXT && !is_keyword(name) { Ok(name) } else { parse(text, function_name) }
     }
 }
 

@@ -12,14 +12,25 @@ const MAX_BYTES: usize = 1 << 20;
 ///
 /// # Safety
 /// `text` is NULL, or NUL-terminated and alive for `'a`.
+#[inline]
 pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Option<&'a str>, Mistake> {
     if text.is_null() {
         return Ok(None);
     }
     // SAFETY: the caller's promise.
-    match unsafe { CStr::from_ptr(text) }.to_str() {
+    let bytes = unsafe { CStr::from_ptr(text) }.to_bytes();
+    if bytes.len() <= MAX_BYTES && bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8.
+        return Ok(Some(unsafe { str::from_utf8_unchecked(bytes) }));
+    }
+    unusual_text(bytes, what).map(Some)
+}
+
+#[cold]
+fn unusual_text<'a>(bytes: &'a [u8], what: &str) -> Result<&'a str, Mistake> {
+    match str::from_utf8(bytes) {
         Ok(text) if text.len() > MAX_BYTES => refuse!("the {what} is longer than {MAX_BYTES} bytes", "shorten it"),
-        Ok(text) => Ok(Some(text)),
+        Ok(text) => Ok(text),
         Err(error) => refuse!("the {what} is not UTF-8 ({error})", "save the source file as UTF-8"),
     }
 }
@@ -28,9 +39,11 @@ pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Optio
 ///
 /// # Safety
 /// As for [`optional_text`].
+#[inline]
 pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a str, Mistake> {
+    let is_trimmed = |text: &str| matches!(text.as_bytes(), [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~']);
     // SAFETY: the caller's promise.
-    match unsafe { optional_text(text, what) }?.map(str::trim) {
+    match unsafe { optional_text(text, what) }?.map(|text| if is_trimmed(text) { text } else { text.trim() }) {
         None => refuse!("the {what} is NULL", "pass a {what}"),
         Some("") => refuse!("the {what} is empty", "pass a {what}"),
         Some(text) => Ok(text),

@@ -3,8 +3,9 @@
 use super::class::{Layout, mixin};
 use super::function::Function;
 use super::keeper::{Contents, Keeper, Visitor, mark};
-use super::module::Registry;
-use crate::host::{self, Indicator, Object, Owned, PyResult, ffi, no_memory, py};
+use super::module::{Registry, identifier};
+use crate::host::{self, FREE_THREADED, Indicator, Object, Owned, PyResult, ffi, no_memory, py};
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 pub struct Interpreter {
@@ -15,6 +16,8 @@ pub struct Interpreter {
     mixin_root: Lazy,
     support: Lazy,
     new_object: Lazy,
+    /// The names that were last asked for, by their hashes.
+    identifiers: Box<[Cell<Option<Owned>>; 256]>,
 }
 
 /// An object made on first use. Threads that race each make one, and all get the first: waiting for another thread
@@ -68,7 +71,21 @@ impl Interpreter {
             mixin_root: Lazy::default(),
             support: Lazy::default(),
             new_object: Lazy::default(),
+            identifiers: Box::new([const { Cell::new(None) }; _]),
         })
+    }
+
+    /// As [`identifier`]. A module repeats most of its names, and CPython makes a string to find out that it has one.
+    pub fn identifier(&self, name: &str) -> PyResult<Owned> {
+        if FREE_THREADED {
+            return identifier(name);
+        }
+        let hash = name.bytes().fold(0_usize, |hash, byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+        let place = &self.identifiers[hash % self.identifiers.len()];
+        let known = place.take().filter(|known| known.ready_text() == Some(name.as_bytes()));
+        let found = known.map_or_else(|| identifier(name), Ok)?;
+        place.set(Some(found.clone()));
+        Ok(found)
     }
 
     pub fn mixin_root(&self) -> PyResult<&Object> {

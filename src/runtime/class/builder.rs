@@ -60,7 +60,7 @@ impl Builder {
         alignment: usize,
     ) -> Kept<Self> {
         let struct_hint = struct_name.as_ref().ok().copied().flatten().unwrap_or("?");
-        let label = registry.copy(&name.clone().map_or_else(|_| format!("<{struct_hint}>"), str::to_owned));
+        let label = name.as_ref().map_or_else(|_| registry.copy(&format!("<{struct_hint}>")), |it| registry.copy(it));
         let draft = || {
             if name?.contains('.') {
                 refuse!("its name has a dot", "leave the module's name out");
@@ -85,7 +85,7 @@ impl Builder {
                 members: Vec::new(),
                 member_names: FxHashSet::default(),
                 members_by_offset: BTreeMap::new(),
-                methods: Vec::new(),
+                methods: Vec::with_capacity(16),
                 properties: Vec::new(),
                 constants: Vec::new(),
             }))
@@ -223,7 +223,8 @@ impl Draft {
         doc: Option<&str>,
     ) -> Result<(), Mistake> {
         let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
-        let mut purpose = special::purpose_of(name);
+        let slot = Slot::with_dunder(name);
+        let mut purpose = special::purpose_of(name, slot);
         let source = || {
             let flags = Flags::of_method(name, flags)?;
             if name == "__new__" {
@@ -236,11 +237,10 @@ impl Draft {
             if is_special && flags.has(TR_CLASS_METHOD | TR_STATIC_METHOD) {
                 refuse!("it needs an instance", "drop TR_CLASS_METHOD or TR_STATIC_METHOD");
             }
-            Source::new(self.registry, signature, Some(definition?), flags, doc)
+            Ok(Source::new(self.registry, name, signature, Some(definition?), flags, doc))
         };
-        let source = source().map_err(|mistake| mistake.within("method", name))?;
+        let source = source().map_err(|mistake: Mistake| mistake.within("method", name))?;
         let defines = &mut self.defines;
-        let slot = Slot::with_dunder(name);
         *(if slot.is_some() { &mut defines.slot } else { &mut defines.method }) = true;
         defines.comparison |= slot.is_some_and(|slot| slot.id == PY_TP_RICHCOMPARE);
         match (name, purpose) {
@@ -274,13 +274,9 @@ impl Draft {
                 refuse!("a property has no default", "write only `name` or `name: annotation`");
             };
             let source = |signature: Option<String>, definition: Result<_, _>| {
-                Source::new(
-                    self.registry,
-                    signature.as_deref().unwrap_or(name),
-                    Some(definition?),
-                    Flags::default(),
-                    doc,
-                )
+                let signature = signature.as_deref().unwrap_or(name);
+                let name = Signature::name_in(signature)?;
+                Ok::<_, Mistake>(Source::new(self.registry, name, signature, Some(definition?), Flags::default(), doc))
             };
             let getter = source(annotation.map(|it| format!("{name}(self) -> {it}")), getter)?;
             let setter =

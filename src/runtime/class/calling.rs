@@ -43,7 +43,7 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure
         // SAFETY: the class holds its type, and `uninstall` closes them.
         unsafe { Spares::of(native.ptr()) }.open(size);
     }
-    let name = host::intern("__init__")?;
+    let name = class.registry.interpreter.identifier("__init__")?;
     let init = host::lookup(native, &name);
     let Some(function) = init.as_deref().and_then(Function::of).filter(|_| layout.is_creatable) else { return Ok(()) };
     let body = function.overloads().next().map(|first| first.finished()).transpose()?;

@@ -59,7 +59,7 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
     registry.classes.push(class);
     let layout = new_layout(class, shape.frame)?;
     class.native.set(new_native(class, &ancestry, &shape, &layout)?);
-    registry.check_unused(class.name)?;
+    registry.clear_way_for(class.name)?;
     registry.add_type(Named::Class(class), class.name, class.struct_name, class.extent.size)?;
     let overloads = match ancestry.has_python_base {
         true => finish_in_python(class, &draft, &layout, shape.new_dict.is_some())?,
@@ -162,7 +162,7 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
         // A class without data keeps its base's `__new__`, and so can go with any other base.
         slots.push(slot!(Py_tp_new, construct::new));
         if !class.has_init() && ancestry.foreign.is_none() && !ancestry.has_python_base {
-            let signature = class.registry.copy_for_c(&format!("{}()\n--\n\n", class.name));
+            let signature = class.registry.join_for_c(&[class.name, "()\n--\n\n"]);
             slots.push(slot!(Py_tp_doc, signature.as_ptr()));
         }
     }
@@ -187,9 +187,10 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
         slots.push(slot!(Py_tp_members, offsets.as_ptr()));
     }
     let (module, name) = (&class.registry.name, class.name);
-    let name = if ancestry.has_python_base { format!("{module}._{name}Struct") } else { format!("{module}.{name}") };
+    let (prefix, suffix) = if ancestry.has_python_base { ("._", "Struct") } else { (".", "") };
+    let name = class.registry.join_for_c(&[module, prefix, name, suffix]);
     let bases = host::tuple(ancestry.native_bases.iter().cloned().map(Ok))?;
-    let native = host::new_class(class.registry.copy_for_c(&name), shape.size, flags, &slots, Some(&bases))?;
+    let native = host::new_class(name, shape.size, flags, &slots, Some(&bases))?;
     Layout::attach(layout, native.ptr().cast());
     // This has CPython work every slot out from the resolution order, as it does for a class statement.
     if ancestry.native_bases.len() > 1 || ancestry.foreign.is_some() {

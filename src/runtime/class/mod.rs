@@ -174,7 +174,7 @@ impl Class {
             }
         }
         if !self.members.is_empty() {
-            namespace::define(self.public, &*host::intern("__annotations__")?, &annotations)?;
+            namespace::define(self.public, &*self.registry.interpreter.identifier("__annotations__")?, &annotations)?;
         }
         for hook in [&self.destructor, &self.traverser, &self.exporter].into_iter().filter_map(OnceLock::get) {
             hook.finished()?;

@@ -35,19 +35,19 @@ pub(super) fn fill<'a>(
     attributes: &'a Object,
     has_dict: bool,
 ) -> Result<Namespace<'a>, Failure> {
-    let overloads = Vec::with_capacity(draft.methods.len());
+    let overloads = Vec::with_capacity(draft.methods.len() + 1);
     let mut namespace = Namespace { class, attributes, specials: Vec::new(), overloads, named: Vec::new() };
     for member in class.members.iter().filter(|member| !member.flags.has(TR_PRIVATE)) {
-        let descriptor = accessor::descriptor(class, member, identifier(member.name())?.text()?)?;
+        let descriptor = accessor::descriptor(class, member, namespace.identifier(member.name())?.text()?)?;
         namespace.add("member", member.name(), descriptor)?;
     }
     draft.methods.iter().try_for_each(|&(source, purpose)| namespace.add_method(source, purpose))?;
     for &(getter, setter) in &draft.properties {
         let setter = setter.map(|setter| namespace.function(setter, Purpose::Setter)).transpose()?;
-        let arguments = [namespace.function(getter, Purpose::Getter)?, setter.unwrap_or(host::none())];
+        let (get, set) = (namespace.function(getter, Purpose::Getter)?, setter.as_deref().unwrap_or(host::none()));
         // Given no text, `property` would ask the getter for its own.
         let doc = host::string(getter.doc.unwrap_or_default())?;
-        let property = builtin!(PyProperty_Type).call(&[arguments[0], arguments[1], host::none(), &doc])?;
+        let property = builtin!(PyProperty_Type).call(&[&get, set, host::none(), &doc])?;
         namespace.add_named("property", getter.name, property)?;
     }
     for (name, value) in &draft.constants {
@@ -64,16 +64,22 @@ pub(super) fn fill<'a>(
         namespace.offer("__signature__", || class.registry.interpreter.support("ConstructorSignature")?.call(&[]))?;
     }
     let doc = draft.doc.map_or(Ok(host::none().to_owned()), host::string)?;
-    attributes.set_item(&*host::intern("__doc__")?, &doc)?;
+    attributes.set_item(&*namespace.identifier("__doc__")?, &doc)?;
     Ok(namespace)
 }
 
 impl Namespace<'_> {
+    pub fn identifier(&self, name: &str) -> PyResult<Owned> {
+        self.class.registry.interpreter.identifier(name)
+    }
+
     /// Returns what was there before, if anything, and then adds nothing.
     fn insert(&mut self, name: &str, value: Owned) -> PyResult<Option<Owned>> {
-        let key = identifier(name)?;
+        let key = self.identifier(name)?;
         let earlier = self.attributes.add_entry(&key, &value)?;
-        if earlier.is_none() && special::stem(name).is_some_and(|stem| stem != "dict") {
+        if earlier.is_none()
+            && special::stem(name).is_some_and(|stem| !matches!(stem, "dict" | "match_args" | "replace"))
+        {
             self.specials.push((key, value));
         }
         Ok(earlier)
@@ -103,8 +109,8 @@ impl Namespace<'_> {
         self.insert(name, make()?).map(drop)
     }
 
-    pub fn function(&mut self, source: Source, purpose: Purpose) -> PyResult<Kept<Object>> {
-        Ok(&**Function::register(self.overload(source, purpose))?)
+    pub fn function(&mut self, source: Source, purpose: Purpose) -> PyResult<Owned> {
+        Function::register(self.overload(source, purpose))
     }
 
     fn overload(&mut self, source: Source, purpose: Purpose) -> Kept<Overload> {

@@ -22,8 +22,9 @@ fn is_arithmetic(slot: &Slot) -> bool {
     slot.name.starts_with("nb_") && slot.function.as_ref().is_some_and(|function| takes_operand(function.prototype))
 }
 
-pub fn purpose_of(name: &str) -> Purpose {
-    match (name, Slot::with_dunder(name)) {
+/// `slot` is the one that the name has, if any.
+pub fn purpose_of(name: &str, slot: Option<&Slot>) -> Purpose {
+    match (name, slot) {
         ("__del__", _) => Purpose::Destructor,
         ("__traverse__", _) => Purpose::Traverser,
         ("__buffer__", _) => Purpose::Exporter,

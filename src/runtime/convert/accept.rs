@@ -44,7 +44,8 @@ impl Accept {
     fn of(registry: Kept<Registry>, alternative: &Alternative) -> PyResult<Option<Self>> {
         if registry.registered(alternative.name).is_none() {
             // Known by name, which spares the import of `typing`.
-            match alternative.name.trim_start_matches("typing.").trim_start_matches("collections.abc.") {
+            let name = alternative.name;
+            match name.strip_prefix("typing.").or(name.strip_prefix("collections.abc.")).unwrap_or(name) {
                 "object" | "Any" => return Ok(None),
                 "Callable" => return Ok(Some(Self::Callable)),
                 "Buffer" => return Ok(Some(Self::Buffer)),

@@ -63,6 +63,9 @@ impl Conversion {
             (_, Some(written)) if written.contains("Annotated") => return self.registry.evaluate(unquoted(written)),
             (_, Some(written)) => written,
         };
+        if let (None, false, Some(class)) = (self.known_class(), self.shape.nullable, self.registry.settled(text)) {
+            return Ok(class.to_owned());
+        }
         let annotation = Annotation::parse(Some(text)).unwrap_or_default();
         let each =
             annotation.alternatives.iter().map(|alternative| match (self.known_class(), alternative.subscript) {

@@ -54,7 +54,7 @@ impl Conversion {
 
     /// One whose annotation is only for show.
     pub fn unchecked(registry: Kept<Registry>, form: Form<Live>, annotation: Option<Kept<str>>) -> Self {
-        Self { shape: Shape { form, nullable: false, by_reference: false, annotation }, accepts: &[], registry }
+        Self { shape: Shape { annotation, ..Shape::of(form) }, accepts: &[], registry }
     }
 
     /// The C number that it is, or is a buffer of.

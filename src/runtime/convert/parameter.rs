@@ -8,7 +8,7 @@ use crate::model::signature::{Parameter, Passing};
 use crate::refuse;
 use crate::runtime::abi::TrValue;
 use crate::runtime::keeper::{Held, Kept};
-use crate::runtime::module::{Attempt, blame, identifier, literal};
+use crate::runtime::module::{Attempt, blame, literal};
 
 #[derive(Clone)]
 pub struct Param {
@@ -29,7 +29,7 @@ pub struct Param {
 
 impl Param {
     pub fn new(written: Parameter<'static>, conversion: Conversion, place: usize, complete: bool) -> Attempt<Self> {
-        let name = identifier(written.name)?;
+        let name = conversion.registry.interpreter.identifier(written.name)?;
         let keyword =
             if matches!(written.passing, Passing::Either | Passing::KeywordOnly) { name.ptr().addr() } else { 0 };
         let quick = if written.is_omittable() { Quick::NONE } else { Quick::of(&conversion) };

@@ -12,7 +12,7 @@ use crate::runtime::convert::{Conversion, Param};
 use crate::runtime::failure::Failure;
 use crate::runtime::function::{Arguments, Body, Owner, Purpose, Source};
 use crate::runtime::keeper::Kept;
-use crate::runtime::module::{Attempt, identifier};
+use crate::runtime::module::Attempt;
 use smallvec::SmallVec;
 
 /// A member of one object, with the value for it.
@@ -42,8 +42,9 @@ pub(super) fn fill(namespace: &mut Namespace, layout: &Layout) -> Result<(), Fai
     let source =
         Source { name: "__init__", signature: "__init__", flags: Flags::default(), doc: None, definition: None };
     let function = namespace.function(source, Purpose::Initializer)?;
-    namespace.offer("__init__", || Ok(function.to_owned()))?;
-    namespace.offer("__match_args__", || host::tuple(positional.map(|it| identifier(it.name))))?;
+    namespace.offer("__init__", || Ok(function))?;
+    let names = host::tuple(positional.map(|it| namespace.identifier(it.name)))?;
+    namespace.offer("__match_args__", || Ok(names))?;
     Ok(offer(namespace, &METHODS)?)
 }
 

@@ -1,15 +1,18 @@
 //! A function once its signature is known to fit its C declaration: all that a call needs.
 
 use super::overload::Thunk;
-use super::result::{self, Results};
+use super::result::{self, Common, Results};
 use super::run::Care;
 use super::{Definition, Overload, Owner, Parameters, Purpose, Source};
-use crate::model::declaration::{Declaration, Declared};
+use crate::model::declaration::{Declaration, Prototype};
 use crate::model::expression::unquoted;
 use crate::model::flags::*;
-use crate::model::form::{Form, Shape};
+use crate::model::form::{Form, Scope, Shape};
 use crate::model::kind::Scalar;
+use crate::model::literal::Literal;
 use crate::model::mistake::Mistake;
+use crate::model::names::Unfit;
+use crate::model::plain;
 use crate::model::plan::{Input, Plan, Receiver, plan};
 use crate::model::signature::{Parameter, Passing, Signature};
 use crate::refuse;
@@ -17,8 +20,9 @@ use crate::runtime::class::{Class, Guard, Member};
 use crate::runtime::convert::{Conversion, Param};
 use crate::runtime::derive;
 use crate::runtime::failure::Failure;
+use crate::runtime::interpreter::Lazy;
 use crate::runtime::keeper::Kept;
-use crate::runtime::module::{Attempt, Live};
+use crate::runtime::module::{Attempt, Live, Registry, builtin_class};
 
 pub enum Action {
     Thunk(Thunk),
@@ -35,6 +39,7 @@ pub struct Body {
     /// The number of C parameters.
     pub width: usize,
     pub overload: Kept<Overload>,
+    pub(super) traceback_frame: Lazy,
 }
 
 impl Body {
@@ -55,6 +60,7 @@ impl Body {
                     takes_call: false,
                     width,
                     overload,
+                    traceback_frame: Lazy::default(),
                 })))
             }
             _ => unreachable!("only a class derives a function"),
@@ -68,13 +74,6 @@ impl Body {
         may_wait: bool,
     ) -> Attempt<Option<Box<Self>>> {
         let (registry, flags) = (overload.registry, overload.source.flags);
-        let signature = match overload.source {
-            Source { name, signature, .. } if name.len() == signature.len() => {
-                Signature { name, parameters: None, returns: None }
-            }
-            source => Signature::parse(source.signature)?,
-        };
-        let declaration = Declaration::parse(definition.declaration, definition.result, definition.kinds)?;
         let class_with_struct = |name: &str| overload.owner.classes().find(|class| class.struct_name == name);
         let receiver = match overload.owner {
             Owner::Module => Receiver::None,
@@ -83,27 +82,46 @@ impl Body {
             Owner::Class(_) => Receiver::Instance(&class_with_struct),
             Owner::Foreign(..) => Receiver::Foreign,
         };
-        let plan = plan(registry.scope(complete), &signature, &declaration, receiver, flags)?;
+        let (scope, Source { name, signature, .. }) = (registry.scope(complete), overload.source);
+        let prototype = Prototype { text: definition.declaration, result: definition.result, kinds: definition.kinds };
+        let written = signature.get(name.len()..).filter(|_| signature.as_ptr() == name.as_ptr());
+        let mut plan = Plan::default();
+        if written.and_then(|written| plain::fill(&mut plan, scope, written, prototype, receiver, flags)).is_none() {
+            plan = plan_in_full(scope, signature, prototype, receiver, flags)?;
+        }
         check_purpose(overload, &plan)?;
-        check_special_result(overload, &plan, &declaration.result)?;
-        let common = result::classify(overload, &plan, &signature, &declaration.result, definition.result_size)?;
-        if may_wait && is_settled(&plan) && !flags.has(TR_RELEASE_GIL) {
+        check_special_result(overload, &plan)?;
+        let common = result::classify(overload, &plan, definition.result_size)?;
+        if may_wait && !flags.has(TR_RELEASE_GIL) && is_settled(&plan, registry) {
+            registry.promise(plan.inputs.iter().filter(|input| input.parameter.default.is_some()).count());
             return Ok(None);
         }
+        Self::of_plan(overload, &definition, &plan, common, complete).map(Some)
+    }
+
+    #[inline(never)]
+    fn of_plan(
+        overload: Kept<Overload>,
+        definition: &Definition,
+        plan: &Plan<'static, Live>,
+        common: Common,
+        complete: bool,
+    ) -> Attempt<Box<Self>> {
         let mut list = Vec::with_capacity(plan.inputs.len());
         for (index, input) in plan.inputs.iter().enumerate() {
             let within = |failure: Failure| failure.within("parameter", input.parameter.name);
             list.push(param(overload, index, input, complete).map_err(|unfit| unfit.map(within))?);
         }
-        Ok(Some(Box::new(Self {
-            care: Care::of(&list, &plan, definition.kinds.len(), overload.purpose, flags),
+        Ok(Box::new(Self {
+            care: Care::of(&list, plan, definition.kinds.len(), overload.purpose, overload.source.flags),
             parameters: Parameters::new(list.into())?,
             action: Action::Thunk(definition.thunk),
-            results: Results::new(registry, &plan, common, complete)?,
+            results: Results::new(overload.registry, plan, common, complete)?,
             takes_call: plan.takes_call,
             width: definition.kinds.len(),
             overload,
-        })))
+            traceback_frame: Lazy::default(),
+        }))
     }
 
     #[inline(always)]
@@ -148,16 +166,35 @@ impl Owner {
     }
 }
 
-/// Whether a plan has no default to evaluate, and no name whose meaning could be wrong or could change.
-fn is_settled(plan: &Plan<Live>) -> bool {
-    let is_plain = |shape: &Shape<Live>| match shape.form {
-        Form::Number(_) | Form::Flag(_) | Form::Text(_) | Form::Nothing => true,
+#[inline(never)]
+fn plan_in_full(
+    scope: Scope<'_, 'static, Live>,
+    signature: Kept<str>,
+    prototype: Prototype<'static>,
+    receiver: Receiver<Live>,
+    flags: Flags,
+) -> Result<Plan<'static, Live>, Unfit> {
+    plan(scope, &Signature::parse(signature)?, &Declaration::parse(prototype)?, receiver, flags)
+}
+
+/// Whether a plan has no default and no name that could turn out to be wrong.
+fn is_settled(plan: &Plan<'static, Live>, registry: &Registry) -> bool {
+    let is_builtin = |name| builtin_class(name).is_some() && registry.registered(name).is_none();
+    let is_plain = |shape: &Shape<'static, Live>| match shape.form {
+        Form::Number(_) | Form::Flag(_) | Form::Text(_) | Form::Nothing | Form::Instance(_) => true,
         Form::Converted(..) => false,
+        Form::Object => shape.annotation.is_none_or(|it| is_builtin(it.strip_suffix(" | None").unwrap_or(it))),
         _ => shape.annotation.is_none(),
     };
-    let is_simple = |Input { parameter: Parameter { name, default, .. }, shape, is_owner, .. }: &Input<Live>| {
-        is_plain(shape) && default.is_none() && !is_owner && !name.is_empty() && name.is_ascii()
+    let fits = |default, shape: &Shape<Live>| {
+        let annotation = shape.annotation.filter(|&annotation| annotation != "object");
+        Literal::parse(default).is_some_and(|literal| literal.surely_fits(&Shape { annotation, ..*shape }))
     };
+    let is_simple =
+        |Input { parameter: Parameter { name, default, .. }, shape, is_owner, .. }: &Input<'static, Live>| {
+            let is_named = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii());
+            is_plain(shape) && !is_owner && is_named && default.is_none_or(|default| fits(default, shape))
+        };
     plan.inputs.iter().all(is_simple) && is_plain(&plan.result) && plan.outputs.is_empty()
 }
 
@@ -165,10 +202,10 @@ fn param(overload: Kept<Overload>, index: usize, input: &Input<'static, Live>, c
     let registry = overload.registry;
     let conversion = match (input.is_owner, overload.owner) {
         (true, Owner::Class(class)) => Conversion::instance_of(registry, class.public),
-        (true, Owner::Foreign(_, name)) if input.shape.annotation.is_some_and(|it| unquoted(it) != name) => {
+        (true, Owner::Foreign(&(_, name))) if input.shape.annotation.is_some_and(|it| unquoted(it) != name) => {
             refuse!("C takes an instance of '{name}' there", "annotate it `{name}`, or take a `TrObject *`")
         }
-        (true, Owner::Foreign(class, _)) => Conversion::instance_of(registry, class),
+        (true, Owner::Foreign(&(class, _))) => Conversion::instance_of(registry, class),
         _ => Conversion::new(registry, input.shape, complete)?,
     };
     if let (Form::Instance(class), true) = (input.shape.form, overload.source.flags.has(TR_RELEASE_GIL))
@@ -189,6 +226,9 @@ fn param(overload: Kept<Overload>, index: usize, input: &Input<'static, Live>, c
 
 /// The functions that typereg itself calls have fixed shapes.
 fn check_purpose(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> {
+    if matches!(overload.purpose, Purpose::Plain | Purpose::Operator | Purpose::InPlace) {
+        return Ok(());
+    }
     let form = |index: usize| plan.inputs.get(index).map(|input| input.shape.form);
     let takes_own =
         matches!((form(0), overload.owner), (Some(Form::Instance(first)), Owner::Class(own)) if first.is(own));
@@ -215,7 +255,7 @@ fn check_purpose(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> 
 }
 
 /// Python would refuse such a result at every use.
-fn check_special_result(overload: &Overload, plan: &Plan<Live>, c: &Declared) -> Result<(), Mistake> {
+fn check_special_result(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> {
     let form = plan.result.form;
     let (fits, wanted) = match overload.source.name {
         "__bool__" => (matches!(form, Form::Flag(_) | Form::Number(Scalar::Bool)), "bool"),
@@ -230,6 +270,6 @@ fn check_special_result(overload: &Overload, plan: &Plan<Live>, c: &Declared) ->
     if fits || is_open || matches!(overload.owner, Owner::Module) {
         return Ok(());
     }
-    let text = c.text;
+    let text = plan.declared.text;
     refuse!("Python needs a {wanted} from it, which `{text}` does not give", "return one, or annotate it `-> {wanted}`")
 }

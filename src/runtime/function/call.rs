@@ -200,7 +200,7 @@ impl<'a> Call<'a> {
     pub fn next_method(&self) -> PyResult<Owned> {
         let class = match self.body.overload.owner {
             Owner::Class(class) => class.public,
-            Owner::Foreign(class, _) => class,
+            Owner::Foreign(&(class, _)) => class,
             Owner::Module => return self.any_receiver().map(Object::to_owned),
         };
         check_raised()?;

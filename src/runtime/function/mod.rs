@@ -22,7 +22,7 @@ pub(crate) use quick::{ANY_SHAPES, specialised};
 pub use result::Outcome;
 
 use super::failure::Failure;
-use super::keeper::{self, Held, INTERNAL_TYPE, Keeper, Kept, Visitor};
+use super::keeper::{self, INTERNAL_TYPE, Keeper, Kept, Visitor};
 use super::module::Registry;
 use crate::host::{self, Object, Owned, PyResult, ffi, guard, guard_unraisable, slot};
 use crate::model::names::Unfit;
@@ -76,9 +76,10 @@ impl Function {
     }
 
     /// Makes a function that its registry holds, and will [`Self::finish`].
-    pub fn register(first: Kept<Overload>) -> PyResult<Kept<Held>> {
+    pub fn register(first: Kept<Overload>) -> PyResult<Owned> {
         let function = Self::make(first, false, None)?;
-        Ok(first.registry.hold(function))
+        first.registry.hold_function(function.clone());
+        Ok(function)
     }
 
     fn make(first: Kept<Overload>, alone: bool, forward: Option<Kept<Forward>>) -> PyResult<Owned> {
@@ -121,7 +122,7 @@ impl Function {
 
     pub fn overloads(&self) -> impl Iterator<Item = Kept<Overload>> + Clone + use<> {
         let alone = self.alone;
-        std::iter::successors(Some(self.first), move |overload| overload.next.get().copied().filter(|_| !alone))
+        std::iter::successors(Some(self.first), move |overload| overload.next.get().filter(|_| !alone))
     }
 
     pub fn belongs_to(&self, registry: &Registry) -> bool {
@@ -134,7 +135,7 @@ impl Function {
 
     pub fn add_overload(&self, overload: Kept<Overload>) -> Result<(), Failure> {
         overload.check_fits_after(self.overloads())?;
-        self.overloads().last().map(|last| last.next.set(overload));
+        self.overloads().last().inspect(|last| last.next.set(Some(overload)));
         Ok(())
     }
 
@@ -146,6 +147,17 @@ impl Function {
             return Ok(());
         }
         self.choose_entry()
+    }
+
+    /// Builds it now, if it has been checked.
+    pub fn stop_waiting(&self) -> Result<(), Failure> {
+        if self.first.is_checked.get() { self.first.finished().map(drop) } else { Ok(()) }
+    }
+
+    /// Whether it refers to nothing but its type and its registry.
+    pub fn is_bare(&self) -> bool {
+        // SAFETY: nothing changes the two while they are read.
+        [&self.dict, &self.attributes].iter().all(|it| unsafe { (*it.as_ptr()).is_none() })
     }
 
     fn choose_entry(&self) -> Result<(), Failure> {

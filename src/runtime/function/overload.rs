@@ -5,12 +5,11 @@ use crate::host::{self, Caught, FREE_THREADED, Object, Owned, PyResult, Raised, 
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::model::names::Unfit;
-use crate::model::signature::{Passing, Signature};
+use crate::model::signature::Passing;
 use crate::refuse;
 use crate::runtime::abi::{TR_MAX_PARAMETERS, TrCall, TrFunctionDef, TrValue};
 use crate::runtime::class::Class;
 use crate::runtime::failure::Failure;
-use crate::runtime::interpreter::Lazy;
 use crate::runtime::keeper::{Held, Kept};
 use crate::runtime::module::{Attempt, Registry};
 use std::cell::Cell;
@@ -36,6 +35,7 @@ pub struct Definition<'a> {
 }
 
 impl<'a> Definition<'a> {
+    #[inline]
     pub fn new(raw: &'a TrFunctionDef, declaration: &'a str, file: &'a str) -> Result<Self, Mistake> {
         let &TrFunctionDef { count, result, result_size, line, data, .. } = raw;
         let Some(kinds) = raw.kinds.get(..count.into()) else {
@@ -58,27 +58,25 @@ pub struct Source {
 }
 
 impl Source {
+    /// `name` is the part of `signature` that [`Signature::name_in`](crate::model::signature::Signature) gave.
+    #[inline]
     pub fn new(
         registry: Kept<Registry>,
+        name: &str,
         signature: &str,
         definition: Option<Definition>,
         flags: Flags,
         doc: Option<&str>,
-    ) -> Result<Self, Mistake> {
-        let signature = registry.copy(signature);
+    ) -> Self {
+        let (start, signature) = (name.as_ptr().addr() - signature.as_ptr().addr(), registry.copy(signature));
         let definition = definition.map(|definition| Definition {
             declaration: registry.copy(definition.declaration),
             file: registry.copy_file_name(definition.file),
             kinds: registry.copy_slice(definition.kinds),
             ..definition
         });
-        Ok(Self {
-            name: Signature::name_in(signature)?,
-            signature,
-            flags,
-            doc: doc.map(|it| registry.copy(it)),
-            definition,
-        })
+        let (name, doc) = (&signature[start..start + name.len()], doc.map(|it| registry.copy(it)));
+        Self { name, signature, flags, doc, definition }
     }
 }
 
@@ -87,7 +85,7 @@ pub enum Owner {
     Module,
     Class(Kept<Class>),
     /// A slot-level type, with its name.
-    Foreign(Kept<Held>, Kept<str>),
+    Foreign(Kept<(Kept<Held>, Kept<str>)>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,33 +110,24 @@ pub struct Overload {
     pub owner: Owner,
     pub purpose: Purpose,
     pub source: Source,
-    pub next: OnceLock<Kept<Overload>>,
+    pub next: Cell<Option<Kept<Overload>>>,
     body: OnceLock<Box<Body>>,
     /// Whether it is known to be right, so that its body can wait for its first use.
-    is_checked: Cell<bool>,
-    traceback_frame: Lazy,
+    pub(super) is_checked: Cell<bool>,
 }
 
 impl Overload {
+    #[inline]
     pub fn new(registry: Kept<Registry>, owner: Owner, purpose: Purpose, source: Source) -> Kept<Self> {
-        let (next, body) = (OnceLock::new(), OnceLock::new());
-        registry.keep(Self {
-            registry,
-            owner,
-            purpose,
-            source,
-            next,
-            body,
-            is_checked: false.into(),
-            traceback_frame: Lazy::default(),
-        })
+        let (next, body, is_checked) = Default::default();
+        registry.keep(Self { registry, owner, purpose, source, next, body, is_checked })
     }
 
     fn owner_name(&self) -> Option<&str> {
         match self.owner {
             Owner::Module => None,
             Owner::Class(class) => Some(class.name),
-            Owner::Foreign(_, name) => Some(name),
+            Owner::Foreign(&(_, name)) => Some(name),
         }
     }
 
@@ -159,6 +148,7 @@ impl Overload {
     }
 
     /// Checks the signature against the C function. Unless `complete`, an unknown name only puts that off.
+    #[inline]
     pub fn check(&'static self, complete: bool) -> Attempt<()> {
         if !self.is_checked.get() {
             self.registry.check_room()?;
@@ -188,7 +178,7 @@ impl Overload {
         match (self.source.flags.has(TR_CLASS_METHOD), self.source.flags.has(TR_STATIC_METHOD)) {
             (true, _) => Owned::new(py!(PyClassMethod_New(function.ptr()))),
             (_, true) => Owned::new(py!(PyStaticMethod_New(function.ptr()))),
-            _ => Ok(function.to_owned()),
+            _ => Ok(function),
         }
     }
 
@@ -250,15 +240,16 @@ impl Overload {
     #[cold]
     #[inline(never)]
     pub fn trace(&self, raised: Raised) -> Raised {
-        let Some(definition) = self.source.definition.filter(|definition| !definition.file.is_empty()) else {
+        let definition = self.source.definition.filter(|definition| !definition.file.is_empty());
+        let (Some(definition), Some(Body { traceback_frame, .. })) = (definition, self.resolved()) else {
             return raised;
         };
         if self.source.name == "__next__" && raised.is(exception!(PyExc_StopIteration)) {
             return raised;
         }
-        let caught = self.traceback_frame.get().is_none().then(Caught::take);
+        let caught = traceback_frame.get().is_none().then(Caught::take);
         // Better the exception without this line than another exception.
-        let frame = self.traceback_frame.get_or_make(|| self.empty_frame(definition)).map_err(Raised::clear);
+        let frame = traceback_frame.get_or_make(|| self.empty_frame(definition)).map_err(Raised::clear);
         caught.flatten().map(Caught::restore);
         frame.map(|frame| py!(PyTraceBack_Here(frame.ptr().cast()))).ok();
         raised

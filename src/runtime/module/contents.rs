@@ -1,7 +1,7 @@
 //! What a module can register besides classes.
 
 use super::registry::State;
-use super::{Registry, blame, identifier};
+use super::{Registry, blame, builtin_class, identifier};
 use crate::host::{self, Block, Object, Owned, exception, ffi, py};
 use crate::model::declaration::type_name;
 use crate::model::extent::Extent;
@@ -9,13 +9,13 @@ use crate::model::flags::*;
 use crate::model::form::Annotation;
 use crate::model::mistake::Mistake;
 use crate::model::names::Named;
-use crate::model::signature::parse_name;
+use crate::model::signature::{Signature, parse_name};
 use crate::refuse;
 use crate::runtime::abi::TrConverterDef;
 use crate::runtime::class::{Builder, registered};
 use crate::runtime::convert::{Converter, Enum};
 use crate::runtime::failure::Failure;
-use crate::runtime::function::{Definition, Overload, Owner, Purpose, Source};
+use crate::runtime::function::{Definition, Function, Overload, Owner, Purpose, Source};
 use crate::runtime::keeper::{Held, Kept};
 
 fn taken() -> Mistake {
@@ -23,19 +23,27 @@ fn taken() -> Mistake {
 }
 
 impl Registry {
-    pub fn check_unused(&self, name: &str) -> Result<(), Failure> {
-        self.globals.entry(&*identifier(name)?)?.map_or(Ok(()), |_| Err(taken().into()))
+    /// Comes before a type is given this name.
+    pub fn clear_way_for(&self, name: &str) -> Result<(), Failure> {
+        self.settle_before_hiding(name)?;
+        self.globals.entry(&*self.interpreter.identifier(name)?)?.map_or(Ok(()), |_| Err(taken().into()))
+    }
+
+    /// Functions that were checked with a builtin of this name in mind must not be built with another meaning.
+    fn settle_before_hiding(&self, name: &str) -> Result<(), Failure> {
+        builtin_class(name).map_or(Ok(()), |_| self.functions().try_for_each(Function::stop_waiting))
     }
 
     /// Makes a class an attribute, and a name that annotations and `TrCall_Lookup` can count on.
     pub fn publish(&self, name: Kept<str>, class: Kept<Held>) -> Result<(), Failure> {
+        self.settle_before_hiding(name)?;
         self.add_attribute(name, class)?;
         self.add_object(name, class);
         Ok(())
     }
 
     fn add_attribute(&self, name: &str, value: &Object) -> Result<(), Failure> {
-        self.globals.add_entry(&*identifier(name)?, value)?.map_or(Ok(()), |_| Err(taken().into()))
+        self.globals.add_entry(&*self.interpreter.identifier(name)?, value)?.map_or(Ok(()), |_| Err(taken().into()))
     }
 
     pub fn add_constant(&'static self, name: &str, value: &Object) -> Result<(), Failure> {
@@ -49,7 +57,8 @@ impl Registry {
         flags: u32,
         doc: Option<&str>,
     ) -> Result<(), Failure> {
-        let source = Source::new(self, signature, Some(definition), Flags::of(FUNCTION, flags.into())?, doc)?;
+        let (flags, name) = (Flags::of(FUNCTION, flags.into())?, Signature::name_in(signature)?);
+        let source = Source::new(self, name, signature, Some(definition), flags, doc);
         let overload = Overload::new(self, Owner::Module, Purpose::Plain, source);
         match self.globals.add_entry(&*identifier(source.name)?, &*overload.attribute()?)? {
             Some(earlier) if !overload.join(&earlier)? => Err(taken().into()),
@@ -154,6 +163,7 @@ impl Registry {
                 "rebuild against that extension's current header"
             );
         }
+        self.settle_before_hiding(short_name)?;
         self.depend_on(class.registry);
         let c_name = if struct_name.is_empty() { "" } else { class.struct_name };
         self.add_type(Named::Class(class), name, c_name, extent.size)?;

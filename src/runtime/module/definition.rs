@@ -68,6 +68,8 @@ unsafe extern "C" fn execute(module: *mut ffi::PyObject) -> c_int {
         let registry = Registry::new(name.text()?, Object::at(ffi::PyModule_GetDict(module)))?;
         host::replace(registry_slot(module), Some(registry.object().to_owned()));
         let registry = registry.kept();
+        // The definition keeps `setup` for good, so the binary that has it is never unloaded.
+        registry.arena.constants.set(host::constants_beside(setup as usize));
         registry.set_up(|| parking(|| setup(std::ptr::from_ref(registry).cast_mut().cast())))?;
         PyResult::Ok(0)
     })

@@ -1,5 +1,6 @@
 //! Typed modules: their definition, their setup, and what they own.
 
+mod arena;
 mod contents;
 mod definition;
 mod farewell;
@@ -9,7 +10,7 @@ mod registry;
 mod unseen;
 
 pub use definition::definition;
-pub use namespace::{Attempt, blame, identifier, literal};
+pub use namespace::{Attempt, blame, builtin_class, identifier, literal};
 pub use registry::{Live, Registry};
 
 use super::class::Builder;

@@ -6,6 +6,7 @@
 use super::Registry;
 use crate::host::{self, Caught, Object, Owned, PyResult, Raised, builtin, exception, py, raise};
 use crate::model::expression::{MAX_NESTING, is_keyword, names};
+use crate::model::literal::Literal;
 use crate::model::mistake::Mistake;
 use crate::model::names::Unfit;
 use crate::runtime::failure::Failure;
@@ -45,21 +46,9 @@ pub fn blame(raised: Raised, text: &str, remedy: &str) -> Failure {
 }
 
 impl Registry {
-    /// The meaning of a name that no later registration can change.
+    /// The meaning of a name that is registered, or that is one of the commonest builtins.
     pub fn settled(&self, name: &str) -> Option<&Object> {
-        Some(match (self.registered(name), name) {
-            (Some(registered), _) => registered,
-            (_, "object") => builtin!(PyBaseObject_Type),
-            (_, "int") => builtin!(PyLong_Type),
-            (_, "float") => builtin!(PyFloat_Type),
-            (_, "bool") => builtin!(PyBool_Type),
-            (_, "str") => builtin!(PyUnicode_Type),
-            (_, "bytes") => builtin!(PyBytes_Type),
-            (_, "list") => builtin!(PyList_Type),
-            (_, "tuple") => builtin!(PyTuple_Type),
-            (_, "dict") => builtin!(PyDict_Type),
-            _ => return None,
-        })
+        self.registered(name).map(|registered| &**registered).or_else(|| builtin_class(name))
     }
 
     pub fn resolve(&self, name: &str) -> PyResult<Owned> {
@@ -134,21 +123,31 @@ impl Registry {
     }
 }
 
-/// The value of the commonest defaults, without starting the compiler.
+/// The builtin classes that annotations name most. Only a registered type can hide one.
+#[inline]
+pub fn builtin_class(name: &str) -> Option<&'static Object> {
+    Some(match name {
+        "object" => builtin!(PyBaseObject_Type),
+        "int" => builtin!(PyLong_Type),
+        "float" => builtin!(PyFloat_Type),
+        "bool" => builtin!(PyBool_Type),
+        "str" => builtin!(PyUnicode_Type),
+        "bytes" => builtin!(PyBytes_Type),
+        "list" => builtin!(PyList_Type),
+        "tuple" => builtin!(PyTuple_Type),
+        "dict" => builtin!(PyDict_Type),
+        _ => return None,
+    })
+}
+
+/// The value of a [`Literal`].
 pub fn literal(text: &str) -> Option<PyResult<Owned>> {
-    let digits = text.strip_prefix('-').unwrap_or(text);
-    let is_plain = |inner: &str| !inner.contains(['\'', '"', '\\', '\n', '\r']);
-    Some(match text {
-        "None" => Ok(host::none().to_owned()),
-        "True" | "False" => Ok(host::boolean(text == "True").to_owned()),
-        "..." => Ok(host::ellipsis().to_owned()),
-        _ if digits.starts_with(|first: char| first.is_ascii_digit()) && digits.contains(['.', 'e']) => {
-            host::float(text.parse().ok()?)
-        }
-        _ if digits == "0" || digits.starts_with(|first| ('1'..='9').contains(&first)) => host::int(text.parse().ok()?),
-        _ => {
-            let quote = text.chars().next().filter(|quote| matches!(quote, '\'' | '"'))?;
-            host::string(text[1..].strip_suffix(quote).filter(|inner| is_plain(inner))?)
-        }
+    Some(match Literal::parse(text)? {
+        Literal::None => Ok(host::none().to_owned()),
+        Literal::Ellipsis => Ok(host::ellipsis().to_owned()),
+        Literal::Bool(value) => Ok(host::boolean(value).to_owned()),
+        Literal::Int(value) => host::int(value),
+        Literal::Float(value) => host::float(value),
+        Literal::Str(value) => host::string(value),
     })
 }

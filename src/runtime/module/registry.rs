@@ -3,6 +3,7 @@
 //! Types and functions keep their registry alive, so the Rust values in it outlive every instance. The references
 //! that lead back to them are [`Held`], and those are all that the collector clears.
 
+use super::arena::Arena;
 use super::farewell::Roll;
 use crate::host::{self, Block, Object, Owned, PyResult, exit::parking};
 use crate::model::form::Scope;
@@ -16,7 +17,6 @@ use crate::runtime::function::Function;
 use crate::runtime::interpreter::Interpreter;
 use crate::runtime::keeper::{Contents, Held, Keeper, Kept, Visitor, mark};
 use rustc_hash::FxHashMap;
-use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, OnceLock};
@@ -53,9 +53,10 @@ pub struct Registry {
     /// See [`Object::count_in_traversal`].
     pub(super) witness: Held,
     held: boxcar::Vec<Held>,
-    values: boxcar::Vec<Box<dyn Any>>,
-    /// These three change during setup, when no other thread can reach them, or later under a GIL.
-    texts: bumpalo::Bump,
+    /// These four change during setup, when no other thread can reach them, or later under a GIL.
+    pub(super) arena: Arena,
+    /// How many more objects it will hold once every function is built.
+    promised: Cell<usize>,
     tables: RefCell<Tables>,
     last_file: Cell<Kept<str>>,
     imported: boxcar::Vec<Keeper<Registry>>,
@@ -66,6 +67,7 @@ pub struct Registry {
 struct Tables {
     types: Names<'static, Live>,
     objects: FxHashMap<Kept<str>, Kept<Held>>,
+    functions: Vec<Held>,
 }
 
 impl Registry {
@@ -83,8 +85,8 @@ impl Registry {
             setup: RefCell::default(),
             witness: Held::new(host::list()?),
             held: boxcar::Vec::new(),
-            values: boxcar::Vec::new(),
-            texts: bumpalo::Bump::new(),
+            arena: Arena::default(),
+            promised: Cell::new(0),
             tables: RefCell::default(),
             last_file: Cell::new(""),
             imported: boxcar::Vec::new(),
@@ -101,33 +103,57 @@ impl Registry {
         &self.held[self.held.push(Held::new(object))]
     }
 
+    pub fn hold_function(&self, function: Owned) {
+        self.tables.borrow_mut().functions.push(Held::new(function));
+    }
+
+    pub(super) fn functions(&self) -> impl Iterator<Item = &Function> {
+        // Whoever takes them may run Python code, so the table is read afresh each time.
+        (0..).map_while(|index| self.tables().functions.get(index)).filter_map(|held| Function::of(held))
+    }
+
+    /// Counts objects that it will come to hold after setup.
+    pub fn promise(&self, count: usize) {
+        self.promised.update(|promised| promised + count);
+    }
+
     /// Comes before each step of registration that may hold more objects.
+    #[inline]
     pub fn check_room(&self) -> Result<(), Failure> {
-        if self.held.count() > MAX_HELD {
+        if self.held.count() + self.tables().functions.len() + self.promised.get() > MAX_HELD {
             refuse!("the module holds more than {MAX_HELD} objects", "split it into several");
         }
         Ok(host::check_headroom()?)
     }
 
-    pub fn keep<T: Any>(&'static self, value: T) -> Kept<T> {
-        let kept = &self.values[self.values.push(Box::new(value))];
-        // SAFETY: it is the `T` that was just pushed.
-        unsafe { &*std::ptr::from_ref::<dyn Any>(&**kept).cast() }
+    #[inline(always)]
+    pub fn keep<T>(&'static self, value: T) -> Kept<T> {
+        self.arena.keep(value)
     }
 
+    #[inline]
     pub fn copy(&'static self, text: &str) -> Kept<str> {
-        self.texts.alloc_str(text)
+        // SAFETY: they are the same bytes.
+        unsafe { str::from_utf8_unchecked(self.arena.copy(text.as_bytes())) }
     }
 
+    #[inline]
     pub fn copy_slice<T: Copy>(&'static self, items: &[T]) -> Kept<[T]> {
-        self.texts.alloc_slice_copy(items)
+        self.arena.copy(items)
     }
 
     /// `text` came from C, so it has no NUL of its own.
     pub fn copy_for_c(&'static self, text: &str) -> Kept<CStr> {
-        let copy = self.texts.alloc_slice_fill_copy(text.len() + 1, 0);
-        copy[..text.len()].copy_from_slice(text.as_bytes());
-        CStr::from_bytes_until_nul(copy).unwrap_or_default()
+        self.join_for_c(&[text])
+    }
+
+    pub fn join_for_c(&'static self, texts: &[&str]) -> Kept<CStr> {
+        let (joined, mut end) = (self.arena.zeros(texts.iter().map(|text| text.len()).sum::<usize>() + 1), 0);
+        for text in texts {
+            joined[end..][..text.len()].copy_from_slice(text.as_bytes());
+            end += text.len();
+        }
+        CStr::from_bytes_until_nul(joined).unwrap_or_default()
     }
 
     /// Copies a file name once for a whole run of functions.
@@ -146,8 +172,8 @@ impl Registry {
     }
 
     fn tables(&self) -> &Tables {
-        // SAFETY: a guard would write to the cell, which threads share. Only the two functions below change the
-        // tables, and no borrow of them lasts across a call to the author's setup code.
+        // SAFETY: a guard would write to the cell, which threads share. Only the functions in this file change
+        // the tables, and no borrow of them lasts across a call to the author's setup code.
         unsafe { &*self.tables.as_ptr() }
     }
 
@@ -176,17 +202,14 @@ impl Registry {
 
     /// Resolves every signature, and picks the code that each call will run.
     pub fn finish(&'static self) -> Result<(), Failure> {
-        // Resolving holds more objects, so the count is read afresh each time.
-        (0..)
-            .map_while(|index| self.held.get(index))
-            .filter_map(|held| Function::of(held))
-            .try_for_each(Function::finish)?;
+        self.functions().try_for_each(Function::finish)?;
         self.classes.iter().try_for_each(|(_, class)| class.finish())
     }
 
     pub(super) fn references(&self) -> impl Iterator<Item = &Held> {
         let state = self.state_objects.iter().map(|(_, held)| *held);
-        self.held.iter().map(|(_, held)| held).chain(state).chain([&self.globals, &self.witness])
+        let held = self.held.iter().map(|(_, held)| held);
+        self.tables().functions.iter().chain(held).chain(state).chain([&self.globals, &self.witness])
     }
 }
 
@@ -203,7 +226,7 @@ impl Contents for Registry {
 
     fn clear(&self) {
         // The quick paths keep plain addresses, so they end before anything is freed.
-        self.held.iter().filter_map(|(_, held)| Function::of(held)).for_each(Function::retire);
+        self.functions().for_each(Function::retire);
         self.classes.iter().for_each(|(_, class)| class.retire());
         // The collector empties the module's dict itself, so whatever survives still finds a dict there.
         self.references().filter(|&held| !std::ptr::eq(held, &self.globals)).for_each(Held::clear);

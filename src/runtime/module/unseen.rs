@@ -8,7 +8,7 @@
 //! they lead back to the registry, and so is any object all of whose references come from bound ones.
 
 use super::Registry;
-use crate::host::{Object, ffi};
+use crate::host::{Object, builtin, ffi};
 use crate::runtime::class::Layout;
 use crate::runtime::function::Function;
 use crate::runtime::keeper::{Keeper, Visitor};
@@ -38,10 +38,21 @@ impl Registry {
 
 impl Walk<'_> {
     /// Follows one reference from a bound object.
+    #[inline(always)]
     fn meet(&mut self, object: &Object, depth: usize) {
+        // These are most of what a module holds, and lead nowhere but back.
+        let is_descriptor =
+            [builtin!(PyGetSetDescr_Type), builtin!(PyMethodDescr_Type)].iter().any(|it| object.class().is(it));
+        if !is_descriptor && !Function::of(object).is_some_and(Function::is_bare) {
+            self.examine(object, depth);
+        }
+    }
+
+    fn examine(&mut self, object: &Object, depth: usize) {
+        let is_collected = object.is_collected();
         // Only the class's own registry speaks for an instance, or the reference could be reported twice.
-        let is_plain = !object.is_collected() && Layout::on(object.type_ptr()).is_some_and(|it| self.owns(it));
-        let is_container = object.is_collected() && depth < MAX_DEPTH && Keeper::<Registry>::inside(object).is_none();
+        let is_plain = !is_collected && Layout::on(object.type_ptr()).is_some_and(|it| self.owns(it));
+        let is_container = is_collected && depth < MAX_DEPTH && Keeper::<Registry>::inside(object).is_none();
         if is_plain && self.is_now_bound(object) {
             self.visitor.visit(object.class());
         } else if is_container && self.is_now_bound(object) {

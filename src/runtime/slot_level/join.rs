@@ -66,7 +66,7 @@ impl Joined {
                 "drop TR_RELEASE_GIL or TR_RESIZES, and do that in the function"
             );
         }
-        let source = Source::new(self.registry(type_name)?, signature, Some(definition), flags, doc)?;
+        let source = Source::new(self.registry(type_name)?, name, signature, Some(definition), flags, doc);
         self.typed_names.insert(source.name);
         self.typed.push(source);
         Ok(())
@@ -83,7 +83,7 @@ impl Joined {
         }
         let (registry, attributes) = (self.registry(type_name)?, class.namespace()?);
         let (held, own_name) = (registry.hold(Object::to_owned(class)), registry.copy(split(type_name).1));
-        let owner = Owner::Foreign(held, own_name);
+        let owner = Owner::Foreign(registry.keep((held, own_name)));
         registry.add_object(own_name, held);
         if let Some(module) = module {
             registry.globals.set(module.attr("__dict__")?);
@@ -123,6 +123,7 @@ fn forwarding(
     builtin: Owned,
     (file, line): Position,
 ) -> Result<Owned, Failure> {
-    let source = Source::new(registry, &outline.signature, None, Flags::default(), outline.doc.as_deref())?;
+    let name = Signature::name_in(&outline.signature)?;
+    let source = Source::new(registry, name, &outline.signature, None, Flags::default(), outline.doc.as_deref());
     Ok(Function::forwarding(Overload::new(registry, owner, Purpose::Plain, source), builtin, file, line)?)
 }

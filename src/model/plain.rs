@@ -1,0 +1,234 @@
+//! A short cut to the [`Plan`] of a function that is spelled in the commonest way.
+//!
+//! Importing a module checks every function, and most take numbers, text, objects and registered structs, one C
+//! parameter each. This reads such a signature and its declaration side by side, in one pass. It finds no mistakes:
+//! whatever it is not sure of it leaves to [`plan`](super::plan::plan). The fuzz target checks that the two agree.
+
+use super::declaration::{Declared, Prototype, is_fundamental, is_qualifier, is_standard};
+use super::expression::{ascii_word, is_keyword};
+use super::flags::Flags;
+use super::form::{Form, Framing, Role, Scope, Shape};
+use super::kind::{Base, Indirection, Kind, Scalar};
+use super::names::{Handles, Named};
+use super::plan::{Input, Plan, Receiver, check_result};
+use super::signature::{MAX_TEXT, Parameter, Passing};
+
+/// Fills an empty plan. `written` is what follows the name in the signature.
+#[inline]
+pub fn fill<'a, H: Handles>(
+    plan: &mut Plan<'a, H>,
+    scope: Scope<'_, 'a, H>,
+    written: &'a str,
+    prototype: Prototype<'a>,
+    receiver: Receiver<H>,
+    flags: Flags,
+) -> Option<()> {
+    let (mut c, mut python, is_bare) = (Reader(prototype.text), Reader(written), written.is_empty());
+    ensure(prototype.text.len() <= MAX_TEXT && (is_bare || python.eat("(")))?;
+    plan.declared = c.declared(prototype.result)?;
+    ensure(c.eat("("))?;
+    // The last parameter, if a length after it would make it an array.
+    let (mut pointer, mut passing) = (None, Passing::Either);
+    for (place, &kind) in prototype.kinds.iter().enumerate() {
+        ensure(place == 0 || c.eat(", "))?;
+        let declared = c.declared(kind)?;
+        if place == 0 && declared.points_to("TrCall") {
+            plan.takes_call = true;
+            continue;
+        }
+        let is_receiver = plan.inputs.is_empty() && !matches!(receiver, Receiver::None);
+        let (parameter, annotation) = if is_bare {
+            ensure(pointer.is_none_or(|pointer| !declared.measures(&pointer) && !declared.is_size_t()))?;
+            (Parameter::named(declared.name), None)
+        } else {
+            python.separator(&mut plan.inputs, &mut passing)?;
+            let (parameter, annotation) = python.parameter(passing)?;
+            ensure(may_follow(&plan.inputs, &parameter) && (is_receiver || parameter.name == declared.name))?;
+            (parameter, annotation)
+        };
+        ensure(!is_keyword(parameter.name))?;
+        let mut shape = if is_receiver {
+            ensure(parameter.passing == Passing::Either && annotation.is_none() && parameter.default.is_none())?;
+            receive(receiver, &declared)?
+        } else {
+            pair(scope, &declared, annotation, Role::Argument(None))?
+        };
+        shape.nullable |= annotation.is_none() && parameter.default == Some("None") && shape.has_null();
+        let may_be_array = match shape.form {
+            Form::Instance(_) => !is_receiver && declared.name.ends_with('s'),
+            form => matches!(form, Form::Text(Framing::Terminated)),
+        };
+        pointer = may_be_array.then_some(declared);
+        plan.inputs.push(Input { parameter, shape, place, is_owner: false });
+    }
+    ensure(if prototype.kinds.is_empty() { c.0 == "void)" } else { c.0 == ")" })?;
+    ensure(!plan.inputs.is_empty() || matches!(receiver, Receiver::None))?;
+    let returns = if is_bare { None } else { python.ending(&mut plan.inputs, passing)? };
+    plan.returns = returns.map(|returns| returns.text);
+    plan.result = pair(scope, &plan.declared, returns, Role::Result)?;
+    check_result(&plan.declared, &plan.result, plan.takes_call, flags).ok()
+}
+
+fn ensure(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
+
+/// `name`, or `name | None`.
+#[derive(Clone, Copy)]
+struct Annotation<'a> {
+    text: &'a str,
+    name: &'a str,
+}
+
+struct Reader<'a>(&'a str);
+
+impl<'a> Reader<'a> {
+    #[inline(always)]
+    fn eat(&mut self, token: &str) -> bool {
+        self.0.strip_prefix(token).map(|rest| self.0 = rest).is_some()
+    }
+
+    /// What has been read of `start`.
+    #[inline(always)]
+    fn since(&self, start: &'a str) -> Option<&'a str> {
+        start.get(..start.len() - self.0.len())
+    }
+
+    #[inline(always)]
+    fn name(&mut self) -> Option<&'a str> {
+        let (word, rest) = self.0.split_at_checked(ascii_word(self.0))?;
+        self.0 = rest;
+        (*word.as_bytes().first()? > b'9').then_some(word)
+    }
+
+    /// `TYPE name` or `const TYPE *name`, with the star on either side of the space.
+    #[inline(always)]
+    fn declared(&mut self, kind: u8) -> Option<Declared<'a>> {
+        let (start, kind, constant) = (self.0, Kind::decode(kind)?, self.eat("const "));
+        self.eat("struct ");
+        let type_name = self.name()?;
+        loop {
+            self.eat(" ");
+            let stars = usize::from(self.eat("*"));
+            self.eat(" ");
+            let name = self.name()?;
+            if !is_fundamental(name) {
+                ensure(!is_qualifier(name))?;
+                return Some(Declared { text: self.since(start)?, kind, type_name, name, stars, constant });
+            }
+            ensure(stars == 0)?;
+        }
+    }
+
+    #[inline(always)]
+    fn annotation(&mut self) -> Option<Annotation<'a>> {
+        let (start, name) = (self.0, self.name()?);
+        self.eat(" | None");
+        Some(Annotation { text: self.since(start)?, name })
+    }
+
+    #[inline]
+    fn parameter(&mut self, passing: Passing) -> Option<(Parameter<'a>, Option<Annotation<'a>>)> {
+        let name = self.name()?;
+        let annotation = if self.eat(": ") { Some(self.annotation()?) } else { None };
+        let default = if self.eat(" = ") || self.eat("=") { Some(self.default()?) } else { None };
+        Some((Parameter { name, passing, annotation: annotation.map(|it| it.text), default }, annotation))
+    }
+
+    /// A name, a number, or a string with no escape.
+    fn default(&mut self) -> Option<&'a str> {
+        let length = match *self.0.as_bytes() {
+            [quote @ (b'\'' | b'"'), ref rest @ ..] => {
+                2 + rest.iter().position(|&byte| byte == quote || byte == b'\\').filter(|&end| rest[end] == quote)?
+            }
+            ref all => all.iter().position(|&byte| !byte.is_ascii_alphanumeric() && !b"_.-".contains(&byte))?,
+        };
+        let (default, rest) = self.0.split_at_checked(length)?;
+        self.0 = rest;
+        Some(default).filter(|_| !matches!(default, "" | "..."))
+    }
+
+    /// A `/` after the parameters so far, if there is one and it may be there.
+    #[inline(always)]
+    fn slash<H: Handles>(&mut self, inputs: &mut [Input<H>], passing: Passing) {
+        let is_due = passing == Passing::Either && inputs.first().is_some_and(|it| it.parameter.passing == passing);
+        if is_due && self.eat(", /") {
+            inputs.iter_mut().for_each(|input| input.parameter.passing = Passing::PositionalOnly);
+        }
+    }
+
+    /// What comes before a parameter.
+    #[inline(always)]
+    fn separator<H: Handles>(&mut self, inputs: &mut [Input<H>], passing: &mut Passing) -> Option<()> {
+        self.slash(inputs, *passing);
+        ensure(inputs.is_empty() || self.eat(", "))?;
+        if *passing == Passing::Either && self.eat("*, ") {
+            *passing = Passing::KeywordOnly;
+        }
+        Some(())
+    }
+
+    /// What follows the last parameter, and the result's annotation in that.
+    fn ending<H: Handles>(&mut self, inputs: &mut [Input<H>], passing: Passing) -> Option<Option<Annotation<'a>>> {
+        self.slash(inputs, passing);
+        ensure(self.eat(")"))?;
+        let returns = if self.eat(" -> ") { Some(self.annotation()?) } else { None };
+        self.0.is_empty().then_some(returns)
+    }
+}
+
+fn may_follow<H: Handles>(earlier: &[Input<H>], next: &Parameter) -> bool {
+    let needs_default =
+        next.passing == Passing::Either && earlier.last().is_some_and(|it| it.parameter.default.is_some());
+    (next.default.is_some() || !needs_default) && earlier.iter().all(|it| it.parameter.name != next.name)
+}
+
+#[inline(always)]
+fn receive<'a, H: Handles>(receiver: Receiver<H>, c: &Declared) -> Option<Shape<'a, H>> {
+    Some(Shape::of(match (receiver, c.kind.base, c.stars) {
+        (Receiver::Instance(class_of), Base::Other, 1) => Form::Instance(class_of(c.type_name)?),
+        (Receiver::Class, Base::Object, _) if c.kind.is_value() && !is_qualifier(c.type_name) => Form::Object,
+        _ => return None,
+    }))
+}
+
+#[inline(always)]
+fn pair<'a, H: Handles>(
+    scope: Scope<'_, 'a, H>,
+    c: &Declared,
+    annotation: Option<Annotation<'a>>,
+    role: Role,
+) -> Option<Shape<'a, H>> {
+    let name = annotation.map(|it| it.name);
+    let names_builtin = |builtin| name.is_none_or(|it| it == builtin && scope.names.with_python_name(it).is_none());
+    let mut nullable = annotation.is_some_and(|it| it.text.len() > it.name.len());
+    ensure(c.kind.base == Base::Other || is_standard(c.type_name))?;
+    let form = match (c.kind.base, c.kind.indirection, c.stars) {
+        (Base::Scalar(scalar), Indirection::Value, 0) => {
+            let fits = match scalar {
+                Scalar::F32 | Scalar::F64 => names_builtin("float"),
+                Scalar::Bool => names_builtin("bool"),
+                _ => names_builtin("int"),
+            };
+            (fits && !nullable).then_some(Form::Number(scalar))?
+        }
+        (Base::Void, Indirection::Value, 0) if role == Role::Result && matches!(name, None | Some("None")) => {
+            nullable = name.is_some();
+            Form::Nothing
+        }
+        (Base::Char, Indirection::ConstPointer, 1) if names_builtin("str") => Form::Text(Framing::Terminated),
+        (Base::Text, Indirection::Value, 0) if names_builtin("str") => Form::Text(Framing::Sized),
+        (Base::Object, Indirection::Value, _) if name != Some("None") => Form::Object,
+        (Base::Other, Indirection::Value, stars) if stars == usize::from(role != Role::Result) => {
+            ensure(c.type_name != "TrView")?;
+            let entry = match name {
+                None => scope.names.assume(c.type_name).ok()?,
+                Some(name) => scope.names.with_c_name(c.type_name).next().filter(|it| it.python_name == name),
+            };
+            let Named::Class(class) = entry?.named else { return None };
+            Form::Instance(class)
+        }
+        _ => return None,
+    };
+    Some(Shape { nullable, annotation: annotation.map(|it| it.text), ..Shape::of(form) })
+}
