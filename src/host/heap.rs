@@ -25,6 +25,8 @@ struct Reserve([u8; CELL * CELLS]);
 static mut RESERVE: Reserve = Reserve([0; CELL * CELLS]);
 static TAKEN: [AtomicBool; CELLS] = [const { AtomicBool::new(false) }; CELLS];
 static LOANS: AtomicUsize = AtomicUsize::new(0);
+/// Where to look first, so that many loans do not each walk over all the others.
+static NEXT: AtomicUsize = AtomicUsize::new(0);
 
 fn reserve() -> *mut u8 {
     // SAFETY: this only takes the address.
@@ -35,28 +37,34 @@ fn is_loan(block: *mut u8) -> bool {
     block.addr().wrapping_sub(reserve().addr()) < size_of::<Reserve>()
 }
 
-/// Takes the first run of cells that is free. There is no lock, which a fork could leave held.
 #[cold]
 fn lend(layout: Layout) -> *mut u8 {
-    let (count, mut start) = (layout.size().div_ceil(CELL), 0);
+    lend_from(NEXT.load(Relaxed), layout).or_else(|| lend_from(0, layout)).unwrap_or_default()
+}
+
+/// Takes the first run of cells that is free. There is no lock, which a fork could leave held.
+fn lend_from(mut start: usize, layout: Layout) -> Option<*mut u8> {
+    let count = layout.size().div_ceil(CELL);
     while let Some(run) =
         TAKEN.get(start..start + count).filter(|_| layout.align() <= CELL && layout.size() <= LARGEST_LOAN)
     {
         let won = run.iter().take_while(|cell| !cell.swap(true, Acquire)).count();
         if won == count {
             LOANS.fetch_add(1, Relaxed);
-            return reserve().wrapping_add(start * CELL);
+            NEXT.store(start + count, Relaxed);
+            return Some(reserve().wrapping_add(start * CELL));
         }
         run[..won].iter().for_each(|cell| cell.store(false, Release));
         start += won + 1;
     }
-    null_mut()
+    None
 }
 
 #[cold]
 fn take_back(block: *mut u8, layout: Layout) {
-    let run = TAKEN.iter().skip((block.addr() - reserve().addr()) / CELL).take(layout.size().div_ceil(CELL));
-    run.for_each(|cell| cell.store(false, Release));
+    let start = (block.addr() - reserve().addr()) / CELL;
+    TAKEN.iter().skip(start).take(layout.size().div_ceil(CELL)).for_each(|cell| cell.store(false, Release));
+    NEXT.fetch_min(start, Relaxed);
     LOANS.fetch_sub(1, Relaxed);
 }
 
