@@ -80,7 +80,9 @@ pub fn tuple(items: impl IntoIterator<Item = PyResult<Owned>>) -> PyResult<Owned
     let mut made = smallvec::SmallVec::<[Owned; 8]>::new();
     for item in items {
         let item = item?;
-        made.try_reserve(1).map_err(|_| no_memory())?;
+        if made.len() == made.capacity() {
+            made.try_reserve(1).map_err(|_| no_memory())?;
+        }
         made.push(item);
     }
     filled_tuple(made.len(), made.drain(..))

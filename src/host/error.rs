@@ -1,6 +1,6 @@
 //! Python's error indicator.
 
-use super::{Object, Owned, decode, ffi, py};
+use super::{Object, Owned, Writer, WriterRoom, ffi, py};
 use std::ffi::c_int;
 use std::ptr::null_mut;
 
@@ -32,18 +32,10 @@ pub(crate) use raise;
 #[cold]
 #[inline(never)]
 pub fn raise_message(class: &Object, message: std::fmt::Arguments) -> Raised {
-    /// A message may quote input of any size.
-    struct Text(smallvec::SmallVec<[u8; 256]>);
-    impl std::fmt::Write for Text {
-        fn write_str(&mut self, piece: &str) -> std::fmt::Result {
-            self.0
-                .try_reserve(piece.len())
-                .map(|()| self.0.extend_from_slice(piece.as_bytes()))
-                .map_err(|_| std::fmt::Error)
-        }
-    }
-    let mut text = Text(Default::default());
-    match std::fmt::write(&mut text, message).map_err(|_| no_memory()).and_then(|()| decode(&text.0)) {
+    super::faults::may_panic();
+    let mut room = WriterRoom::uninit();
+    let mut text = Writer::new(&mut room);
+    match std::fmt::write(&mut text, message).map_err(|_| Raised).and_then(|()| text.finish()) {
         Ok(message) => raise_value(class, &message),
         Err(raised) => raised,
     }

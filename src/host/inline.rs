@@ -235,18 +235,33 @@ pub unsafe fn append(list: &Object, item: Owned) -> PyResult<()> {
     Ok(())
 }
 
-/// Compares short texts with no call.
+/// Compares texts with no call. `None` if they are so long that a call would be quicker.
 #[inline(always)]
-pub fn are_same(left: &[u8], right: &[u8]) -> bool {
-    fn ends<const N: usize>(text: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
-        (text.first_chunk(), text.last_chunk())
+pub fn are_same(left: &[u8], right: &[u8]) -> Option<bool> {
+    /// # Safety
+    /// Both have a `T` there.
+    #[inline(always)]
+    unsafe fn match_at<T: Eq>(left: &[u8], right: &[u8], at: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe {
+            left.as_ptr().add(at).cast::<T>().read_unaligned() == right.as_ptr().add(at).cast::<T>().read_unaligned()
+        }
     }
-    match left.len() {
-        size if size != right.len() => false,
-        0 => true,
-        size @ 1..4 => (left[0], left[size / 2], left[size - 1]) == (right[0], right[size / 2], right[size - 1]),
-        4..8 => ends::<4>(left) == ends(right),
-        8..=16 => ends::<8>(left) == ends(right),
-        _ => rarely(left == right),
+    let size = left.len();
+    // SAFETY: the sizes are equal, and each piece lies within them. The last may overlap the one before.
+    unsafe {
+        Some(match size {
+            _ if size != right.len() => false,
+            8.. => {
+                let mut at = (size <= 128).then(|| size - 8)?;
+                while at > 0 && match_at::<u64>(left, right, at) {
+                    at = at.saturating_sub(8);
+                }
+                at == 0 && match_at::<u64>(left, right, 0)
+            }
+            4.. => match_at::<u32>(left, right, 0) && match_at::<u32>(left, right, size - 4),
+            2.. => match_at::<u16>(left, right, 0) && match_at::<u16>(left, right, size - 2),
+            _ => size == 0 || match_at::<u8>(left, right, 0),
+        })
     }
 }

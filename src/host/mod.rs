@@ -31,6 +31,7 @@ pub mod trashcan;
 pub mod turns;
 pub mod type_object;
 mod version;
+mod writer;
 
 pub use buffer::*;
 pub use build::*;
@@ -51,5 +52,6 @@ pub use pyo3_ffi as ffi;
 pub use recursion::*;
 pub use recycle::*;
 pub use version::*;
+pub use writer::*;
 
 pub(crate) const FREE_THREADED: bool = cfg!(Py_GIL_DISABLED);

@@ -72,7 +72,7 @@ impl Accessor {
             let state = unsafe { &*object.ptr().byte_add(self.state).cast::<State>() };
             state.phase.get() == Phase::Ready && state.pins.get() == 0
         };
-        host::locked(object, || (self.state == 0 || is_idle()).then(work))
+        host::locked(object, || (self.state == 0 || host::rarely(is_idle())).then(work))
     }
 
     fn part<'a>(&self, object: &'a Object) -> PyResult<super::Part<'a>> {

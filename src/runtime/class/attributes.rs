@@ -5,7 +5,7 @@ use super::{Class, Field, Layout};
 use crate::host::{self, builtin, exit::shield, ffi, py, slots::Place, type_object::TypeObject};
 use crate::model::flags::*;
 use crate::runtime::keeper::Kept;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
 /// Past this many members, searching for one would cost more than it saves.
 const MOST: usize = 12;
@@ -14,7 +14,9 @@ const MOST: usize = 12;
 pub struct Attribute {
     /// The member holds it.
     name: *mut ffi::PyObject,
-    definition: ffi::PyGetSetDef,
+    get: ffi::getter,
+    set: Option<ffi::setter>,
+    closure: *mut c_void,
 }
 
 /// For a class that cannot change, once its members are resolved. It comes after its bases', whose slots it may have.
@@ -51,23 +53,24 @@ fn attribute(class: &TypeObject, field: &Field) -> Option<Attribute> {
         let descriptor = &*found.ptr().cast::<ffi::PyGetSetDescrObject>();
         (descriptor.d_common.d_type, *descriptor.d_getset)
     };
-    (owner.cast() == field.class.native.ptr()).then_some(Attribute { name: name.ptr(), definition })
+    let ffi::PyGetSetDef { get, set, closure, .. } = definition;
+    (owner.cast() == field.class.native.ptr()).then_some(Attribute { name: name.ptr(), get: get?, set, closure })
 }
 
 /// # Safety
 /// The object is alive.
 #[inline(always)]
-unsafe fn find<'a>(object: *mut ffi::PyObject, name: *mut ffi::PyObject) -> Option<&'a ffi::PyGetSetDef> {
+unsafe fn find<'a>(object: *mut ffi::PyObject, name: *mut ffi::PyObject) -> Option<&'a Attribute> {
     // SAFETY: the caller's promise.
     let attributes = Layout::on(unsafe { ffi::Py_TYPE(object) })?.attributes.get()?;
-    attributes.iter().find(|attribute| attribute.name == name).map(|attribute| &attribute.definition)
+    attributes.iter().find(|attribute| attribute.name == name)
 }
 
 unsafe extern "C" fn get(object: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject {
     // SAFETY: a slot's arguments. The object's class has the descriptor, which would check no more than that.
     unsafe {
         match find(object, name) {
-            Some(&ffi::PyGetSetDef { get: Some(get), closure, .. }) => get(object, closure),
+            Some(&Attribute { get, closure, .. }) => get(object, closure),
             _ => shield(|| ffi::PyObject_GenericGetAttr(object, name)),
         }
     }
@@ -77,7 +80,7 @@ unsafe extern "C" fn set(object: *mut ffi::PyObject, name: *mut ffi::PyObject, v
     // SAFETY: as for `get`.
     unsafe {
         match find(object, name) {
-            Some(&ffi::PyGetSetDef { set: Some(set), closure, .. }) => set(object, value, closure),
+            Some(&Attribute { set: Some(set), closure, .. }) => set(object, value, closure),
             _ => shield(|| ffi::PyObject_GenericSetAttr(object, name, value)),
         }
     }

@@ -5,32 +5,16 @@
 
 use super::attributes::Attribute;
 use super::calling::Construction;
-use super::member::Direct;
-use super::{Class, Member, Offsets, Part, mixin, short_cuts};
+use super::{Class, Field, Offsets, Part, Spot, mixin, short_cuts};
 use crate::host::type_object::TypeObject;
 use crate::host::{self, Object, PyResult, ffi};
-use crate::model::flags::TR_TYPE_NO_NEW;
+use crate::model::flags::*;
 use crate::runtime::interpreter::{Interpreter, Lazy};
 use crate::runtime::keeper::{Contents, Keeper, Kept, Visitor, mark};
 use crate::runtime::module::Registry;
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
-
-/// A member, in a layout.
-#[derive(Clone, Copy)]
-pub struct Field {
-    pub class: Kept<Class>,
-    pub member: Kept<Member>,
-    pub offsets: Offsets,
-    /// Whether a class earlier in the resolution order has a member of the same name.
-    pub shadowed: bool,
-    /// Whether it takes part in `repr`, comparison and hash.
-    pub is_public: bool,
-    /// How it can be read with no claim, and its offset from the base.
-    pub(super) direct: (Direct, usize),
-}
 
 /// What an instance has besides its structs.
 #[derive(Clone, Copy, Default)]
@@ -57,6 +41,8 @@ pub struct Layout {
     pub places: Box<[(Kept<Class>, Offsets)]>,
     /// In reverse resolution order, as in a dataclass.
     pub fields: Box<[Field]>,
+    /// See [`Spot::all_of`].
+    pub(super) spots: Option<Box<[Spot]>>,
     /// If an instance is no more than structs that need no claim, at fixed offsets: where its object members are.
     pub flat: Option<Box<[usize]>>,
     /// Whether zeroed memory is a new instance already.
@@ -82,13 +68,18 @@ impl Layout {
                 registries.push(Keeper::around(class.registry));
             }
         }
+        let fields = fields_of(places.iter().copied());
+        let is_compared =
+            frame.block.is_none() && own.is_some_and(|own| own.derives.has(TR_DERIVE_EQ | TR_DERIVE_HASH));
+        let spots = is_compared.then(|| fields.iter().filter(|it| it.is_public).map(|it| it.spot).collect()).flatten();
         let layout = Self {
             own,
             construction: OnceLock::new(),
             specials: OnceCell::new(),
             attributes: OnceCell::new(),
             frame,
-            fields: fields_of(places.iter().copied()),
+            fields,
+            spots,
             flat: flat_objects(&places, &frame),
             starts_zeroed: frame.block.is_none() && places.iter().all(|(class, _)| class.starts_zeroed()),
             has_destructors: places.iter().any(|(class, _)| class.defines.destructor),
@@ -169,18 +160,6 @@ pub fn fields_of(places: impl Iterator<Item = (Kept<Class>, Offsets)>) -> Box<[F
         all.map(|(class, member, offsets)| Field::new(class, member, offsets, !seen.insert(member.name()))).collect();
     fields.reverse();
     fields
-}
-
-impl Field {
-    /// Its name among all the fields of a layout.
-    #[inline(always)]
-    pub fn key(&self) -> Cow<'static, str> {
-        if self.shadowed {
-            format!("{}.{}", self.class.name, self.member.name()).into()
-        } else {
-            self.member.name().into()
-        }
-    }
 }
 
 impl Contents for Layout {

@@ -1,6 +1,6 @@
 //! A field of an author's struct that typereg knows of.
 
-use super::{Class, Field, Guard, Instance, Intent, Offsets, Part, claiming};
+use super::{Class, Guard, Intent, Part, claiming};
 use crate::host::{self, Object, Owned, PyResult, Raised, raise};
 use crate::model::declaration::Declared;
 use crate::model::extent::Span;
@@ -28,23 +28,6 @@ pub struct Member {
     /// Whether it is an object with no default, for which `None` will not do.
     pub is_required: bool,
     param: OnceLock<Param>,
-}
-
-/// The commonest members, which can be read as they lie.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Direct {
-    Object,
-    Int64,
-    Double,
-    Int32,
-    No,
-}
-
-/// One member of each of some instances, for as long as they are locked and no code runs.
-pub enum Glimpse<'a, const N: usize> {
-    Objects([&'a Object; N]),
-    Integers([i64; N]),
-    Reals([f64; N]),
 }
 
 /// A member's value. Numbers stay numbers until someone needs an object.
@@ -125,16 +108,6 @@ impl Member {
     pub(super) fn number(&self) -> Option<Scalar> {
         let is_as_is = |scalar: &Scalar| !scalar.is_integer() || matches!(self.written.annotation, None | Some("int"));
         self.kind.scalar().filter(|_| self.kind.is_value()).filter(is_as_is)
-    }
-
-    fn direct(&self) -> Direct {
-        match self.number() {
-            Some(Scalar::F64) => Direct::Double,
-            Some(Scalar::I64) => Direct::Int64,
-            Some(Scalar::I32) => Direct::Int32,
-            _ if self.is_object() => Direct::Object,
-            _ => Direct::No,
-        }
     }
 
     /// Whether typereg can write it, and not only read it.
@@ -277,70 +250,5 @@ impl Member {
                 _ => Value::Object(conversion.to_python(at, format_args!("{}.{}", part.class.name, self.name()))?),
             })
         })
-    }
-}
-
-impl Field {
-    pub(super) fn new(class: Kept<Class>, member: Kept<Member>, offsets: Offsets, shadowed: bool) -> Self {
-        let direct = if class.is_direct() { member.direct() } else { Direct::No };
-        let (is_public, direct) = (!member.flags.has(TR_PRIVATE), (direct, offsets.data + member.span.offset));
-        Self { class, member, offsets, shadowed, is_public, direct }
-    }
-
-    /// Whether the derived `__init__` takes it.
-    pub fn is_initialised(&self) -> bool {
-        self.is_public && self.member.is_storable() && !self.shadowed
-    }
-
-    /// `None` if it has to be read with more care.
-    ///
-    /// # Safety
-    /// The instances are locked, and the field is in their layout.
-    #[inline(always)]
-    pub unsafe fn glimpse<'a, const N: usize>(&self, instances: [&Instance<'a>; N]) -> Option<Glimpse<'a, N>> {
-        let (direct, at) = (self.direct.0, instances.map(|instance| instance.base.wrapping_add(self.direct.1)));
-        // SAFETY: the caller's promise, and the field is of this type. Ranges are tested to avoid a jump table.
-        unsafe {
-            if direct <= Direct::Int64 {
-                if direct == Direct::Int64 {
-                    return Some(Glimpse::Integers(at.map(|at| *at.cast())));
-                }
-                let objects = at.map(|at| *at.cast::<*mut host::ffi::PyObject>());
-                return objects
-                    .iter()
-                    .all(|it| !it.is_null())
-                    .then(|| Glimpse::Objects(objects.map(|it| Object::at(it))));
-            }
-            match direct {
-                Direct::Double => Some(Glimpse::Reals(at.map(|at| *at.cast()))),
-                Direct::Int32 => Some(Glimpse::Integers(at.map(|at| (*at.cast::<i32>()).into()))),
-                _ => None,
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub fn read(&self, instance: &Instance) -> PyResult<Value> {
-        let directly = host::locked(
-            instance.object,
-            #[inline(always)]
-            || {
-                // SAFETY: it is locked, and callers take the field from this instance's layout.
-                Some(match unsafe { self.glimpse([instance]) }? {
-                    Glimpse::Objects([object]) => Value::Object(object.to_owned()),
-                    Glimpse::Integers([integer]) => Value::Integer(integer),
-                    Glimpse::Reals([real]) => Value::Real(real),
-                })
-            },
-        );
-        match directly {
-            Some(value) => Ok(value),
-            None => self.read_with_claim(instance),
-        }
-    }
-
-    #[inline(never)]
-    fn read_with_claim(&self, instance: &Instance) -> PyResult<Value> {
-        self.member.read(instance.part_with(self))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Method, enter, method};
 use crate::host::{self, Object, Owned, PyResult, ffi, guard};
-use crate::runtime::class::{Field, Glimpse, Instance, Value};
+use crate::runtime::class::{Glimpse, Instance, Spot, Value};
 use std::cmp::Ordering;
 use std::ffi::c_int;
 
@@ -38,13 +38,34 @@ pub(super) unsafe extern "C" fn slot<const ORDERED: bool>(
     if !ORDERED && !matches!(operator, ffi::Py_EQ | ffi::Py_NE) {
         return host::not_implemented().to_owned().into_ptr();
     }
+    #[inline(never)]
+    unsafe extern "C" fn fully(
+        left: *mut ffi::PyObject,
+        right: *mut ffi::PyObject,
+        operator: c_int,
+    ) -> *mut ffi::PyObject {
+        // SAFETY: a slot's arguments.
+        unsafe { enter(left, right, |instance, other| compare(instance, other, operator)) }
+    }
     // SAFETY: a slot's arguments.
-    unsafe { enter(left, right, |instance, other| compare(instance, other, operator)) }
+    unsafe {
+        match matches!(operator, ffi::Py_EQ | ffi::Py_NE)
+            .then(|| are_plainly_equal(Object::at(left), Object::at(right)))
+        {
+            Some(Some(are_equal)) => host::boolean(are_equal == (operator == ffi::Py_EQ)).to_owned().into_ptr(),
+            _ => fully(left, right, operator),
+        }
+    }
 }
 
 pub(super) unsafe extern "C" fn hash_slot(object: *mut ffi::PyObject) -> isize {
+    #[inline(never)]
+    extern "C" fn fully(object: &Object) -> isize {
+        guard(|| hash(Instance::expected(object)?))
+    }
     // SAFETY: a slot's argument.
-    guard(|| hash(Instance::expected(unsafe { Object::at(object) })?))
+    let object = unsafe { Object::at(object) };
+    plain_hash(object).unwrap_or_else(|| fully(object))
 }
 
 /// The opposite of whatever `__eq__` the object has, as for `object`.
@@ -52,42 +73,36 @@ fn differs(instance: Instance, other: &Object) -> PyResult<Owned> {
     host::builtin!(PyBaseObject_Type).call_method("__ne__", &[instance.object, other])
 }
 
+/// `None` unless a glimpse of each member is enough to tell.
 #[inline(always)]
-fn compare(left: Instance, other: &Object, operator: c_int) -> PyResult<Owned> {
-    let Some(right) = left.alike(other)? else { return Ok(host::not_implemented().to_owned()) };
-    let mut fields = if other.is(left.object) { &[] } else { &*left.layout.fields };
-    host::locked_some(Some(left.object), Some(other), || {
-        while let [first, rest @ ..] = fields
-            // SAFETY: both are locked, and have this layout.
-            && (!first.is_public || unsafe { first.glimpse([&left, &right]) }.is_some_and(is_plainly_equal))
-        {
-            fields = rest;
+fn are_plainly_equal(left: &Object, right: &Object) -> Option<bool> {
+    let spots = Spot::all_of(left).filter(|_| left.class().is(right.class()) && !left.is(right))?;
+    let mut room = host::Room::default();
+    // SAFETY: no code runs while they are locked, and both are of the class that has these spots.
+    unsafe {
+        let _held = room.lock(Some(left), Some(right));
+        for spot in spots {
+            let are_equal = match spot.glimpse([left.ptr().cast(), right.ptr().cast()])? {
+                Glimpse::Objects([left, right]) => left.is(right) || are_equal_texts(left, right)?,
+                Glimpse::Integers([left, right]) => left == right,
+                Glimpse::Reals([left, right]) => left == right,
+            };
+            if !are_equal {
+                return Some(false);
+            }
         }
-    });
-    if fields.is_empty() {
-        Ok(verdict(Some(Ordering::Equal), operator))
-    } else {
-        compare_fields(fields, left, right, operator)
     }
-}
-
-#[inline(always)]
-fn is_plainly_equal(pair: Glimpse<2>) -> bool {
-    match pair {
-        Glimpse::Objects([left, right]) => left.is(right) || are_equal_texts(left, right) == Some(true),
-        Glimpse::Integers([left, right]) => left == right,
-        Glimpse::Reals([left, right]) => left == right,
-    }
+    Some(true)
 }
 
 #[inline(always)]
 fn are_equal_texts(left: &Object, right: &Object) -> Option<bool> {
-    Some(host::are_same(left.ready_text()?, right.ready_text()?))
+    host::are_same(left.ready_text()?, right.ready_text()?)
 }
 
-#[inline(never)]
-fn compare_fields(fields: &[Field], left: Instance, right: Instance, operator: c_int) -> PyResult<Owned> {
-    for field in fields.iter().filter(|field| field.is_public) {
+fn compare(left: Instance, other: &Object, operator: c_int) -> PyResult<Owned> {
+    let Some(right) = left.alike(other)? else { return Ok(host::not_implemented().to_owned()) };
+    for field in left.layout.fields.iter().filter(|field| field.is_public && !other.is(left.object)) {
         let ordering = match (field.read(&left)?, field.read(&right)?) {
             (Value::Integer(left), Value::Integer(right)) => Some(left.cmp(&right)),
             (Value::Real(left), Value::Real(right)) => left.partial_cmp(&right),
@@ -122,35 +137,60 @@ fn verdict(ordering: Option<Ordering>, operator: c_int) -> Owned {
 }
 
 /// The xxHash rounds that CPython's tuple uses on 64-bit builds.
-#[inline(always)]
-fn hash(instance: Instance) -> PyResult<isize> {
+struct TupleHash(u64);
+
+impl TupleHash {
     const PRIMES: [u64; 3] = [11_400_714_785_074_694_791, 14_029_467_366_897_019_727, 2_870_177_450_012_600_261];
-    let (mut sum, mut count) = (PRIMES[2], 0);
-    host::locked(instance.object, || {
-        for field in instance.layout.fields.iter().filter(|field| field.is_public) {
-            // SAFETY: it is locked, and has this layout.
-            let known = match unsafe { field.glimpse([&instance]) } {
-                Some(Glimpse::Objects([object])) => object.known_text_hash(),
-                // An int below the hash modulus is its own hash.
-                Some(Glimpse::Integers([integer @ 0..0x1000_0000_0000_0000])) => Some(integer as isize),
-                _ => None,
-            };
-            let lane = known.map_or_else(|| hash_of(field, instance), Ok)? as u64;
-            sum = sum.wrapping_add(lane.wrapping_mul(PRIMES[1])).rotate_left(31).wrapping_mul(PRIMES[0]);
-            count += 1;
-        }
-        PyResult::Ok(())
-    })?;
-    let hash = sum.wrapping_add(count ^ (PRIMES[2] ^ 3_527_539)) as isize;
-    Ok(if hash == -1 { 1_546_275_796 } else { hash })
+    const EMPTY: Self = Self(Self::PRIMES[2]);
+
+    #[inline(always)]
+    fn with(self, item: isize) -> Self {
+        let sum = self.0.wrapping_add((item as u64).wrapping_mul(Self::PRIMES[1]));
+        Self(sum.rotate_left(31).wrapping_mul(Self::PRIMES[0]))
+    }
+
+    #[inline(always)]
+    fn finish(self, count: usize) -> isize {
+        let hash = self.0.wrapping_add(count as u64 ^ (Self::PRIMES[2] ^ 3_527_539)) as isize;
+        if hash == -1 { host::rarely(1_546_275_796) } else { hash }
+    }
 }
 
-#[inline(never)]
-fn hash_of(field: &Field, instance: Instance) -> PyResult<isize> {
-    match field.read(&instance)? {
-        // A NaN object hashes by its address, and this one has none that lasts.
-        Value::Real(real) if real.is_nan() => Ok(0),
-        Value::Object(object) if !object.is_atom() => host::deeper(|| object.hash()),
-        other => other.into_object()?.hash(),
+/// `None` unless a glimpse of each member gives its hash.
+#[inline(always)]
+fn plain_hash(object: &Object) -> Option<isize> {
+    let (spots, mut sum, mut room) = (Spot::all_of(object)?, TupleHash::EMPTY, host::Room::default());
+    // SAFETY: no code runs while it is locked, and it is of the class that has these spots.
+    unsafe {
+        let _held = room.lock(Some(object), None);
+        for spot in spots {
+            sum = sum.with(match spot.glimpse([object.ptr().cast()])? {
+                Glimpse::Objects([object]) => object.known_text_hash()?,
+                Glimpse::Integers([integer]) => int_hash(integer)?,
+                Glimpse::Reals(_) => return None,
+            });
+        }
     }
+    Some(sum.finish(spots.len()))
+}
+
+/// An int nearer to zero than the hash modulus is its own hash, except for -1.
+#[inline(always)]
+fn int_hash(integer: i64) -> Option<isize> {
+    (integer.unsigned_abs() < 1 << 60 && integer != -1).then_some(integer as isize)
+}
+
+fn hash(instance: Instance) -> PyResult<isize> {
+    let (mut sum, mut count) = (TupleHash::EMPTY, 0);
+    for field in instance.layout.fields.iter().filter(|field| field.is_public) {
+        count += 1;
+        sum = sum.with(match field.read(&instance)? {
+            Value::Integer(integer) if let Some(hash) = int_hash(integer) => hash,
+            // A NaN object hashes by its address, and this one has none that lasts.
+            Value::Real(real) if real.is_nan() => 0,
+            Value::Object(object) if !object.is_atom() => host::deeper(|| object.hash())?,
+            other => other.into_object()?.hash()?,
+        });
+    }
+    Ok(sum.finish(count))
 }

@@ -1,9 +1,9 @@
 //! The derived `__repr__`.
 
 use super::{Method, enter, method};
-use crate::host::{self, Object, Owned, PyResult, ffi, no_memory, py, status};
-use crate::runtime::class::{Instance, Value};
-use smallvec::SmallVec;
+use crate::host::{self, Object, Owned, PyResult, Writer, WriterRoom, ffi, py, status};
+use crate::runtime::class::{Field, Glimpse, Instance};
+use std::ops::ControlFlow;
 
 pub(super) static METHODS: [Method; 1] =
     [method!(c"__repr__", METH_NOARGS, c"__repr__($self, /)\n--\n\nReturn repr(self).", |instance, _| repr(instance))];
@@ -13,56 +13,28 @@ pub(super) unsafe extern "C" fn slot(object: *mut ffi::PyObject) -> *mut ffi::Py
     unsafe { enter(object, std::ptr::null_mut(), |instance, _| repr(instance)) }
 }
 
-/// UTF-8 that may hold lone surrogates, since any object's repr may.
-#[derive(Default)]
-struct Text(SmallVec<[u8; 256]>);
-
-impl Text {
-    #[inline(always)]
-    fn push<const N: usize>(&mut self, pieces: &[&[u8]; N]) -> PyResult<()> {
-        let (mut end, more) = (self.0.len(), pieces.iter().map(|piece| piece.len()).sum());
-        if more > self.0.capacity() - end {
-            self.0.try_reserve(more).map_err(|_| no_memory())?;
+/// Writes what needs no call to show, and says whether it was that.
+#[inline(always)]
+fn push_plain(text: &mut Writer, value: Glimpse<1>) -> PyResult<bool> {
+    static IS_ESCAPED: [bool; 256] = {
+        let (mut table, mut byte) = ([true; 256], b' ');
+        while byte <= b'~' {
+            table[byte as usize] = matches!(byte, b'\'' | b'\\');
+            byte += 1;
         }
-        // SAFETY: there is room for all the pieces. Copied one by one, those of a known length need no call.
-        unsafe {
-            for piece in pieces {
-                self.0.as_mut_ptr().add(end).copy_from_nonoverlapping(piece.as_ptr(), piece.len());
-                end += piece.len();
+        table
+    };
+    match value {
+        Glimpse::Integers([integer]) => text.push([itoa::Buffer::new().format(integer).as_bytes()])?,
+        Glimpse::Objects([object]) if let Some(ascii) = object.ready_text() => {
+            if ascii.iter().any(|&byte| IS_ESCAPED[usize::from(byte)]) {
+                return Ok(false);
             }
-            self.0.set_len(end);
+            text.push([b"'", ascii, b"'"])?;
         }
-        Ok(())
+        _ => return Ok(false),
     }
-
-    fn push_string(&mut self, string: &Object) -> PyResult<()> {
-        if let Some(ascii) = string.ready_text() {
-            return self.push(&[ascii]);
-        }
-        let encoded =
-            Owned::new(py!(PyUnicode_AsEncodedString(string.ptr(), c"utf-8".as_ptr(), c"surrogatepass".as_ptr())))?;
-        self.push(&[encoded.exact_bytes().unwrap_or_default()])
-    }
-
-    fn push_repr(&mut self, value: Value) -> PyResult<()> {
-        if let Value::Integer(integer) = value {
-            return self.push(&[itoa::Buffer::new().format(integer).as_bytes()]);
-        }
-        let object = value.into_object()?;
-        static IS_PLAIN: [bool; 256] = {
-            let (mut table, mut byte) = ([false; 256], b' ');
-            while byte <= b'~' {
-                table[byte as usize] = !matches!(byte, b'\'' | b'\\');
-                byte += 1;
-            }
-            table
-        };
-        let needs_no_escape = |text: &&[u8]| text.iter().all(|&byte| IS_PLAIN[usize::from(byte)]);
-        match object.ready_text().filter(needs_no_escape) {
-            Some(text) => self.push(&[b"'", text, b"'"]),
-            None => self.push_string(&*object.repr()?),
-        }
-    }
+    Ok(true)
 }
 
 /// Marks the object as being shown, so that a cycle back to it reads `...`.
@@ -75,25 +47,50 @@ impl Drop for Entered<'_> {
 }
 
 fn repr(instance: Instance) -> PyResult<Owned> {
-    let object = instance.object;
-    let (mut text, mut entered, mut follows) = (Text::default(), None, false);
+    let (object, mut room) = (instance.object, WriterRoom::uninit());
+    let (mut text, mut entered, mut follows) = (Writer::new(&mut room), None, false);
     match instance.layout.own.filter(|own| own.native.is(object.class())) {
-        Some(own) => text.push(&[own.name.as_bytes()])?,
-        None => text.push_string(&*object.class().attr("__qualname__")?.str()?)?,
+        Some(own) => text.push([own.name.as_bytes(), b"("])?,
+        None => text.push_string(&*object.class().attr("__qualname__")?.str()?).and_then(|()| text.push([b"("]))?,
     }
-    text.push(&[b"("])?;
     for field in instance.layout.fields.iter().filter(|field| field.is_public) {
-        let value = field.read(&instance)?;
-        if entered.is_none() && matches!(&value, Value::Object(value) if !value.is_atom()) {
-            if status(py!(Py_ReprEnter(object.ptr())))? {
-                return host::string("...");
-            }
-            entered = Some(Entered(object));
+        if std::mem::replace(&mut follows, true) {
+            text.push([b", "])?;
         }
-        std::mem::replace(&mut follows, true).then(|| text.push(&[b", "])).transpose()?;
-        text.push(&[field.key().as_bytes(), b"="])?;
-        if entered.is_some() { host::deeper(|| text.push_repr(value)) } else { text.push_repr(value) }?;
+        if field.shadowed {
+            host::rarely(text.push([field.key().as_bytes(), b"="]))?;
+        } else {
+            text.push([field.member.name().as_bytes(), b"="])?;
+        }
+        let mut room = host::Room::default();
+        // SAFETY: no code runs while it is locked, and it has this layout.
+        let is_shown = unsafe {
+            let _held = room.lock(Some(object), None);
+            field.glimpse(&instance).map_or(Ok(false), |value| push_plain(&mut text, value))?
+        };
+        if !is_shown && push_any(&mut text, field, instance, &mut entered)?.is_break() {
+            return host::string("...");
+        }
     }
-    text.push(&[b")"])?;
-    Owned::new(py!(PyUnicode_DecodeUTF8(text.0.as_ptr().cast(), text.0.len() as isize, c"surrogatepass".as_ptr())))
+    text.push([b")"])?;
+    text.finish()
+}
+
+/// Breaks if the instance is being shown already.
+#[inline(never)]
+fn push_any<'a>(
+    text: &mut Writer,
+    field: &Field,
+    instance: Instance<'a>,
+    entered: &mut Option<Entered<'a>>,
+) -> PyResult<ControlFlow<()>> {
+    let value = field.read(&instance)?.into_object()?;
+    if entered.is_none() && !value.is_atom() {
+        if status(py!(Py_ReprEnter(instance.object.ptr())))? {
+            return Ok(ControlFlow::Break(()));
+        }
+        *entered = Some(Entered(instance.object));
+    }
+    let shown = if value.is_atom() { value.repr() } else { host::deeper(|| value.repr()) }?;
+    text.push_string(&shown).map(ControlFlow::Continue)
 }

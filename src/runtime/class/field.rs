@@ -1,0 +1,137 @@
+//! A member at its place in a layout, and the quickest way to read it there.
+
+use super::{Class, Instance, Layout, Member, Offsets, Value};
+use crate::host::{self, Object, PyResult, ffi};
+use crate::model::flags::TR_PRIVATE;
+use crate::model::kind::Scalar;
+use crate::runtime::keeper::Kept;
+use std::borrow::Cow;
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub class: Kept<Class>,
+    pub member: Kept<Member>,
+    pub offsets: Offsets,
+    /// Whether a class earlier in the resolution order has a member of the same name.
+    pub shadowed: bool,
+    /// Whether it takes part in `repr`, comparison and hash.
+    pub is_public: bool,
+    pub(super) spot: Option<Spot>,
+}
+
+/// One of the commonest members, which can be read as it lies, with no claim.
+#[derive(Clone, Copy)]
+pub struct Spot {
+    sort: Sort,
+    /// From the base of an instance.
+    offset: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sort {
+    Object,
+    Int64,
+    Double,
+    Int32,
+}
+
+/// One member of each of some instances, for as long as they are locked and no code runs.
+pub enum Glimpse<'a, const N: usize> {
+    Objects([&'a Object; N]),
+    Integers([i64; N]),
+    Reals([f64; N]),
+}
+
+impl Spot {
+    /// Those of the public members, if all have one and the base is the object itself.
+    #[inline(always)]
+    pub fn all_of(object: &Object) -> Option<&[Self]> {
+        Layout::serving(object.type_ptr())?.spots.as_deref()
+    }
+
+    /// `None` for an object member that has no value.
+    ///
+    /// # Safety
+    /// These are the bases of instances that have this spot, and are locked for `'a`.
+    #[inline(always)]
+    pub unsafe fn glimpse<'a, const N: usize>(&self, bases: [*mut u8; N]) -> Option<Glimpse<'a, N>> {
+        let at = bases.map(|base| base.wrapping_add(self.offset));
+        // SAFETY: the caller's promise, and the member is of this sort. Ranges are tested to avoid a jump table.
+        unsafe {
+            if self.sort <= Sort::Int64 {
+                if self.sort == Sort::Int64 {
+                    return Some(Glimpse::Integers(at.map(|at| *at.cast())));
+                }
+                let objects = at.map(|at| *at.cast::<*mut ffi::PyObject>());
+                return objects
+                    .iter()
+                    .all(|it| !it.is_null())
+                    .then(|| Glimpse::Objects(objects.map(|it| Object::at(it))));
+            }
+            Some(match self.sort {
+                Sort::Double => Glimpse::Reals(at.map(|at| *at.cast())),
+                _ => Glimpse::Integers(at.map(|at| (*at.cast::<i32>()).into())),
+            })
+        }
+    }
+}
+
+impl Field {
+    pub(super) fn new(class: Kept<Class>, member: Kept<Member>, offsets: Offsets, shadowed: bool) -> Self {
+        let sort = match member.number() {
+            Some(Scalar::F64) => Some(Sort::Double),
+            Some(Scalar::I64) => Some(Sort::Int64),
+            Some(Scalar::I32) => Some(Sort::Int32),
+            _ => member.is_object().then_some(Sort::Object),
+        };
+        let spot =
+            sort.filter(|_| class.is_direct()).map(|sort| Spot { sort, offset: offsets.data + member.span.offset });
+        Self { class, member, offsets, shadowed, is_public: !member.flags.has(TR_PRIVATE), spot }
+    }
+
+    /// Its name among all the fields of a layout.
+    #[inline(always)]
+    pub fn key(&self) -> Cow<'static, str> {
+        if self.shadowed {
+            format!("{}.{}", self.class.name, self.member.name()).into()
+        } else {
+            self.member.name().into()
+        }
+    }
+
+    /// Whether the derived `__init__` takes it.
+    pub fn is_initialised(&self) -> bool {
+        self.is_public && self.member.is_storable() && !self.shadowed
+    }
+
+    /// `None` if it has to be read with more care.
+    ///
+    /// # Safety
+    /// The instance is locked, and the field is in its layout.
+    #[inline(always)]
+    pub unsafe fn glimpse<'a>(&self, instance: &Instance<'a>) -> Option<Glimpse<'a, 1>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.spot?.glimpse([instance.base]) }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, instance: &Instance) -> PyResult<Value> {
+        let mut room = host::Room::default();
+        // SAFETY: no code runs while it is locked, and callers take the field from this instance's layout.
+        unsafe {
+            let _held = room.lock(Some(instance.object), None);
+            match self.glimpse(instance) {
+                Some(Glimpse::Objects([object])) => return Ok(Value::Object(object.to_owned())),
+                Some(Glimpse::Integers([integer])) => return Ok(Value::Integer(integer)),
+                Some(Glimpse::Reals([real])) => return Ok(Value::Real(real)),
+                None => {}
+            }
+        }
+        self.read_with_claim(instance)
+    }
+
+    #[inline(never)]
+    fn read_with_claim(&self, instance: &Instance) -> PyResult<Value> {
+        self.member.read(instance.part_with(self))
+    }
+}
