@@ -1,7 +1,7 @@
 //! What a C function can ask of its call.
 
 use super::boundary::{TrObject, borrowed, enter, enter_aside, missing, unless_raised};
-use crate::host::{Object, Owned, PyResult, aside, no_memory, raise};
+use crate::host::{Object, Owned, PyResult, aside, no_memory, raise, spells};
 use crate::runtime::abi::TrCall;
 use crate::runtime::c_text;
 use crate::runtime::failure::Failure;
@@ -98,8 +98,17 @@ pub unsafe extern "C" fn TrCall_New(call: *mut TrCall, struct_name: *const c_cha
 /// Threads: it is protected as the GIL would protect it, so not while the function runs with `TR_RELEASE_GIL`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_State(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
+    #[inline(never)]
+    unsafe extern "C" fn fully(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
+        // SAFETY: the arguments are as documented.
+        unsafe { with_name(call, struct_name, |call, name| Ok(call.module_state(name, size)?.cast())) }
+    }
     // SAFETY: the arguments are as documented.
-    unsafe { with_name(call, struct_name, |call, name| Ok(call.module_state(name, size)?.cast())) }
+    unsafe {
+        let state =
+            call.cast::<Call>().as_ref().and_then(|it| it.state_at_hand(|name| spells(struct_name, name), size));
+        state.map_or_else(|| fully(call, struct_name, size), <*mut u8>::cast)
+    }
 }
 
 /// Returns a class, enum or exception that the module registered or imported, by its Python name.

@@ -85,19 +85,25 @@ pub fn tuple(items: impl IntoIterator<Item = PyResult<Owned>>) -> PyResult<Owned
         }
         made.push(item);
     }
-    filled_tuple(made.len(), made.drain(..))
+    let count = made.len();
+    // SAFETY: each item is moved out once, after `made` has forgotten them all. It frees only its own memory then.
+    filled_tuple(count, || unsafe {
+        made.set_len(0);
+        let start = made.as_ptr();
+        (0..count).map(move |index| start.add(index).read())
+    })
 }
 
 pub fn tuple_of(items: &[&Object]) -> PyResult<Owned> {
     faults::may_panic();
-    filled_tuple(items.len(), items.iter().map(|&item| item.to_owned()))
+    filled_tuple(items.len(), || items.iter().map(|&item| item.to_owned()))
 }
 
-/// `items` has `count` of them, and runs no code.
+/// `items` gives `count` of them, and runs no code.
 #[inline(always)]
-fn filled_tuple(count: usize, items: impl Iterator<Item = Owned>) -> PyResult<Owned> {
+fn filled_tuple<I: Iterator<Item = Owned>>(count: usize, items: impl FnOnce() -> I) -> PyResult<Owned> {
     let tuple = Owned::new(py!(PyTuple_New(count as isize)))?;
-    for (index, item) in items.enumerate() {
+    for (index, item) in items().enumerate() {
         // SAFETY: the tuple is new, and has this many places.
         unsafe { ffi::PyTuple_SET_ITEM(tuple.ptr(), index as isize, item.into_ptr()) };
     }

@@ -189,7 +189,14 @@ impl<'a> Instance<'a> {
     /// Goes by how the object was made. No later `__class__` or `__bases__` can change that.
     #[inline(always)]
     pub fn of(object: &'a Object) -> Option<Self> {
-        let layout = Layout::serving(object.type_ptr())?;
+        // SAFETY: that is where it came from.
+        unsafe { Self::served_by(object, Layout::serving(object.type_ptr())?) }
+    }
+
+    /// # Safety
+    /// The layout serves the object's type.
+    #[inline(always)]
+    pub(super) unsafe fn served_by(object: &'a Object, layout: &'a Layout) -> Option<Self> {
         if layout.frame.block.is_none() {
             return Some(Self { object, layout, base: object.ptr().cast() });
         }

@@ -66,12 +66,21 @@ pub unsafe extern "C" fn clear(object: *mut ffi::PyObject) -> c_int {
 }
 
 pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
-    // SAFETY: CPython calls this once, on an instance. A flat one owns its object members and nothing else.
+    // SAFETY: CPython calls this once, on an instance.
     unsafe {
         let layout = layout_of(object);
-        let Some(offsets) = &layout.flat else { return dealloc_fully(object) };
+        if layout.flat.is_some() { dealloc_flat(object, layout) } else { dealloc_fully(object, layout) }
+    }
+}
+
+/// # Safety
+/// The caller is the object's deallocator, and this is its layout, which is flat.
+#[inline(never)]
+unsafe extern "C" fn dealloc_flat(object: *mut ffi::PyObject, layout: &Layout) {
+    // SAFETY: the caller's promise. A flat instance owns its object members and nothing else.
+    unsafe {
         layout.frame.collected.then(|| ffi::PyObject_GC_UnTrack(object.cast()));
-        for &offset in offsets {
+        for &offset in layout.flat.as_deref().unwrap_unchecked() {
             Owned::new(*object.byte_add(offset).cast()).map(trashcan::release).ok();
         }
         dealloc_plain(object);
@@ -79,12 +88,11 @@ pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
 }
 
 /// # Safety
-/// As for [`dealloc`].
+/// The caller is the object's deallocator, and this is its type's layout.
 #[inline(never)]
-unsafe fn dealloc_fully(object: *mut ffi::PyObject) {
-    // SAFETY: as for `dealloc`.
+unsafe extern "C" fn dealloc_fully(object: *mut ffi::PyObject, layout: &Layout) {
+    // SAFETY: the caller's promise.
     guard_unraisable(None, || unsafe {
-        let layout = layout_of(object);
         let frame = &layout.frame;
         if frame.foreign.is_some_and(|base| field!(base.tp_finalize).is_some()) && finalizer_revives(object) {
             return Ok(());
@@ -95,7 +103,7 @@ unsafe fn dealloc_fully(object: *mut ffi::PyObject) {
         if frame.weak_references != 0 && *object.byte_offset(frame.weak_references).cast::<usize>() != 0 {
             shield(|| ffi::PyObject_ClearWeakRefs(object));
         }
-        if let Some(instance) = Instance::of(Object::at(object)) {
+        if let Some(instance) = Instance::served_by(Object::at(object), layout) {
             if instance.layout.has_destructors {
                 instance.parts().for_each(|part| part.destroy());
             }

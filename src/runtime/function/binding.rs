@@ -62,14 +62,22 @@ impl<'a> Arguments<'a> {
     /// Runs `work` with `first` put before the others.
     #[inline(always)]
     pub fn after<R>(self, first: &Object, work: impl FnOnce(Arguments) -> PyResult<R>) -> PyResult<R> {
-        let (rest, mut room, mut spilled) = (self.all(), [first; MAX_UNROLLED], Vec::new());
-        let start = if rest.len() < room.len() {
+        #[cold]
+        fn spill<'b>(first: &'b Object, rest: &[&'b Object]) -> PyResult<Vec<&'b Object>> {
+            let mut all = Vec::new();
+            all.try_reserve(rest.len() + 1).map_err(|_| host::no_memory())?;
+            all.extend([first].iter().chain(rest));
+            Ok(all)
+        }
+        let (rest, mut room) = (self.all(), [MaybeUninit::uninit(); MAX_UNROLLED + 1]);
+        let spilled;
+        let start = if rest.len() <= MAX_UNROLLED {
+            room[0].write(first);
             // A copy of a known length needs no call.
-            (1..MAX_UNROLLED).for_each(|index| room[index] = rest.get(index - 1).unwrap_or(&first));
-            room.as_ptr()
+            unrolled!(index < MAX_UNROLLED => rest.get(index).map(|&it| room[index + 1].write(it)));
+            room.as_ptr().cast()
         } else {
-            spilled.try_reserve(rest.len() + 1).map_err(|_| host::no_memory())?;
-            spilled.extend([first].iter().chain(rest));
+            spilled = spill(first, rest)?;
             spilled.as_ptr()
         };
         work(Arguments { start, positional: self.positional + 1, names: self.names })

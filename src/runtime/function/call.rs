@@ -11,6 +11,7 @@ use crate::runtime::keeper::{Kept, Visitor};
 use crate::runtime::module::Registry;
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::ffi::c_void;
+use std::ptr::null_mut;
 
 pub struct Call<'a> {
     body: Kept<Body>,
@@ -61,12 +62,24 @@ impl<'a> Call<'a> {
     /// Runs a destructor, a traverser or an exporter on a part that the caller has the right to.
     #[inline(always)]
     pub fn hook(body: Kept<Body>, part: Part<'a>, visitor: Option<&'a Visitor>, extra: TrValue) {
+        match body.action {
+            Action::Thunk(thunk) if !body.takes_call && !body.flags().has(TR_RELEASE_GIL) => {
+                let values = [TrValue::of_pointer(part.data), extra];
+                // SAFETY: registration checked the shape: the struct, and for an exporter its view.
+                parking(|| unsafe { thunk(null_mut(), values.as_ptr(), null_mut()) })
+            }
+            _ => Self::hook_with_call(body, part, visitor, extra),
+        }
+    }
+
+    #[inline(never)]
+    fn hook_with_call(body: Kept<Body>, part: Part<'a>, visitor: Option<&'a Visitor>, extra: TrValue) {
         let mut call = Self::new(body);
         (call.receiver, call.visitor) = (Some(part.object), visitor);
         body.takes_call.then(|| call.claims().add_entered(part));
         let mut values = [TrValue::ZERO, TrValue::of_pointer(part.data), extra];
-        // SAFETY: registration checked the shape: an optional call, the struct, and for an exporter its view.
-        unsafe { call.run(values[usize::from(!body.takes_call)..].as_mut_ptr(), std::ptr::null_mut()) };
+        // SAFETY: as for `hook`, after an optional call.
+        unsafe { call.run(values[usize::from(!body.takes_call)..].as_mut_ptr(), null_mut()) };
     }
 
     pub fn registry(&self) -> Kept<Registry> {
@@ -74,7 +87,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn user_data(&self) -> *mut c_void {
-        self.body.overload.source.definition.map_or(std::ptr::null_mut(), |definition| definition.data)
+        self.body.overload.source.definition.map_or(null_mut(), |definition| definition.data)
     }
 
     pub fn visitor(&self) -> Option<&Visitor> {
@@ -177,12 +190,23 @@ impl<'a> Call<'a> {
         self.enter().map(|()| part.data)
     }
 
+    #[inline(always)]
+    fn find_state(&self, is_named: impl Fn(&str) -> bool, size: usize) -> Option<*mut u8> {
+        let state = self.registry().state.get().filter(|state| state.memory.size() == size && is_named(state.name));
+        state.map(|state| state.memory.ptr())
+    }
+
+    /// As [`Self::module_state`], where that has nothing to lock or to refuse. This needs no interpreter.
+    #[inline(always)]
+    pub fn state_at_hand(&self, is_named: impl Fn(&str) -> bool, size: usize) -> Option<*mut u8> {
+        if FREE_THREADED { None } else { self.find_state(is_named, size) }
+    }
+
     pub fn module_state(&self, name: &str, size: usize) -> PyResult<*mut u8> {
-        let registry = self.registry();
-        let state = registry.state.get().filter(|state| state.name == name && state.memory.size() == size);
+        let (registry, state) = (self.registry(), self.find_state(|own| own == name, size));
         let state = state.ok_or_else(|| raise!(PyExc_SystemError, "module '{}' has no state {name}", registry.name))?;
         FREE_THREADED.then(|| self.claims().lock_too(registry.object()));
-        self.enter().map(|()| state.memory.ptr())
+        self.enter().map(|()| state)
     }
 
     /// Takes the claims that were added.
