@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import pickle
+import struct
 import sys
 
 import subject
@@ -64,6 +65,15 @@ def check_a_view_in_the_cycle():
     assert collected() == [7]
 
 
+def check_a_pickle_buffer_in_the_cycle():
+    ring = new_ring()
+    owner = add_owner(ring)
+    ring += map(pickle.PickleBuffer, [owner, owner, b"of another object", memoryview(owner)])
+    ring[3].release()
+    del ring, owner
+    assert collected(2) == [7]
+
+
 def check_a_view_in_other_garbage():
     other = [memoryview(add_owner(new_ring()))]
     other.append(other)
@@ -87,10 +97,18 @@ def check_a_view_that_lends_its_memory_on():
     assert collected(2) == [42, 4]
 
 
-def check_a_view_that_cannot_be_released_is_reported():
+def check_a_view_that_cannot_be_released_goes_with_the_members():
+    for name in ("item", "in_the_dict"):
+        lender = subject.Lender()
+        setattr(lender, name, struct.iter_unpack("q", lender))
+        del lender
+        collected(2)
+
+
+def check_one_in_a_c_container_is_reported():
     sys.unraisablehook = lambda report: risen.append((report.exc_type, report.object))
     ring = new_ring()
-    ring.append(pickle.PickleBuffer(add_owner(ring)))
+    ring.append(struct.iter_unpack("q", add_owner(ring)))
     del ring
     gc.collect()
     gc.collect()

@@ -13,6 +13,7 @@ typedef struct { int64_t left, right; } Locked;
 typedef struct { TrObject *item, *fixed; double weight; char label[8]; } Record;
 typedef struct { TrObject *item; } Hooked, Stack, Sized, Fault, Hidden;
 typedef struct { TrObject *hook, *kept; int64_t *cells; } Owner;
+typedef struct { TrObject *item; int64_t cells[4]; } Lender;
 typedef struct { int64_t count, constructed, destroyed; TrObject *item; } State;
 typedef struct { int64_t value; } Boxed, Notifier;
 
@@ -85,6 +86,11 @@ TR_FUNCTION(int64_t, owner_run, Owner *self, TrObject *callback) {
     if (callback != TR_NONE)
         run(callback);
     return ++self->cells[0];
+}
+TR_FUNCTION(void, lender_init, TrCall *call, Lender *self) { (void)self, TR_STATE(call, State)->constructed++; }
+TR_FUNCTION(void, lender_del, TrCall *call, Lender *self) { (void)self, TR_STATE(call, State)->destroyed++; }
+TR_FUNCTION(void, lender_buffer, Lender *self, TrView *view) {
+    *view = (TrView){.data = self->cells, .format = "q", .item_size = 8, .dimensions = 1, .shape = {4}};
 }
 TR_FUNCTION(void, notifier_del, TrCall *call, Notifier *self) { (void)self, run(TR_STATE(call, State)->item); }
 TR_FUNCTION(Hidden *, hidden, TrCall *call) { return TR_NEW(call, Hidden); }
@@ -230,6 +236,11 @@ static void add_classes(TrModule *module) {
     MEMBER("hook", Owner, hook), METHOD("__init__(self, hook=None, kept=None)", owner_init, 0);
     METHOD("__del__", owner_del, 0), METHOD("__traverse__", owner_traverse, 0), METHOD("__buffer__", owner_buffer, 0);
     METHOD("run(self, callback=None)", owner_run, 0);
+    TrType_Ready(&type);
+
+    CLASS(Lender, TR_TYPE_DICT, 0);
+    MEMBER("item", Lender, item), METHOD("__init__", lender_init, 0);
+    METHOD("__del__", lender_del, 0), METHOD("__buffer__", lender_buffer, 0);
     TrType_Ready(&type);
 
     CLASS(Notifier, 0, 0);

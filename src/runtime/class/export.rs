@@ -2,7 +2,7 @@
 
 use super::part::State;
 use super::{Instance, Intent, claiming};
-use crate::host::{self, Object, Owned, PyResult, Raised, builtin, check_raised, collector, ffi, guard, py, raise};
+use crate::host::{self, Object, Owned, PyResult, Raised, check_raised, collector, ffi, guard, py, raise};
 use crate::runtime::abi::{TR_MAX_DIMENSIONS, TrValue, TrView};
 use crate::runtime::function::Call;
 use rustc_hash::FxHashSet;
@@ -93,7 +93,7 @@ pub(super) unsafe extern "C" fn release(object: *mut ffi::PyObject, buffer: *mut
     }
 }
 
-/// Releases each `memoryview` of a garbage instance that the instance leads to through garbage, nearest first.
+/// Releases each `memoryview` or `PickleBuffer` of a garbage instance that it leads to through garbage, nearest first.
 ///
 /// An object that exports memory itself, as a ctypes array does, may keep an address from its view. So such views are
 /// left alone unless `finalizers_are_over`.
@@ -102,10 +102,10 @@ pub(super) fn release_views_in_cycle(instance: Instance, finalizers_are_over: bo
     let (mut waiting, mut met) = (VecDeque::new(), FxHashSet::default());
     let mut next = Some(instance.object.to_owned());
     while let Some(object) = next.filter(|_| is_exported()) {
-        if object.class().is(builtin!(PyMemoryView_Type)) {
+        if let Some(owner) = host::owner_of_view(&object) {
             let release = |owner: Owned| owner.is(instance.object).then(|| object.call_method("release", &[]));
             // It may be released already, or have views of its own.
-            object.attr("obj").and_then(|owner| release(owner).transpose()).map_err(Raised::clear).ok();
+            owner.and_then(|owner| release(owner).transpose()).map_err(Raised::clear).ok();
         } else if finalizers_are_over || Instance::of(&object).is_some() || py!(PyObject_CheckBuffer(object.ptr())) == 0
         {
             object.for_each_referent(&mut |referent| {

@@ -20,9 +20,14 @@ impl Layout {
     }
 
     fn destructor_reaches_garbage(&self) -> bool {
-        let mut with_call = self.places.iter().filter(|(class, _)| class.defines.destructor_takes_call);
-        self.has_destructors && self.owns_objects()
-            || with_call.any(|(class, _)| collector::is_garbage(class.registry.object()))
+        self.has_destructors && self.owns_objects() || self.destructor_reaches_more_than_members()
+    }
+
+    fn destructor_reaches_more_than_members(&self) -> bool {
+        self.places.iter().any(|(class, _)| {
+            self.has_destructors && class.defines.traverser
+                || class.defines.destructor_takes_call && collector::is_garbage(class.registry.object())
+        })
     }
 }
 
@@ -73,10 +78,17 @@ fn call_del(object: &Object) -> PyResult<()> {
     bound.unwrap_or(Ok(method))?.call(&[]).map(drop)
 }
 
-/// A view that the instance does not lead to is cleared while it is spared. Only one that outlasts that is reported.
+/// A view that the instance does not lead to is cleared while it is spared. One that outlasts that goes with the
+/// instance's members, or else is reported.
 fn close_or_spare(instance: Instance, is_first: bool) -> PyResult<()> {
     export::release_views_in_cycle(instance, !is_first);
     if let Err(raised) = instance.close() {
+        if !is_first && !instance.layout.destructor_reaches_more_than_members() {
+            raised.clear();
+            // The destructor now has no garbage to meet, so it can wait until the collector has cleared the view.
+            host::locked(instance.object, || instance.parts().for_each(|it| it.release_members(Some(host::none()))));
+            return Ok(());
+        }
         host::aside(|| collector::spare(instance.object));
         return if is_first { raised.catch(host::exception!(PyExc_BufferError)) } else { Err(raised) };
     }
