@@ -142,5 +142,6 @@ def test_what_must_not_compile(tool, compiler, std):
         "int, printf, const char *format",
     ]:
         assert ("static_cast" if "++" in std else "not the prototype of") in errors(f"TR_BIND({prototype});"), prototype
-    for parameters in ["Vec by_value", "long double x", "const char *format, ...", MANY]:
+    for parameters in ["Vec by_value", "long double x", "const char *format, ...", MANY, ""]:
         assert errors(f"TR_FUNCTION(void, f, {parameters}) {{}}"), parameters
+    assert errors("TR_FUNCTION(void, f) {}")

@@ -63,7 +63,8 @@ for _ in range(1000):
 resource.setrlimit(resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
 print(*outcomes, m.count_all(*range(50)))
 """
-    assert run_python(LIMIT + code).stdout.split() == ["TypeError", "TypeError", "MemoryError", "succeeded", "50"]
+    said = run_python(LIMIT + code, env={"PYTHONMALLOC": ""}).stdout
+    assert said.split() == ["TypeError", "TypeError", "MemoryError", "succeeded", "50"]
 
 
 def test_nothing_is_reused_while_allocations_are_watched(build, run_python):
