@@ -22,6 +22,12 @@ static void vec(TrModule *module) {
     TrType_RegisterMethod(type, "flip(self, on: bool, items: list) -> bool", TR_DEF(flip), 0, NULL);
     TrType_Ready(&type);
 }
+static void point(TrModule *module) {
+    TrType *type = TrType_Setup(module, "Point", TR_STRUCT(Vec));
+    TrType_Register(type, TR_TP_DERIVE, TR_DERIVE_INIT);
+    TrType_RegisterMember(type, "x", TR_FIELD(Vec, x), 0, NULL);
+    TrType_Ready(&type);
+}
 static void class_named_bool(TrModule *module) {
     TrType *type = TrType_Setup(module, "bool", TR_NO_STRUCT);
     TrType_Ready(&type);
@@ -68,3 +74,16 @@ def test_texts_that_can_change_are_copied(probe):
     echo = probe.module("overwritten").echo
     assert (echo(), echo.__doc__, echo.__code__.co_filename) == (7, "Echoes.", "echo.c")
     assert str(inspect.signature(echo)) == "(x: int = 7) -> int"
+
+
+@pytest.mark.parametrize("first", ["class", "subclass", "__init__", "signature"])
+def test_a_class_is_called_alike_whatever_comes_first(probe, first):
+    point = probe.module("point").Point
+    subclass = type("Subclass", (point,), {})
+    uses = {
+        "class": lambda: point(1).x,
+        "subclass": lambda: subclass(x=1).x,
+        "__init__": lambda: (made := point.__new__(point), made.__init__(1))[0].x,
+        "signature": lambda: len(inspect.signature(point).parameters),
+    }
+    assert [use() for use in (uses[first], *uses.values(), *uses.values())] == [1] * 9

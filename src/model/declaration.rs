@@ -1,9 +1,9 @@
 //! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
 
-use super::expression::ascii_word;
 use super::kind::{Base, Kind, Scalar};
 use super::mistake::Mistake;
 use super::signature::MAX_TEXT;
+use super::words::{Words, ascii_word};
 use crate::refuse;
 use smallvec::SmallVec;
 
@@ -88,7 +88,7 @@ impl<'a> Declared<'a> {
         let mut declared = Self { text, kind, type_name: "", name: "", stars: 0, constant: false };
         let mut rest = text;
         while let Some(&first) = rest.as_bytes().first() {
-            let ascii = ascii_word(rest);
+            let ascii = ascii_word(rest.as_bytes());
             let length = ascii + rest.as_bytes()[ascii..].iter().take_while(|&&byte| is_word(byte)).count();
             let (token, after) = rest.split_at(length.max(1));
             rest = after.trim_ascii_start();
@@ -186,7 +186,7 @@ pub fn is_standard(type_name: &str) -> bool {
 
 /// The name of a type, as `TR_STRUCT` spells it, in the form that declarations are matched against.
 pub fn type_name(text: &str) -> Result<&str, Mistake> {
-    if !text.is_empty() && ascii_word(text) == text.len() && !is_qualifier(text) {
+    if !text.is_empty() && ascii_word(text.as_bytes()) == text.len() && !is_qualifier(text) {
         return Ok(text);
     }
     match Declared::parse(text, 0)? {
@@ -200,15 +200,19 @@ fn is_word(byte: u8) -> bool {
 }
 
 /// Whether it is a word in a declaration that names neither the type nor what is declared.
-#[inline]
+#[inline(always)]
 pub(super) fn is_qualifier(word: &str) -> bool {
     #[rustfmt::skip]
-    return matches!(word,
-        "const" | "struct" | "enum" | "union" | "volatile" | "register" | "restrict" | "__restrict" | "__restrict__"
-        | "_Nonnull" | "_Nullable" | "__attribute__" | "Py_UNUSED");
+    static QUALIFIERS: Words = Words::new(&[
+        "const", "struct", "enum", "union", "volatile", "register", "restrict", "__restrict", "__restrict__",
+        "_Nonnull", "_Nullable", "__attribute__", "Py_UNUSED",
+    ]);
+    QUALIFIERS.has(word)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn is_fundamental(word: &str) -> bool {
-    matches!(word, "int" | "long" | "short" | "char" | "signed" | "unsigned" | "float" | "double" | "bool" | "_Bool")
+    static FUNDAMENTAL: Words =
+        Words::new(&["int", "double", "char", "bool", "float", "long", "unsigned", "short", "signed", "_Bool"]);
+    FUNDAMENTAL.has(word)
 }

@@ -1,5 +1,6 @@
 //! The little that typereg needs to know of Python's expressions: where one ends, and what an annotation names.
 
+use super::words::{Words, ascii_word};
 use smallvec::SmallVec;
 
 /// The deepest nesting of brackets or quotes in a signature.
@@ -50,7 +51,7 @@ impl<'a> Scanner<'a> {
 
     pub fn identifier(&mut self) -> Option<&'a str> {
         let rest = self.rest();
-        let ascii = ascii_word(rest);
+        let ascii = ascii_word(rest.as_bytes());
         if rest.as_bytes().get(ascii).is_none_or(u8::is_ascii) {
             return (ascii > 0 && !rest.as_bytes()[0].is_ascii_digit()).then(|| self.take(ascii));
         }
@@ -101,7 +102,7 @@ impl<'a> Scanner<'a> {
                 _ => {}
             }
             if !matches!(next, '\'' | '"') || self.string()?.is_none() {
-                self.take(ascii_word(self.0).max(next.len_utf8()));
+                self.take(ascii_word(self.0.as_bytes()).max(next.len_utf8()));
             }
             length = start.len() - self.0.len();
         }
@@ -246,26 +247,13 @@ pub fn last_name(dotted: &str) -> &str {
     &dotted[dotted.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]
 }
 
-/// How many ASCII letters, digits and underscores the text starts with.
 #[inline(always)]
-pub fn ascii_word(text: &str) -> usize {
-    static IS_IN_WORD: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
-        while byte.is_ascii() {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-            byte += 1;
-        }
-        table
-    };
-    text.bytes().position(|byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(text.len())
-}
-
-#[inline]
 pub fn is_keyword(name: &str) -> bool {
     #[rustfmt::skip]
-    return matches!(name,
-        "False" | "None" | "True" | "and" | "as" | "assert" | "async" | "await" | "break" | "class" | "continue"
-        | "def" | "del" | "elif" | "else" | "except" | "finally" | "for" | "from" | "global" | "if" | "import" | "in"
-        | "is" | "lambda" | "nonlocal" | "not" | "or" | "pass" | "raise" | "return" | "try" | "while" | "with"
-        | "yield" | "__debug__");
+    static KEYWORDS: Words = Words::new(&[
+        "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del",
+        "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda", "nonlocal",
+        "not", "or", "pass", "raise", "return", "try", "while", "with", "yield", "__debug__",
+    ]);
+    KEYWORDS.has(name)
 }

@@ -21,11 +21,14 @@ impl<'a> Literal<'a> {
             ("None", _) => Self::None,
             ("True" | "False", _) => Self::Bool(text == "True"),
             ("...", _) => Self::Ellipsis,
-            (_, [b'0'..=b'9', ..]) if digits.iter().any(|byte| b".e".contains(byte)) => Self::Float(text.parse().ok()?),
+            (_, [b'0'..=b'9', ..]) if digits.iter().any(|byte| matches!(byte, b'.' | b'e')) => {
+                Self::Float(text.parse().ok()?)
+            }
             (_, [b'0'] | [b'1'..=b'9', ..]) => Self::Int(text.parse().ok()?),
             _ => {
                 let quote = text.chars().next().filter(|quote| matches!(quote, '\'' | '"'))?;
-                let is_plain = |inner: &&str| !inner.bytes().any(|byte| b"'\"\\\n\r".contains(&byte));
+                let is_plain =
+                    |inner: &&str| !inner.bytes().any(|byte| matches!(byte, b'\'' | b'"' | b'\\' | b'\n' | b'\r'));
                 Self::Str(text[1..].strip_suffix(quote).filter(is_plain)?)
             }
         })

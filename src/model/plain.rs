@@ -5,13 +5,14 @@
 //! whatever it is not sure of it leaves to [`plan`](super::plan::plan). The fuzz target checks that the two agree.
 
 use super::declaration::{Declared, Prototype, is_fundamental, is_qualifier, is_standard};
-use super::expression::{ascii_word, is_keyword};
+use super::expression::is_keyword;
 use super::flags::Flags;
 use super::form::{Form, Framing, Role, Scope, Shape};
-use super::kind::{Base, Indirection, Kind, Scalar};
+use super::kind::*;
 use super::names::{Handles, Named};
 use super::plan::{Input, Plan, Receiver, check_result};
 use super::signature::{MAX_TEXT, Parameter, Passing};
+use super::words::ascii_word;
 
 /// Fills an empty plan. `written` is what follows the name in the signature.
 #[inline]
@@ -23,7 +24,7 @@ pub fn fill<'a, H: Handles>(
     receiver: Receiver<H>,
     flags: Flags,
 ) -> Option<()> {
-    let (mut c, mut python, is_bare) = (Reader(prototype.text), Reader(written), written.is_empty());
+    let (mut c, mut python, is_bare) = (Reader::new(prototype.text), Reader::new(written), written.is_empty());
     ensure(prototype.text.len() <= MAX_TEXT && (is_bare || python.eat("(")))?;
     plan.declared = c.declared(prototype.result)?;
     ensure(c.eat("("))?;
@@ -38,7 +39,7 @@ pub fn fill<'a, H: Handles>(
         }
         let is_receiver = plan.inputs.is_empty() && !matches!(receiver, Receiver::None);
         let (parameter, annotation) = if is_bare {
-            ensure(pointer.is_none_or(|pointer| !declared.measures(&pointer) && !declared.is_size_t()))?;
+            ensure(pointer.is_none_or(|pointer| !may_be_length(declared, pointer)))?;
             (Parameter::named(declared.name), None)
         } else {
             python.separator(&mut plan.inputs, &mut passing)?;
@@ -61,7 +62,7 @@ pub fn fill<'a, H: Handles>(
         pointer = may_be_array.then_some(declared);
         plan.inputs.push(Input { parameter, shape, place, is_owner: false });
     }
-    ensure(if prototype.kinds.is_empty() { c.0 == "void)" } else { c.0 == ")" })?;
+    ensure((!prototype.kinds.is_empty() || c.eat("void")) && c.rest == b")")?;
     ensure(!plan.inputs.is_empty() || matches!(receiver, Receiver::None))?;
     let returns = if is_bare { None } else { python.ending(&mut plan.inputs, passing)? };
     plan.returns = returns.map(|returns| returns.text);
@@ -80,41 +81,66 @@ struct Annotation<'a> {
     name: &'a str,
 }
 
-struct Reader<'a>(&'a str);
+struct Reader<'a> {
+    text: &'a str,
+    rest: &'a [u8],
+}
 
 impl<'a> Reader<'a> {
     #[inline(always)]
-    fn eat(&mut self, token: &str) -> bool {
-        self.0.strip_prefix(token).map(|rest| self.0 = rest).is_some()
+    fn new(text: &'a str) -> Self {
+        Self { text, rest: text.as_bytes() }
     }
 
-    /// What has been read of `start`.
     #[inline(always)]
-    fn since(&self, start: &'a str) -> Option<&'a str> {
-        start.get(..start.len() - self.0.len())
+    fn eat(&mut self, token: &str) -> bool {
+        self.rest.strip_prefix(token.as_bytes()).map(|rest| self.rest = rest).is_some()
+    }
+
+    /// What has been read since `start` was the rest.
+    #[inline(always)]
+    fn since(&self, start: &[u8]) -> &'a str {
+        self.text.get(self.text.len() - start.len()..self.text.len() - self.rest.len()).unwrap_or_default()
     }
 
     #[inline(always)]
     fn name(&mut self) -> Option<&'a str> {
-        let (word, rest) = self.0.split_at_checked(ascii_word(self.0))?;
-        self.0 = rest;
-        (*word.as_bytes().first()? > b'9').then_some(word)
+        let (start, length) = (self.rest, ascii_word(self.rest));
+        self.rest = &start[length..];
+        (length > 0 && !start[0].is_ascii_digit()).then(|| self.since(start))
+    }
+
+    /// The name of a struct, or a standard one.
+    #[inline(always)]
+    fn type_name(&mut self, kind: u8) -> Option<&'a str> {
+        // The kind tells what to expect, which is quicker to see than to look up.
+        Some(match kind {
+            TR_KIND_OTHER => {
+                self.eat("struct ");
+                self.name()?
+            }
+            TR_KIND_DOUBLE if self.eat("double ") => "double",
+            TR_KIND_INT32 if self.eat("int ") => "int",
+            TR_KIND_INT64 if self.eat("int64_t ") => "int64_t",
+            TR_KIND_BOOL if self.eat("bool ") => "bool",
+            TR_KIND_VOID if self.eat("void ") => "void",
+            TR_KIND_OBJECT if self.eat("TrObject ") => "TrObject",
+            _ => self.name().filter(|name| is_standard(name))?,
+        })
     }
 
     /// `TYPE name` or `const TYPE *name`, with the star on either side of the space.
     #[inline(always)]
     fn declared(&mut self, kind: u8) -> Option<Declared<'a>> {
-        let (start, kind, constant) = (self.0, Kind::decode(kind)?, self.eat("const "));
-        self.eat("struct ");
-        let type_name = self.name()?;
+        let (start, constant) = (self.rest, self.eat("const "));
+        let (type_name, kind) = (self.type_name(kind)?, Kind::decode(kind)?);
         loop {
             self.eat(" ");
-            let stars = usize::from(self.eat("*"));
-            self.eat(" ");
+            let stars = usize::from(self.eat("* ") || self.eat("*"));
             let name = self.name()?;
             if !is_fundamental(name) {
                 ensure(!is_qualifier(name))?;
-                return Some(Declared { text: self.since(start)?, kind, type_name, name, stars, constant });
+                return Some(Declared { text: self.since(start), kind, type_name, name, stars, constant });
             }
             ensure(stars == 0)?;
         }
@@ -122,12 +148,12 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn annotation(&mut self) -> Option<Annotation<'a>> {
-        let (start, name) = (self.0, self.name()?);
+        let (start, name) = (self.rest, self.name()?);
         self.eat(" | None");
-        Some(Annotation { text: self.since(start)?, name })
+        Some(Annotation { text: self.since(start), name })
     }
 
-    #[inline]
+    #[inline(always)]
     fn parameter(&mut self, passing: Passing) -> Option<(Parameter<'a>, Option<Annotation<'a>>)> {
         let name = self.name()?;
         let annotation = if self.eat(": ") { Some(self.annotation()?) } else { None };
@@ -137,15 +163,17 @@ impl<'a> Reader<'a> {
 
     /// A name, a number, or a string with no escape.
     fn default(&mut self) -> Option<&'a str> {
-        let length = match *self.0.as_bytes() {
+        let length = match *self.rest {
             [quote @ (b'\'' | b'"'), ref rest @ ..] => {
                 2 + rest.iter().position(|&byte| byte == quote || byte == b'\\').filter(|&end| rest[end] == quote)?
             }
-            ref all => all.iter().position(|&byte| !byte.is_ascii_alphanumeric() && !b"_.-".contains(&byte))?,
+            ref all => {
+                all.iter().position(|&byte| !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-')))?
+            }
         };
-        let (default, rest) = self.0.split_at_checked(length)?;
-        self.0 = rest;
-        Some(default).filter(|_| !matches!(default, "" | "..."))
+        let start = self.rest;
+        self.rest = &start[length..];
+        Some(self.since(start)).filter(|default| !matches!(*default, "" | "..."))
     }
 
     /// A `/` after the parameters so far, if there is one and it may be there.
@@ -173,10 +201,16 @@ impl<'a> Reader<'a> {
         self.slash(inputs, passing);
         ensure(self.eat(")"))?;
         let returns = if self.eat(" -> ") { Some(self.annotation()?) } else { None };
-        self.0.is_empty().then_some(returns)
+        self.rest.is_empty().then_some(returns)
     }
 }
 
+#[inline(never)]
+fn may_be_length(c: Declared, pointer: Declared) -> bool {
+    c.measures(&pointer) || c.is_size_t()
+}
+
+#[inline(always)]
 fn may_follow<H: Handles>(earlier: &[Input<H>], next: &Parameter) -> bool {
     let needs_default =
         next.passing == Passing::Either && earlier.last().is_some_and(|it| it.parameter.default.is_some());
@@ -187,7 +221,7 @@ fn may_follow<H: Handles>(earlier: &[Input<H>], next: &Parameter) -> bool {
 fn receive<'a, H: Handles>(receiver: Receiver<H>, c: &Declared) -> Option<Shape<'a, H>> {
     Some(Shape::of(match (receiver, c.kind.base, c.stars) {
         (Receiver::Instance(class_of), Base::Other, 1) => Form::Instance(class_of(c.type_name)?),
-        (Receiver::Class, Base::Object, _) if c.kind.is_value() && !is_qualifier(c.type_name) => Form::Object,
+        (Receiver::Class, Base::Object, _) if c.kind.is_value() => Form::Object,
         _ => return None,
     }))
 }
@@ -200,9 +234,8 @@ fn pair<'a, H: Handles>(
     role: Role,
 ) -> Option<Shape<'a, H>> {
     let name = annotation.map(|it| it.name);
-    let names_builtin = |builtin| name.is_none_or(|it| it == builtin && scope.names.with_python_name(it).is_none());
+    let names_builtin = |builtin| name.is_none_or(|it| it == builtin && !scope.names.hides(it));
     let mut nullable = annotation.is_some_and(|it| it.text.len() > it.name.len());
-    ensure(c.kind.base == Base::Other || is_standard(c.type_name))?;
     let form = match (c.kind.base, c.kind.indirection, c.stars) {
         (Base::Scalar(scalar), Indirection::Value, 0) => {
             let fits = match scalar {

@@ -1,7 +1,8 @@
 //! Signatures and member declarations, which are written in Python's own syntax.
 
-use super::expression::{Malformed, Scanned, Scanner, alternatives, ascii_word, is_keyword};
+use super::expression::{Malformed, Scanned, Scanner, alternatives, is_keyword};
 use super::mistake::Mistake;
+use super::words::ascii_word;
 use crate::refuse;
 use smallvec::SmallVec;
 
@@ -63,7 +64,7 @@ impl<'a> Signature<'a> {
     /// Reads no further than the name.
     #[inline]
     pub fn name_in(text: &'a str) -> Result<&'a str, Mistake> {
-        let (name, rest) = text.split_at(ascii_word(text));
+        let (name, rest) = text.split_at(ascii_word(text.as_bytes()));
         let is_plain = matches!((name.as_bytes(), rest.as_bytes()), ([b'A'..=b'z', ..], [] | [b'(', ..]));
         if is_plain && text.len() <= MAX_TEXT && !is_keyword(name) { Ok(name) } else { parse(text, function_name) }
     }

@@ -19,11 +19,19 @@ pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Optio
     }
     // SAFETY: the caller's promise.
     let bytes = unsafe { CStr::from_ptr(text) }.to_bytes();
-    if bytes.len() <= MAX_BYTES && bytes.is_ascii() {
+    if bytes.len() <= MAX_BYTES && is_ascii(bytes) {
         // SAFETY: ASCII is UTF-8.
         return Ok(Some(unsafe { str::from_utf8_unchecked(bytes) }));
     }
     unusual_text(bytes, what).map(Some)
+}
+
+/// The standard library's goes through a short text byte by byte.
+#[inline(always)]
+fn is_ascii(bytes: &[u8]) -> bool {
+    let Some(last) = bytes.last_chunk() else { return bytes.iter().all(u8::is_ascii) };
+    let all = bytes.as_chunks().0.iter().fold(u64::from_ne_bytes(*last), |all, &word| all | u64::from_ne_bytes(word));
+    all & u64::from_ne_bytes([0x80; 8]) == 0
 }
 
 #[cold]

@@ -5,7 +5,9 @@ use super::function::Function;
 use super::keeper::{Contents, Keeper, Visitor, mark};
 use super::module::{Registry, identifier};
 use crate::host::{self, FREE_THREADED, Indicator, Object, Owned, PyResult, ffi, no_memory, py};
+use rustc_hash::FxBuildHasher;
 use std::cell::Cell;
+use std::hash::BuildHasher;
 use std::sync::OnceLock;
 
 pub struct Interpreter {
@@ -80,7 +82,7 @@ impl Interpreter {
         if FREE_THREADED {
             return identifier(name);
         }
-        let hash = name.bytes().fold(0_usize, |hash, byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+        let hash = FxBuildHasher.hash_one(name) as usize;
         let place = &self.identifiers[hash % self.identifiers.len()];
         let known = place.take().filter(|known| known.ready_text() == Some(name.as_bytes()));
         let found = known.map_or_else(|| identifier(name), Ok)?;

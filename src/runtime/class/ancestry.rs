@@ -9,12 +9,13 @@ use crate::refuse;
 use crate::runtime::failure::Failure;
 use crate::runtime::keeper::Kept;
 use crate::runtime::mro::linearize_bases;
+use smallvec::SmallVec;
 
 pub struct Ancestry {
     /// The registered ancestors, in resolution order.
     pub classes: Box<[Kept<Class>]>,
     /// The bases of the type that holds the struct: the nearest ancestors that no class statement made.
-    pub native_bases: Vec<Owned>,
+    pub native_bases: SmallVec<[Owned; 2]>,
     /// The one among those whose instances are largest.
     pub solid: Kept<TypeObject>,
     /// The builtin or C type that it extends, unless that is `object`.
@@ -44,7 +45,7 @@ impl Ancestry {
             let last = host::class_name(last);
             refuse!("its base '{last}' is final", "choose another base, or drop that one's TR_TYPE_FINAL");
         }
-        let (mut native_bases, mut has_python_base) = (Vec::<Owned>::new(), false);
+        let (mut native_bases, mut has_python_base) = (SmallVec::<[Owned; 2]>::new(), false);
         for ancestor in order.iter().filter(|ancestor| !mixin::is_root(ancestor)) {
             let is_python = is_python(ancestor)?;
             let is_mutable = !host::class_has(ancestor, ffi::Py_TPFLAGS_IMMUTABLETYPE);
@@ -54,7 +55,7 @@ impl Ancestry {
             }
         }
         if !has_python_base && !bases.is_empty() {
-            native_bases = bases.to_vec();
+            native_bases = bases.iter().cloned().collect();
         }
         let largest = native_bases.iter().map(|base| as_type(base)).rev().max_by_key(|base| field!(base.tp_basicsize));
         // SAFETY: `native_bases` keeps it alive, and later the new class does.

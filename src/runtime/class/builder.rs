@@ -13,14 +13,15 @@ use crate::runtime::failure::Failure;
 use crate::runtime::function::{Definition, Purpose, Source};
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::Registry;
-use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 pub(crate) const MAX_MEMBERS: usize = 4096;
 const MAX_ATTRIBUTES: usize = 1 << 15;
 pub(crate) const MAX_BASES: usize = 64;
+
+type Indices = SmallVec<[u16; 8]>;
 
 /// What has been registered so far.
 pub struct Draft {
@@ -34,9 +35,9 @@ pub struct Draft {
     pub defines: Defines,
     pub bases: Vec<Owned>,
     pub members: Vec<Member>,
-    /// These two find a clash with an earlier member without a walk over all of them.
-    member_names: FxHashSet<Kept<str>>,
-    members_by_offset: BTreeMap<usize, usize>,
+    /// The members' indices in two orders, to find a clash with an earlier one without a walk over all of them.
+    members_by_name: Indices,
+    members_by_offset: Indices,
     pub methods: Vec<(Source, Purpose)>,
     /// Getters, with their setters.
     pub properties: Vec<(Source, Option<Source>)>,
@@ -83,8 +84,8 @@ impl Builder {
                 defines: Defines::default(),
                 bases: Vec::new(),
                 members: Vec::new(),
-                member_names: FxHashSet::default(),
-                members_by_offset: BTreeMap::new(),
+                members_by_name: Indices::new(),
+                members_by_offset: Indices::new(),
                 methods: Vec::with_capacity(16),
                 properties: Vec::new(),
                 constants: Vec::new(),
@@ -190,15 +191,16 @@ impl Draft {
     ) -> Result<(), Mistake> {
         let written = Parameter::parse(self.registry.copy(text)).map_err(|mistake| mistake.within("member", text))?;
         let ((struct_name, offset, size, kind), own) = (field, self.struct_name);
+        let earlier = |&index: &u16| &self.members[usize::from(index)];
+        let by_name = self.members_by_name.binary_search_by_key(&written.name, |index| earlier(index).name());
+        let end = offset.saturating_add(size);
+        let by_offset = self.members_by_offset.partition_point(|index| earlier(index).span.offset < end);
         let member = || {
             check_member_count(self.members.len() + 1)?;
-            if self.member_names.contains(written.name) {
-                refuse!("it is registered twice", "remove or rename one");
-            }
+            let Err(by_name) = by_name else { refuse!("it is registered twice", "remove or rename one") };
             let (flags, doc) = (Flags::of(MEMBER, flags.into())?, doc.map(|doc| self.registry.copy_for_c(doc)));
             let member = Member::new(written, offset, size, kind, flags, doc)?;
-            let mut before_its_end = self.members_by_offset.range(..offset.saturating_add(size));
-            let nearest = before_its_end.next_back().map(|(_, &index)| &self.members[index]);
+            let nearest = self.members_by_offset[..by_offset].last().map(earlier);
             self.extent.admit(member.span, nearest.map(|other| (other.name(), other.span)))?;
             if type_name(struct_name)? != own {
                 refuse!(
@@ -206,11 +208,11 @@ impl Draft {
                     "use the type's own struct"
                 );
             }
-            Ok(member)
+            Ok((member, by_name))
         };
-        let member = member().map_err(|mistake: Mistake| mistake.within("member", written.name))?;
-        self.member_names.insert(written.name);
-        self.members_by_offset.insert(offset, self.members.len());
+        let (member, by_name) = member().map_err(|mistake: Mistake| mistake.within("member", written.name))?;
+        self.members_by_name.insert(by_name, self.members.len() as u16);
+        self.members_by_offset.insert(by_offset, self.members.len() as u16);
         self.members.push(member);
         Ok(())
     }
@@ -252,7 +254,7 @@ impl Draft {
             ("__reduce__" | "__reduce_ex__" | "__getstate__" | "__setstate__", _) => defines.pickling = true,
             (_, Purpose::Destructor) => {
                 defines.destructor = true;
-                defines.destructor_takes_call = source.definition.is_some_and(|it| it.kinds.len() > 1);
+                defines.destructor_takes_call = source.definition().is_some_and(|it| it.prototype.kinds.len() > 1);
             }
             (_, Purpose::Traverser) => defines.traverser = true,
             (_, Purpose::Exporter) => defines.exporter = true,

@@ -46,6 +46,9 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure
     let name = class.registry.interpreter.identifier("__init__")?;
     let init = host::lookup(native, &name);
     let Some(function) = init.as_deref().and_then(Function::of).filter(|_| layout.is_creatable) else { return Ok(()) };
+    if function.waiting_in().is_some_and(|owner| owner.is(class)) {
+        return Ok(());
+    }
     let body = function.overloads().next().map(|first| first.finished()).transpose()?;
     let placed = body.and_then(|body| placed_parameters(class, layout, body));
     let is_covered =

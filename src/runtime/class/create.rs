@@ -46,9 +46,11 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
         flags,
         derives: derive::effective(draft.derives.unwrap_or_default(), &draft.defines, &ancestry.classes),
         defines: draft.defines,
-        members: std::mem::take(&mut draft.members).into(),
+        members: draft.members.drain(..).collect(),
         objects,
         has_state,
+        // A base's `__init_subclass__` can add anything.
+        has_values: (!draft.constants.is_empty() || !draft.bases.is_empty()).into(),
         plain: is_bare && !has_state && shape.frame.weak_references == 0 && ancestry.solid.is(TypeObject::object()),
         ancestors: ancestry.classes.clone(),
         destructor: OnceLock::new(),
@@ -94,6 +96,9 @@ fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
     }
     let inherited_count: usize = ancestry.classes.iter().map(|class| class.members.len()).sum();
     super::builder::check_member_count(inherited_count + draft.members.len())?;
+    if inherited_count == 0 {
+        return Ok(());
+    }
     let inherited: rustc_hash::FxHashMap<_, _> =
         ancestry.classes.iter().flat_map(|class| class.members.iter().map(|it| (it.name(), class.name))).collect();
     match draft.members.iter().find_map(|member| inherited.get_key_value(member.name())) {

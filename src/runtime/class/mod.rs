@@ -39,9 +39,10 @@ use super::failure::Failure;
 use super::function::Overload;
 use super::keeper::{Held, Kept};
 use super::module::Registry;
-use crate::host::{self, Object};
+use crate::host::{self, Object, type_object::TypeObject};
 use crate::model::extent::Extent;
 use crate::model::flags::*;
+use std::cell::Cell;
 use std::sync::OnceLock;
 
 /// What stands between a struct and the code that wants to use it. Each level includes the one before.
@@ -99,6 +100,8 @@ pub struct Class {
     /// The offsets of the object members.
     objects: Box<[usize]>,
     has_state: bool,
+    /// Whether its dict may have more than functions and descriptors.
+    pub has_values: Cell<bool>,
     /// Whether an instance is nothing but the object header and a struct that needs no care.
     plain: bool,
     /// The registered ones, in resolution order.
@@ -181,11 +184,17 @@ impl Class {
         for hook in [&self.destructor, &self.traverser, &self.exporter].into_iter().filter_map(OnceLock::get) {
             hook.finished()?;
         }
-        let Some(layout) = Layout::on(self.native.ptr().cast()).filter(|_| self.native.is(self.public)) else {
-            return Ok(());
-        };
-        attributes::install(self, layout);
-        calling::install(self, layout)
+        self.fixed_layout().inspect(|layout| attributes::install(self, layout));
+        self.choose_construction()
+    }
+
+    pub fn choose_construction(&'static self) -> Result<(), Failure> {
+        self.fixed_layout().map_or(Ok(()), |layout| calling::install(self, layout))
+    }
+
+    /// Its layout, if the class cannot change.
+    fn fixed_layout(&self) -> Option<&Layout> {
+        Layout::on(TypeObject::cast(self.native)?.raw()).filter(|_| self.native.is(self.public))
     }
 
     /// Lets go of the plain addresses that the collector is about to make stale.

@@ -9,14 +9,15 @@ use crate::runtime::failure::Failure;
 use crate::runtime::function::{Function, Overload, Owner, Purpose, Source};
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::identifier;
+use smallvec::SmallVec;
 
-pub type Overloads = Vec<Kept<Overload>>;
+pub type Overloads = SmallVec<[Kept<Overload>; 16]>;
 
 pub struct Namespace<'a> {
     pub class: Kept<Class>,
     attributes: &'a Object,
     /// Those that CPython may have a slot for.
-    pub specials: Vec<(Owned, Owned)>,
+    pub specials: SmallVec<[(Owned, Owned); 4]>,
     pub overloads: Overloads,
     /// Those that may want to be told their names.
     named: Vec<(Owned, Owned)>,
@@ -35,8 +36,8 @@ pub(super) fn fill<'a>(
     attributes: &'a Object,
     has_dict: bool,
 ) -> Result<Namespace<'a>, Failure> {
-    let overloads = Vec::with_capacity(draft.methods.len() + 1);
-    let mut namespace = Namespace { class, attributes, specials: Vec::new(), overloads, named: Vec::new() };
+    let overloads = SmallVec::with_capacity(draft.methods.len() + 1);
+    let mut namespace = Namespace { class, attributes, specials: SmallVec::new(), overloads, named: Vec::new() };
     for member in class.members.iter().filter(|member| !member.flags.has(TR_PRIVATE)) {
         let descriptor = accessor::descriptor(class, member, namespace.identifier(member.name())?.text()?)?;
         namespace.add("member", member.name(), descriptor)?;
@@ -46,9 +47,9 @@ pub(super) fn fill<'a>(
         let setter = setter.map(|setter| namespace.function(setter, Purpose::Setter)).transpose()?;
         let (get, set) = (namespace.function(getter, Purpose::Getter)?, setter.as_deref().unwrap_or(host::none()));
         // Given no text, `property` would ask the getter for its own.
-        let doc = host::string(getter.doc.unwrap_or_default())?;
+        let doc = host::string(getter.doc().unwrap_or_default())?;
         let property = builtin!(PyProperty_Type).call(&[&get, set, host::none(), &doc])?;
-        namespace.add_named("property", getter.name, property)?;
+        namespace.add_named("property", getter.name(), property)?;
     }
     for (name, value) in &draft.constants {
         namespace.add_named("constant", name, value.clone())?;
@@ -126,15 +127,15 @@ impl Namespace<'_> {
             Purpose::Traverser => &class.traverser,
             Purpose::Exporter => &class.exporter,
             _ => {
-                return match self.insert(source.name, overload.attribute()?)? {
+                return match self.insert(source.name(), overload.attribute()?)? {
                     Some(earlier) => {
-                        overload.join(&earlier)?.then_some(()).ok_or_else(|| duplicate("method", source.name))
+                        overload.join(&earlier)?.then_some(()).ok_or_else(|| duplicate("method", source.name()))
                     }
                     None => Ok(()),
                 };
             }
         };
-        hook.set(overload).map_err(|_| duplicate("method", source.name))
+        hook.set(overload).map_err(|_| duplicate("method", source.name()))
     }
 }
 
@@ -160,6 +161,7 @@ pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<
     if attributes.entry(&key)?.is_some() {
         return Err(duplicate("constant", name));
     }
+    class.has_values.set(true);
     define(class.public, &key, value)?;
     Ok(set_name(class.public, &key, value)?)
 }

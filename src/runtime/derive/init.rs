@@ -39,10 +39,10 @@ pub(super) fn fill(namespace: &mut Namespace, layout: &Layout) -> Result<(), Fai
             Mistake::new("it has no default, but follows a member that has", "give it one, or TR_KEYWORD_ONLY");
         return Err(mistake.within("member", late.name).into());
     }
-    let source =
-        Source { name: "__init__", signature: "__init__", flags: Flags::default(), doc: None, definition: None };
+    let name = "__init__";
+    let source = Source::new(namespace.class.registry, name, name, None, Flags::default(), None);
     let function = namespace.function(source, Purpose::Initializer)?;
-    namespace.offer("__init__", || Ok(function))?;
+    namespace.offer(name, || Ok(function))?;
     let names = host::tuple(positional.map(|it| namespace.identifier(it.name)))?;
     namespace.offer("__match_args__", || Ok(names))?;
     Ok(offer(namespace, &METHODS)?)

@@ -1,9 +1,9 @@
 //! A function once its signature is known to fit its C declaration: all that a call needs.
 
-use super::overload::Thunk;
 use super::result::{self, Common, Results};
 use super::run::Care;
-use super::{Definition, Overload, Owner, Parameters, Purpose, Source};
+use super::source::Thunk;
+use super::{Definition, Overload, Owner, Parameters, Purpose};
 use crate::model::declaration::{Declaration, Prototype};
 use crate::model::expression::unquoted;
 use crate::model::flags::*;
@@ -44,15 +44,21 @@ pub struct Body {
 
 impl Body {
     /// If it `may_wait`, gives `None` where all has been checked and building the body later cannot fail.
-    pub(super) fn new(overload: Kept<Overload>, complete: bool, may_wait: bool) -> Attempt<Option<Box<Self>>> {
-        match (overload.source.definition, overload.owner) {
+    pub(super) fn new(overload: Kept<Overload>, complete: bool, may_wait: bool) -> Attempt<Option<Kept<Self>>> {
+        match (overload.source.definition(), overload.owner) {
             (Some(definition), _) => Self::of_c(overload, definition, complete, may_wait),
+            // Each member checks itself, and only names outside ASCII can turn out to be the same.
+            (None, Owner::Class(class))
+                if may_wait && class.lineage().flat_map(|it| &it.members).all(|member| member.name().is_ascii()) =>
+            {
+                Ok(None)
+            }
             (None, Owner::Class(class)) => {
                 let (list, members) = derive::init::parameters(class, complete)?;
                 let (width, results) = (list.len(), Results::nothing(overload.registry));
                 let action = Action::Initialize(members);
                 let parameters = Parameters::new(list)?;
-                Ok(Some(Box::new(Self {
+                Ok(Some(overload.registry.keep(Self {
                     parameters,
                     action,
                     results,
@@ -72,7 +78,7 @@ impl Body {
         definition: Definition<'static>,
         complete: bool,
         may_wait: bool,
-    ) -> Attempt<Option<Box<Self>>> {
+    ) -> Attempt<Option<Kept<Self>>> {
         let (registry, flags) = (overload.registry, overload.source.flags);
         let class_with_struct = |name: &str| overload.owner.classes().find(|class| class.struct_name == name);
         let receiver = match overload.owner {
@@ -82,17 +88,22 @@ impl Body {
             Owner::Class(_) => Receiver::Instance(&class_with_struct),
             Owner::Foreign(..) => Receiver::Foreign,
         };
-        let (scope, Source { name, signature, .. }) = (registry.scope(complete), overload.source);
-        let prototype = Prototype { text: definition.declaration, result: definition.result, kinds: definition.kinds };
-        let written = signature.get(name.len()..).filter(|_| signature.as_ptr() == name.as_ptr());
+        let (scope, prototype) = (registry.scope(complete), definition.prototype);
         let mut plan = Plan::default();
-        if written.and_then(|written| plain::fill(&mut plan, scope, written, prototype, receiver, flags)).is_none() {
-            plan = plan_in_full(scope, signature, prototype, receiver, flags)?;
+        let short_cut = |written| plain::fill(&mut plan, scope, written, prototype, receiver, flags);
+        let is_plain = overload.source.after_name().and_then(short_cut).is_some();
+        if !is_plain {
+            plan = plan_in_full(scope, overload.source.signature(), prototype, receiver, flags)?;
         }
         check_purpose(overload, &plan)?;
         check_special_result(overload, &plan)?;
         let common = result::classify(overload, &plan, definition.result_size)?;
-        if may_wait && !flags.has(TR_RELEASE_GIL) && is_settled(&plan, registry) {
+        let is_named = |Input { parameter, .. }: &Input<Live>| !parameter.name.is_empty() && parameter.name.is_ascii();
+        if may_wait
+            && !flags.has(TR_RELEASE_GIL)
+            && (is_plain || plan.inputs.iter().all(is_named))
+            && is_settled(&plan, registry)
+        {
             registry.promise(plan.inputs.iter().filter(|input| input.parameter.default.is_some()).count());
             return Ok(None);
         }
@@ -106,19 +117,19 @@ impl Body {
         plan: &Plan<'static, Live>,
         common: Common,
         complete: bool,
-    ) -> Attempt<Box<Self>> {
+    ) -> Attempt<Kept<Self>> {
         let mut list = Vec::with_capacity(plan.inputs.len());
         for (index, input) in plan.inputs.iter().enumerate() {
             let within = |failure: Failure| failure.within("parameter", input.parameter.name);
             list.push(param(overload, index, input, complete).map_err(|unfit| unfit.map(within))?);
         }
-        Ok(Box::new(Self {
-            care: Care::of(&list, plan, definition.kinds.len(), overload.purpose, overload.source.flags),
+        Ok(overload.registry.keep(Self {
+            care: Care::of(&list, plan, definition.prototype.kinds.len(), overload.purpose, overload.source.flags),
             parameters: Parameters::new(list.into())?,
             action: Action::Thunk(definition.thunk),
             results: Results::new(overload.registry, plan, common, complete)?,
             takes_call: plan.takes_call,
-            width: definition.kinds.len(),
+            width: definition.prototype.kinds.len(),
             overload,
             traceback_frame: Lazy::default(),
         }))
@@ -155,7 +166,7 @@ impl Body {
                 words.push("/".into());
             }
         }
-        format!("{}({}) -> {}", self.overload.source.name, words.join(", "), self.results.expected())
+        format!("{}({}) -> {}", self.overload.source.name(), words.join(", "), self.results.expected())
     }
 }
 
@@ -177,7 +188,7 @@ fn plan_in_full(
     plan(scope, &Signature::parse(signature)?, &Declaration::parse(prototype)?, receiver, flags)
 }
 
-/// Whether a plan has no default and no name that could turn out to be wrong.
+/// Whether a plan has neither a default nor a name that could turn out to be wrong.
 fn is_settled(plan: &Plan<'static, Live>, registry: &Registry) -> bool {
     let is_builtin = |name| builtin_class(name).is_some() && registry.registered(name).is_none();
     let is_plain = |shape: &Shape<'static, Live>| match shape.form {
@@ -190,11 +201,9 @@ fn is_settled(plan: &Plan<'static, Live>, registry: &Registry) -> bool {
         let annotation = shape.annotation.filter(|&annotation| annotation != "object");
         Literal::parse(default).is_some_and(|literal| literal.surely_fits(&Shape { annotation, ..*shape }))
     };
-    let is_simple =
-        |Input { parameter: Parameter { name, default, .. }, shape, is_owner, .. }: &Input<'static, Live>| {
-            let is_named = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii());
-            is_plain(shape) && !is_owner && is_named && default.is_none_or(|default| fits(default, shape))
-        };
+    let is_simple = |Input { parameter, shape, is_owner, .. }: &Input<'static, Live>| {
+        is_plain(shape) && !is_owner && parameter.default.is_none_or(|default| fits(default, shape))
+    };
     plan.inputs.iter().all(is_simple) && is_plain(&plan.result) && plan.outputs.is_empty()
 }
 
@@ -250,14 +259,14 @@ fn check_purpose(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> 
         Purpose::Setter if count != 2 || !is_void => "a setter that takes `self` and the value and returns void".into(),
         _ => return Ok(()),
     };
-    let declaration = overload.source.definition.map_or("", |definition| definition.declaration);
+    let declaration = overload.source.definition().map_or("", |definition| definition.prototype.text);
     refuse!("`{declaration}` has the wrong shape for it", "write it as {shape}")
 }
 
 /// Python would refuse such a result at every use.
 fn check_special_result(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> {
     let form = plan.result.form;
-    let (fits, wanted) = match overload.source.name {
+    let (fits, wanted) = match overload.source.name() {
         "__bool__" => (matches!(form, Form::Flag(_) | Form::Number(Scalar::Bool)), "bool"),
         "__len__" | "__hash__" | "__index__" | "__int__" => {
             (matches!(form, Form::Number(scalar) | Form::Enum(_, scalar) if scalar.is_integer()), "int")

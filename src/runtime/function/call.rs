@@ -87,7 +87,7 @@ impl<'a> Call<'a> {
     }
 
     pub fn user_data(&self) -> *mut c_void {
-        self.body.overload.source.definition.map_or(null_mut(), |definition| definition.data)
+        self.body.overload.source.definition().map_or(null_mut(), |definition| definition.data)
     }
 
     pub fn visitor(&self) -> Option<&Visitor> {
@@ -228,7 +228,7 @@ impl<'a> Call<'a> {
             Owner::Module => return self.any_receiver().map(Object::to_owned),
         };
         check_raised()?;
-        let name = crate::runtime::module::identifier(self.body.overload.source.name)?;
+        let name = crate::runtime::module::identifier(self.body.overload.source.name())?;
         let receiver = self.receiver()?;
         let accessor = match self.body.overload.purpose {
             Purpose::Getter => "__get__",

@@ -1,6 +1,6 @@
 //! A function that stands for one of CPython's builtins, which gets each call as it comes.
 
-use super::{Function, Overload};
+use super::{Function, Origin, Overload};
 use crate::host::{Owned, PyResult, exit::shield, ffi};
 use crate::runtime::keeper::{Held, Kept};
 
@@ -14,7 +14,8 @@ impl Function {
     /// `overload` has no C definition: its signature is only for show.
     pub fn forwarding(overload: Kept<Overload>, builtin: Owned, file: &str, line: u32) -> PyResult<Owned> {
         let registry = overload.registry;
-        let forward = Forward { builtin: registry.hold(builtin), file: registry.copy_file_name(file), line };
+        let file = registry.origin(Origin { file, data: std::ptr::null_mut() }).file;
+        let forward = Forward { builtin: registry.hold(builtin), file, line };
         Self::make(overload, false, Some(registry.keep(forward)))
     }
 }

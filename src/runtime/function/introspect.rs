@@ -28,7 +28,7 @@ static QUALNAME: Attribute = Attribute(c"__qualname__", TEXT, |it| identifier(&i
 static ATTRIBUTES: [&Attribute; 14] = [
     &CODE,
     &QUALNAME,
-    &Attribute(c"__name__", TEXT, |it| identifier(it.first.source.name)),
+    &Attribute(c"__name__", TEXT, |it| identifier(it.first.source.name())),
     &Attribute(c"__doc__", Policy::Label(0), Function::doc),
     &Attribute(c"__annotations__", Policy::Label(ffi::Py_TPFLAGS_DICT_SUBCLASS), Function::current_annotations),
     &Attribute(c"__annotate__", Policy::Label(0), |it| it.support("annotate")?.call(&[&it.head])),
@@ -148,7 +148,7 @@ impl Function {
         let pairs = self.parameters()?.into_iter().map(|it| host::tuple([Ok(it.name), host::int(it.passing as i64)]));
         let (parameters, (file, line)) = (host::tuple(pairs)?, self.position());
         let [name, qualified] =
-            [identifier(self.first.source.name)?, identifier(&self.first.qualified_name().to_string())?];
+            [identifier(self.first.source.name())?, identifier(&self.first.qualified_name().to_string())?];
         let [file, line] = [host::string(&file)?, host::int(line.into())?];
         self.support("code")?.call(&[&name, &qualified, &parameters, &file, &line])
     }

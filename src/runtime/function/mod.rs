@@ -11,16 +11,19 @@ mod overload;
 mod quick;
 mod result;
 mod run;
+mod source;
 
 pub(crate) use binding::MAX_UNROLLED;
 pub use binding::{Arguments, Parameters};
 pub use body::{Action, Body};
 pub use call::Call;
 pub use general::entry as general_entry;
-pub use overload::{Definition, Overload, Owner, Purpose, Source};
+pub use overload::{Overload, Owner, Purpose};
 pub(crate) use quick::{ANY_SHAPES, specialised};
 pub use result::Outcome;
+pub use source::{Definition, Origin, Source};
 
+use super::class::Class;
 use super::failure::Failure;
 use super::keeper::{self, INTERNAL_TYPE, Keeper, Kept, Visitor};
 use super::module::Registry;
@@ -149,6 +152,12 @@ impl Function {
         self.choose_entry()
     }
 
+    /// Its class, if it is a method that has yet to be built. An `__init__` then also leaves the choice of how that
+    /// class is called to its own first call.
+    pub fn waiting_in(&self) -> Option<Kept<Class>> {
+        self.first.owner.classes().next().filter(|_| self.first.resolved().is_none())
+    }
+
     /// Builds it now, if it has been checked.
     pub fn stop_waiting(&self) -> Result<(), Failure> {
         if self.first.is_checked.get() { self.first.finished().map(drop) } else { Ok(()) }
@@ -232,6 +241,9 @@ unsafe extern "C" fn first_call(
         function.first.finished()?;
         function.entry.set(general::entry);
         function.choose_entry()?;
+        if let (Owner::Class(class), "__init__") = (function.first.owner, function.first.source.name()) {
+            class.choose_construction()?;
+        }
         Ok(function.call(arguments))
     })
 }

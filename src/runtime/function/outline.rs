@@ -27,7 +27,7 @@ enum Outline {
 impl Function {
     fn outline(&self) -> Result<Outline, Failure> {
         Ok(match self.forward {
-            Some(_) => Outline::Written(Signature::parse(self.first.source.signature)?.into()),
+            Some(_) => Outline::Written(Signature::parse(self.first.source.signature())?.into()),
             None if self.is_overloaded() => Outline::Several(self.first.finished()?),
             None => Outline::Checked(self.first.finished()?),
         })
@@ -96,20 +96,20 @@ impl Function {
 
     pub(super) fn doc(&self) -> PyResult<Owned> {
         if !self.is_overloaded() {
-            return self.first.source.doc.map_or(Ok(host::none().to_owned()), host::string);
+            return self.first.source.doc().map_or(Ok(host::none().to_owned()), host::string);
         }
         // Sphinx reads the leading lines as the signatures.
         let mut text = String::new();
         for overload in self.overloads() {
             text += &(as_bound(overload.finished()?) + "\n");
         }
-        self.overloads().filter_map(|overload| overload.source.doc).for_each(|doc| text += &format!("\n{doc}\n"));
+        self.overloads().filter_map(|overload| overload.source.doc()).for_each(|doc| text += &format!("\n{doc}\n"));
         host::string(text.trim_end())
     }
 
     /// The C file and line.
     pub(super) fn position(&self) -> (String, u32) {
-        let defined = self.first.source.definition.map(|definition| (definition.file, definition.line));
+        let defined = self.first.source.definition().map(|definition| (definition.file, definition.line));
         match self.forward.map(|forward| (forward.file, forward.line)).or(defined) {
             Some((file, line)) if !file.is_empty() => (self.registry.locate(file), line),
             _ => ("<typereg>".into(), 1),

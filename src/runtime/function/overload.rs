@@ -1,84 +1,21 @@
 //! One registration of a function: what the author gave, kept until it can be resolved to a [`Body`].
 
-use super::{Body, Function};
+use super::{Body, Definition, Function, Source};
 use crate::host::{self, Caught, FREE_THREADED, Object, Owned, PyResult, Raised, exception, py};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::model::names::Unfit;
 use crate::model::signature::Passing;
-use crate::refuse;
-use crate::runtime::abi::{TR_MAX_PARAMETERS, TrCall, TrFunctionDef, TrValue};
 use crate::runtime::class::Class;
 use crate::runtime::failure::Failure;
 use crate::runtime::keeper::{Held, Kept};
 use crate::runtime::module::{Attempt, Registry};
 use std::cell::Cell;
-use std::ffi::{CString, c_void};
+use std::ffi::CString;
 use std::fmt;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 pub(crate) const MAX_OVERLOADS: usize = 256;
-
-pub type Thunk = unsafe extern "C-unwind" fn(*mut TrCall, *const TrValue, *mut c_void);
-
-/// A `TrFunctionDef`, checked, with its texts read.
-#[derive(Clone, Copy)]
-pub struct Definition<'a> {
-    pub declaration: &'a str,
-    pub file: &'a str,
-    pub line: u32,
-    pub kinds: &'a [u8],
-    pub result: u8,
-    pub result_size: u32,
-    pub thunk: Thunk,
-    pub data: *mut c_void,
-}
-
-impl<'a> Definition<'a> {
-    #[inline]
-    pub fn new(raw: &'a TrFunctionDef, declaration: &'a str, file: &'a str) -> Result<Self, Mistake> {
-        let &TrFunctionDef { count, result, result_size, line, data, .. } = raw;
-        let Some(kinds) = raw.kinds.get(..count.into()) else {
-            refuse!("it has {count} C parameters, and the limit is {TR_MAX_PARAMETERS}", "pass some in an object");
-        };
-        let Some(thunk) = raw.thunk else { refuse!("the descriptor's thunk is NULL", "use TR_FUNCTION and TR_DEF") };
-        Ok(Self { declaration, file, line, kinds, result, result_size, thunk, data })
-    }
-}
-
-/// What one Register call gave, copied.
-#[derive(Clone, Copy)]
-pub struct Source {
-    pub name: Kept<str>,
-    pub signature: Kept<str>,
-    pub flags: Flags,
-    pub doc: Option<Kept<str>>,
-    /// `None` where typereg supplies the behaviour.
-    pub definition: Option<Definition<'static>>,
-}
-
-impl Source {
-    /// `name` is the part of `signature` that [`Signature::name_in`](crate::model::signature::Signature) gave.
-    #[inline]
-    pub fn new(
-        registry: Kept<Registry>,
-        name: &str,
-        signature: &str,
-        definition: Option<Definition>,
-        flags: Flags,
-        doc: Option<&str>,
-    ) -> Self {
-        let (start, signature) = (name.as_ptr().addr() - signature.as_ptr().addr(), registry.copy(signature));
-        let definition = definition.map(|definition| Definition {
-            declaration: registry.copy(definition.declaration),
-            file: registry.copy_file_name(definition.file),
-            kinds: registry.copy_slice(definition.kinds),
-            ..definition
-        });
-        let (name, doc) = (&signature[start..start + name.len()], doc.map(|it| registry.copy(it)));
-        Self { name, signature, flags, doc, definition }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub enum Owner {
@@ -111,7 +48,8 @@ pub struct Overload {
     pub purpose: Purpose,
     pub source: Source,
     pub next: Cell<Option<Kept<Overload>>>,
-    body: OnceLock<Box<Body>>,
+    /// NULL, or in the registry.
+    body: AtomicPtr<Body>,
     /// Whether it is known to be right, so that its body can wait for its first use.
     pub(super) is_checked: Cell<bool>,
 }
@@ -134,12 +72,12 @@ impl Overload {
     pub fn qualified_name(&self) -> impl fmt::Display {
         fmt::from_fn(|out| {
             self.owner_name().map_or(Ok(()), |owner| write!(out, "{owner}."))?;
-            out.write_str(self.source.name)
+            out.write_str(self.source.name())
         })
     }
 
     fn place(&self, failure: Failure) -> Failure {
-        let (name, module) = (self.source.name, &self.registry.name);
+        let (name, module) = (self.source.name(), &self.registry.name);
         let noun = if matches!(self.purpose, Purpose::Getter | Purpose::Setter) { "property" } else { "method" };
         match self.owner_name() {
             Some(owner) => failure.within(noun, name).within("type", &format!("{module}.{owner}")),
@@ -160,16 +98,20 @@ impl Overload {
     }
 
     fn build(&'static self, complete: bool, may_wait: bool) -> Attempt<()> {
-        if self.body.get().is_none() {
+        if self.resolved().is_none() {
             let body = Body::new(self, complete, may_wait).map_err(|unfit| unfit.map(|failure| self.place(failure)))?;
-            body.map(|body| self.body.set(body));
+            // Building can run Python code, and so let another thread be first.
+            if let (Some(body), None) = (body, self.resolved()) {
+                self.body.store(std::ptr::from_ref(body).cast_mut(), Ordering::Release);
+            }
         }
         Ok(())
     }
 
     #[inline(always)]
     pub fn resolved(&self) -> Option<&Body> {
-        self.body.get().map(|body| &**body)
+        // SAFETY: only `build` stores one.
+        unsafe { self.body.load(Ordering::Acquire).as_ref() }
     }
 
     /// A new function, as it stands in its class or module.
@@ -187,7 +129,8 @@ impl Overload {
         let inner = attribute.optional_attr("__func__")?;
         let is_kin = |function: &&Function| {
             std::ptr::eq(function.first.registry, self.registry)
-                && (function.first.owner_name(), function.first.source.name) == (self.owner_name(), self.source.name)
+                && (function.first.owner_name(), function.first.source.name())
+                    == (self.owner_name(), self.source.name())
         };
         let function = Function::of(inner.as_deref().unwrap_or(attribute)).filter(is_kin);
         function.map(|function| function.add_overload(self)).transpose().map(|joined| joined.is_some())
@@ -196,7 +139,9 @@ impl Overload {
     #[inline]
     pub fn finished(&'static self) -> Result<Kept<Body>, Failure> {
         if self.resolved().is_none() {
-            host::rarely(self.build(true, false)).map_err(Unfit::into_final)?;
+            // Without the GIL, only a failed import leaves a function unbuilt, for any thread to find.
+            host::rarely(host::locked(self.registry.object(), || self.build(true, false)))
+                .map_err(Unfit::into_final)?;
         }
         Ok(self.resolved().expect("it is built"))
     }
@@ -208,7 +153,7 @@ impl Overload {
         let sort = |overload: &Self| overload.source.flags.0 & (TR_CLASS_METHOD | TR_STATIC_METHOD);
         let mistake = if earlier.clone().count() == MAX_OVERLOADS {
             Mistake::new(format!("it has more than {MAX_OVERLOADS} overloads"), "give some another name")
-        } else if earlier.any(|other| sort(other) != sort(self) || other.source.definition.is_none()) {
+        } else if earlier.any(|other| sort(other) != sort(self) || other.source.definition().is_none()) {
             Mistake::new("it is already registered as another sort of method", "give one of them another name")
         } else {
             return Ok(());
@@ -240,11 +185,11 @@ impl Overload {
     #[cold]
     #[inline(never)]
     pub fn trace(&self, raised: Raised) -> Raised {
-        let definition = self.source.definition.filter(|definition| !definition.file.is_empty());
+        let definition = self.source.definition().filter(|definition| !definition.file.is_empty());
         let (Some(definition), Some(Body { traceback_frame, .. })) = (definition, self.resolved()) else {
             return raised;
         };
-        if self.source.name == "__next__" && raised.is(exception!(PyExc_StopIteration)) {
+        if self.source.name() == "__next__" && raised.is(exception!(PyExc_StopIteration)) {
             return raised;
         }
         let caught = traceback_frame.get().is_none().then(Caught::take);
@@ -258,7 +203,7 @@ impl Overload {
     /// It has globals of its own, since the module's would make a cycle that the collector is not told of.
     fn empty_frame(&self, definition: Definition) -> PyResult<Owned> {
         let located = self.registry.locate(definition.file);
-        let [file, name] = [&*located, self.source.name].map(|text| CString::new(text).unwrap_or_default());
+        let [file, name] = [&*located, self.source.name()].map(|text| CString::new(text).unwrap_or_default());
         let code = Owned::new(py!(PyCode_NewEmpty(file.as_ptr(), name.as_ptr(), definition.line as i32)).cast())?;
         let module = host::string(&self.registry.name)?;
         host::lone_frame(&code, &*host::record(&[("__name__", &module)])?)

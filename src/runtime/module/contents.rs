@@ -60,7 +60,7 @@ impl Registry {
         let (flags, name) = (Flags::of(FUNCTION, flags.into())?, Signature::name_in(signature)?);
         let source = Source::new(self, name, signature, Some(definition), flags, doc);
         let overload = Overload::new(self, Owner::Module, Purpose::Plain, source);
-        match self.globals.add_entry(&*identifier(source.name)?, &*overload.attribute()?)? {
+        match self.globals.add_entry(&*identifier(source.name())?, &*overload.attribute()?)? {
             Some(earlier) if !overload.join(&earlier)? => Err(taken().into()),
             _ => Ok(()),
         }

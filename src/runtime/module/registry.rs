@@ -13,7 +13,7 @@ use crate::refuse;
 use crate::runtime::class::Class;
 use crate::runtime::convert::{Converter, Enum};
 use crate::runtime::failure::Failure;
-use crate::runtime::function::Function;
+use crate::runtime::function::{Function, Origin};
 use crate::runtime::interpreter::Interpreter;
 use crate::runtime::keeper::{Contents, Held, Keeper, Kept, Visitor, mark};
 use rustc_hash::FxHashMap;
@@ -53,12 +53,12 @@ pub struct Registry {
     /// See [`Object::count_in_traversal`].
     pub(super) witness: Held,
     held: boxcar::Vec<Held>,
-    /// These four change during setup, when no other thread can reach them, or later under a GIL.
+    /// These four change during setup, when no other thread can reach them, or later under a GIL or its lock.
     pub(super) arena: Arena,
     /// How many more objects it will hold once every function is built.
     promised: Cell<usize>,
     tables: RefCell<Tables>,
-    last_file: Cell<Kept<str>>,
+    last_origin: Cell<Option<Kept<Origin<'static>>>>,
     imported: boxcar::Vec<Keeper<Registry>>,
     pub interpreter: Keeper<Interpreter>,
 }
@@ -88,7 +88,7 @@ impl Registry {
             arena: Arena::default(),
             promised: Cell::new(0),
             tables: RefCell::default(),
-            last_file: Cell::new(""),
+            last_origin: Cell::new(None),
             imported: boxcar::Vec::new(),
             interpreter,
         };
@@ -156,12 +156,17 @@ impl Registry {
         CStr::from_bytes_until_nul(joined).unwrap_or_default()
     }
 
-    /// Copies a file name once for a whole run of functions.
-    pub fn copy_file_name(&'static self, file: &str) -> Kept<str> {
-        if self.last_file.get() != file {
-            self.last_file.set(self.copy(file));
-        }
-        self.last_file.get()
+    /// Copies it once for a whole run of functions.
+    #[inline]
+    pub fn origin(&'static self, origin: Origin) -> Kept<Origin<'static>> {
+        let last = self.last_origin.get();
+        let file = last.map(|last| last.file).filter(|&file| std::ptr::eq(file, origin.file) || file == origin.file);
+        let kept = last.filter(|last| file.is_some() && last.data == origin.data);
+        let kept = kept.unwrap_or_else(|| {
+            self.keep(Origin { file: file.unwrap_or_else(|| self.copy(origin.file)), data: origin.data })
+        });
+        self.last_origin.set(Some(kept));
+        kept
     }
 
     /// Keeps another module's registry for as long as this one.

@@ -49,6 +49,13 @@ impl Walk<'_> {
     }
 
     fn examine(&mut self, object: &Object, depth: usize) {
+        if self
+            .own_layout(object)
+            .and_then(|layout| layout.own)
+            .is_some_and(|class| object.is(class.public) && !class.has_values.get())
+        {
+            return;
+        }
         let is_collected = object.is_collected();
         // Only the class's own registry speaks for an instance, or the reference could be reported twice.
         let is_plain = !is_collected && Layout::on(object.type_ptr()).is_some_and(|it| self.owns(it));
@@ -82,7 +89,7 @@ impl Walk<'_> {
 
     fn leads_back(&self, object: &Object) -> bool {
         let is_own = |it: &Object| {
-            self.is_own_class(it) || Function::of(it).is_some_and(|function| function.belongs_to(self.registry))
+            self.own_layout(it).is_some() || Function::of(it).is_some_and(|function| function.belongs_to(self.registry))
         };
         let mut found = is_own(object);
         if object.is(&self.registry.globals) {
@@ -91,9 +98,10 @@ impl Walk<'_> {
         found
     }
 
-    fn is_own_class(&self, object: &Object) -> bool {
+    /// The layout of one of the registry's classes, or of a subclass.
+    fn own_layout<'a>(&self, object: &'a Object) -> Option<&'a Layout> {
         let layout = object.type_has(ffi::Py_TPFLAGS_TYPE_SUBCLASS).then(|| Layout::serving(object.ptr().cast()));
-        layout.flatten().is_some_and(|layout| self.owns(layout))
+        layout.flatten().filter(|layout| self.owns(layout))
     }
 
     fn owns(&self, layout: &Layout) -> bool {

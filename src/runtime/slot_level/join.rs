@@ -67,7 +67,7 @@ impl Joined {
             );
         }
         let source = Source::new(self.registry(type_name)?, name, signature, Some(definition), flags, doc);
-        self.typed_names.insert(source.name);
+        self.typed_names.insert(source.name());
         self.typed.push(source);
         Ok(())
     }
@@ -89,7 +89,7 @@ impl Joined {
             registry.globals.set(module.attr("__dict__")?);
         }
         for &source in &self.typed {
-            let (overload, name) = (Overload::new(registry, owner, Purpose::Plain, source), identifier(source.name)?);
+            let (overload, name) = (Overload::new(registry, owner, Purpose::Plain, source), identifier(source.name())?);
             if !attributes.entry(&name)?.map_or(Ok(false), |earlier| overload.join(&earlier))? {
                 class.define(&name, &*overload.attribute()?)?;
             }
