@@ -22,17 +22,17 @@ pub fn is_python_class(class: &Object) -> PyResult<bool> {
     Ok(field!(class.tp_dealloc).map_or(0, |dealloc| dealloc as usize) == ClassFunctions::get()?.dealloc)
 }
 
-/// The real `__mro__` of `class`, which must be a type.
+/// The real `__mro__` of `class`. It panics unless that is a type.
 pub fn resolution_order(class: &Object) -> PyResult<Owned> {
-    debug_assert!(TypeObject::cast(class).is_some());
+    assert!(TypeObject::cast(class).is_some());
     // SAFETY: it is a type. Without the GIL, the tuple is replaced only while all threads are stopped.
     unsafe { Object::maybe((*class.ptr().cast::<ffi::PyTypeObject>()).tp_mro) }
         .map_or_else(|| super::tuple([]), |it| Ok(it.to_owned()))
 }
 
-/// The dict behind the `__dict__` of `class`, which must be a heap type.
+/// The dict behind the `__dict__` of `class`. It panics unless that is a heap type.
 pub fn dict_of(class: &Object) -> &Object {
-    debug_assert!(class_has(class, ffi::Py_TPFLAGS_HEAPTYPE));
+    assert!(class_has(class, ffi::Py_TPFLAGS_HEAPTYPE));
     // SAFETY: it is a heap type, which owns its dict.
     unsafe { Object::at((*class.ptr().cast::<ffi::PyTypeObject>()).tp_dict) }
 }
