@@ -35,7 +35,8 @@ static void class_named_bool(TrModule *module) {
 static void exception_named_list(TrModule *module) { TrModule_RegisterException(module, "list", NULL, NULL); }
 
 static void overwritten(TrModule *module) {
-    static char signature[32] = "echo(x: int = 7)", declaration[32] = "int8_t echo(int8_t x)";
+    static char signature[32], declaration[32];
+    strcpy(signature, "echo(x: int = 7)"), strcpy(declaration, "int8_t echo(int8_t x)");
     static TrFunctionDef function;
     char doc[] = "Echoes.", file[] = "echo.c";
     function = *TR_DEF(echo0), function.declaration = declaration, function.file = file;

@@ -40,6 +40,13 @@ TR_FUNCTION(void, finally, TrObject *f, TrObject *cleanup) {
 TR_FUNCTION(TrObject *, apply, TrObject *f, TrObject *x, TrObject *keywords) {
     return TrObject_Call(f, &x, 1, keywords);
 }
+TR_FUNCTION(TrObject *, apply_to_range, TrObject *f, size_t count, TrObject *keywords) {
+    TrObject *items[20], *list = TrObject_NewList();
+    for (size_t i = 0; i < count; i++)
+        TrObject_Append(list, items[i] = TrObject_FromUnsigned(1000 + i));
+    TrObject *both[] = {TrObject_Call(f, items, count, keywords), list};
+    return TrObject_NewTuple(both, 2);
+}
 static void *call_back(void *f) { return TrObject_Release(TrObject_Call(f, NULL, 0, NULL)), NULL; }
 TR_FUNCTION(bool, in_c_thread, TrObject *f) {
     pthread_t thread;
@@ -99,6 +106,8 @@ TR_FUNCTION(int, read_state, TrCall *call) {
     State *state = TR_STATE(call, State);
     return state ? state->value : 0;
 }
+
+TR_FUNCTION(bool, has_state, TrCall *call, const char *name, int bytes) { return TrCall_State(call, name, (size_t)bytes); }
 
 struct tag { int value; };
 struct Shared_2 { int value; };
@@ -268,6 +277,14 @@ def test_callbacks(function):
         forever(0)
 
 
+@pytest.mark.parametrize("keywords", [..., {}, {"key": 1}])
+def test_callbacks_and_lists_of_each_length(function, keywords):
+    f = function("f(f, count, keywords=...)", "apply_to_range")
+    for count in range(20):
+        items, expected = list(range(1000, 1000 + count)), {} if keywords is ... else keywords
+        assert f(lambda *args, **kwargs: (list(args), kwargs), count, keywords) == ((items, expected), items)
+
+
 def test_two_threads_are_in_c_at_once(probe):
     meet, results = probe.function("meet", flags=RELEASE_GIL), []
     thread = threading.Thread(target=lambda: results.append(meet()))
@@ -333,6 +350,14 @@ def test_a_struct_may_be_named_with_its_keyword(probe):
     assert module.read_tagged(module.new_tagged(5)) == (5 + 5 + 5) * 100 + 7 + 7
     with pytest.raises(TypeError, match="'int' object has no tag struct"):
         module.read_tagged(1)
+
+
+def test_the_state_is_given_only_for_its_own_name_and_size(probe):
+    has_state = probe.function("f(name, bytes)", "has_state", after=["tagged"])
+    assert has_state("Shared_2", 4)
+    for name, size in [("Shared_2", 8), ("Shared_", 4), ("Shared_22", 4), ("Shared_3", 4)]:
+        with pytest.raises(SystemError, match=f"has no state {name}$"):
+            has_state(name, size)
 
 
 def test_state_that_was_never_registered(probe):

@@ -159,6 +159,17 @@ def test_generated_classes_behave_as_dataclasses(generated, seed):
                 assert outcome(compare, a, a) == outcome(compare, twin_a, twin_a)
 
 
+def test_text_of_any_length_is_compared_hashed_and_shown_whole(m):
+    for length in [*range(20), 127, 128, 129, *range(240, 260), 600]:
+        text = "".join(["a"] * length)
+        it, others = m.Key(text, 1), [f"{text[:place]}b{text[place + 1 :]}" for place in range(length + 1)]
+        assert it == m.Key("".join(["a"] * length), 1)
+        assert not any(it == m.Key(other, 1) for other in others)
+        # The second time, the string has its own hash at hand.
+        assert hash(it) == hash(it) == hash((text, 1))
+        assert repr(it) == f"Key(name={text!r}, rank=1)"
+
+
 def test_a_subclass_is_not_equal_to_its_base(m):
     assert m.Base(1) != m.Derived(1)
     assert m.Base(1).__eq__(type("Sub", (m.Base,), {})(1)) is NotImplemented
