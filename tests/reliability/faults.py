@@ -105,6 +105,13 @@ def outcome(operation):
         return error
 
 
+def forget_lists_being_shown():
+    """CPython leaves a list in this record if it cannot shrink that, and could then fail to take an instance out."""
+    address = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThreadState_GetDict", ctypes.pythonapi))()
+    shown = ctypes.cast(address, ctypes.py_object).value.get("Py_Repr", [])
+    shown[:] = [each for each in shown if type(each) is not list]
+
+
 # Each of the next three runs an operation with its fault due after `steps`. It returns whether the fault came, and the
 # outcome.
 
@@ -126,6 +133,7 @@ def python_allocation_fails(operation, steps):
         return False, error
     finally:
         remove_mem_hooks()
+        forget_lists_being_shown()
     return True, error
 
 
