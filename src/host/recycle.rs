@@ -58,6 +58,14 @@ impl Spares {
         unsafe { &*(&raw mut (*self.0).as_sequence.was_sq_ass_slice).cast() }
     }
 
+    /// The same list. Where it is of this object's type, the processor can go on from there, and need not wait for
+    /// whatever `self` is loaded through.
+    #[inline(always)]
+    pub fn reached_from(self, object: &Object) -> Self {
+        let own = object.type_ptr().cast();
+        if own == self.0 { Self(own) } else { super::rarely(std::hint::black_box(self)) }
+    }
+
     /// Starts keeping instances of this size.
     pub fn open(self, size: usize) {
         self.room().set(if size <= Self::LARGEST && may_recycle() { Self::MOST } else { 0 });

@@ -125,6 +125,16 @@ impl TypeObject {
         field.store(entry.map_or(0, |entry| entry as usize), Ordering::Relaxed);
     }
 
+    /// A word of a heap type that CPython zeroes, and neither uses nor hands on to a subclass.
+    ///
+    /// # Safety
+    /// It is a heap type.
+    #[inline(always)]
+    pub unsafe fn note(&self) -> *mut *const () {
+        // SAFETY: the caller's promise.
+        unsafe { (&raw mut (*self.raw().cast::<ffi::PyHeapTypeObject>()).as_number.nb_reserved).cast() }
+    }
+
     /// Changes a slot that is not empty.
     ///
     /// # Safety

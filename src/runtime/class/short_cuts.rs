@@ -73,9 +73,14 @@ impl Outcome for Value {
 /// A slot can be inherited by a class that has no entry for it.
 #[inline(always)]
 fn function_of(object: &Object, entry: usize) -> Option<&Function> {
-    let function = Layout::on(object.type_ptr())?.specials.get()?.get(entry)?.as_ref()?;
-    // SAFETY: the table has only functions.
-    Some(unsafe { Function::at(function.ptr()) })
+    // SAFETY: only a heap type can have a heap type's slot. Its note is NULL or its table, which has only functions.
+    unsafe {
+        let table = match (*TypeObject::of(object).note()).cast::<Table>().as_ref() {
+            Some(table) => table,
+            None => host::rarely(Layout::on(object.type_ptr())?.specials.get()?),
+        };
+        Some(Function::at(table.get(entry)?.as_ref()?.ptr()))
+    }
 }
 
 /// Calls a special method of the first argument, or else does what `otherwise` says.

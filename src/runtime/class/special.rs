@@ -51,7 +51,12 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
             unsafe { native.replace_function(place, function.addr()) };
         }
     }
-    layout.specials.get_or_init(|| table);
+    let table = &raw const **layout.specials.get_or_init(|| table);
+    // A foreign base may be from another copy of the library, whose slots would take the note for their own.
+    if layout.frame.foreign.is_none() {
+        // SAFETY: it is a heap type that is not published yet, and holds the layout.
+        unsafe { *native.note() = table.cast() };
+    }
     Ok(())
 }
 

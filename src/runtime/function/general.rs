@@ -214,6 +214,7 @@ unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *m
     let mut result = unsafe {
         body.results.produce::<ANY_RESULT, Owned>(
             body,
+            None,
             #[inline(always)]
             |result| {
                 call.run(values, result);

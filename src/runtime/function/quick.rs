@@ -118,7 +118,7 @@ pub(super) unsafe fn of_receiver<T: Outcome>(body: Kept<Body>, receiver: &Object
         body.parameters.fill_straight::<1, { Quick::POINTER }>([receiver], &mut values)?;
         let values = values.as_ptr().cast();
         Some(match body.care.need {
-            Need::Nothing => plainly::<ANY_RESULT, T>(body, values),
+            Need::Nothing => plainly::<ANY_RESULT, T>(body, values, None),
             _ => pinning::<1, ANY_RESULT, T>(body, values),
         })
     }
@@ -130,6 +130,7 @@ pub(super) unsafe fn of_receiver<T: Outcome>(body: Kept<Body>, receiver: &Object
 unsafe fn finish<const N: usize, const RESULT: usize, const PINS: bool>(
     body: Kept<Body>,
     values: &[MaybeUninit<TrValue>; N],
+    operand: Option<&Object>,
 ) -> *mut ffi::PyObject {
     let values = values.as_ptr().cast();
     // SAFETY: the caller's promise.
@@ -139,7 +140,7 @@ unsafe fn finish<const N: usize, const RESULT: usize, const PINS: bool>(
         } else if const { PINS } {
             pinning::<N, RESULT, Owned>(body, values)
         } else {
-            plainly::<RESULT, Owned>(body, values)
+            plainly::<RESULT, Owned>(body, values, operand)
         }
     };
     result.map_or(null_mut(), Owned::into_ptr)
@@ -161,7 +162,7 @@ unsafe extern "C" fn straight<const N: usize, const SHAPES: u32, const RESULT: u
         }
         let mut values = [MaybeUninit::uninit(); N];
         match body.parameters.fill_straight::<N, SHAPES>(arguments.array(), &mut values) {
-            Some(()) => finish::<N, RESULT, PINS>(body, &values),
+            Some(()) => finish::<N, RESULT, PINS>(body, &values, None),
             None => rarely(widest(function, start, N, null_mut(), body)),
         }
     }
@@ -181,7 +182,7 @@ unsafe extern "C" fn of_slot<const N: usize, const SHAPES: u32, const RESULT: us
         if second.is_some() != (N == 2) || body.parameters.fill_straight::<N, SHAPES>(objects, &mut values).is_none() {
             return rarely(by_vectorcall(first, second, function));
         }
-        finish::<N, RESULT, PINS>(body, &values)
+        finish::<N, RESULT, PINS>(body, &values, Some(first))
     }
 }
 
@@ -225,7 +226,7 @@ unsafe fn leading<const N: usize, const SHAPES: u32>(
     // SAFETY: the caller's promise.
     unsafe {
         match body.parameters.fill_leading::<N, SHAPES>(arguments, &mut values) {
-            Some(()) => finish::<N, ANYHOW, false>(body, &values),
+            Some(()) => finish::<N, ANYHOW, false>(body, &values, None),
             None => rarely(widest(function, arguments.start(), arguments.positional(), null_mut(), body)),
         }
     }
@@ -244,7 +245,7 @@ unsafe extern "C" fn named<const N: usize, const SHAPES: u32>(
     // SAFETY: a vectorcall of a function with this quick body, whose parameters are of this number and shape.
     unsafe {
         match body.parameters.fill_named::<N, SHAPES>(Arguments::new(start, count, names), &mut values) {
-            Some(()) => finish::<N, ANYHOW, false>(body, &values),
+            Some(()) => finish::<N, ANYHOW, false>(body, &values, None),
             None => rarely(widest(function, start, count, names, body)),
         }
     }
@@ -263,7 +264,7 @@ unsafe extern "C" fn widest(
     // SAFETY: a vectorcall of a function with this quick body.
     guard(|| unsafe {
         Ok(match body.parameters.fill_widely(Arguments::new(start, count, names), &mut values) {
-            Some(()) => finish::<_, ANYHOW, false>(body, &values),
+            Some(()) => finish::<_, ANYHOW, false>(body, &values, None),
             None => general::entry(function, start, count, names),
         })
     })

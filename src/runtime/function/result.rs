@@ -1,7 +1,7 @@
 //! What a function gives back: its C result, and the outputs that it fills through pointers.
 
 use super::{Body, Overload, Purpose};
-use crate::host::{self, Block, Indicator, Numbers, Owned, PyResult, Raised, Spares, catching, py};
+use crate::host::{self, Block, Indicator, Numbers, Object, Owned, PyResult, Raised, Spares, catching, py};
 use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
 use crate::model::flags::TR_RESULT_OWNED;
 use crate::model::form::{Form, Framing, Shape};
@@ -160,6 +160,7 @@ impl Results {
     }
 
     /// Gives `run` room for the C result, and converts that. `run` may give an object to return in its place.
+    /// The result is likely to be of the type of `operand`.
     ///
     /// # Safety
     /// `run` writes the result, and `SHAPE` is [`Self::shape`] or any.
@@ -167,6 +168,7 @@ impl Results {
     pub(super) unsafe fn produce<const SHAPE: usize, T: Outcome>(
         &self,
         body: &Body,
+        operand: Option<&Object>,
         mut run: impl FnMut(*mut u8) -> Option<Owned>,
     ) -> PyResult<T> {
         let common = Common::SHAPES.get(SHAPE).copied().unwrap_or(self.common);
@@ -182,7 +184,7 @@ impl Results {
                     return self.produce_other(body.overload, &mut { run }).map(T::of_object);
                 }
                 let (spares, offset) = self.plain.unwrap_unchecked();
-                let made = spares.allocate()?;
+                let made = operand.map_or(spares, |operand| spares.reached_from(operand)).allocate()?;
                 let instead = run(made.ptr().cast::<u8>().add(offset));
                 if let Err(raised) = self.indicator.check() {
                     return Err(fail(body, raised, made));
@@ -305,7 +307,7 @@ impl Results {
     }
 
     /// Checks an object that is to be returned in place of all of these.
-    pub(super) fn check_instead(&self, overload: &Overload, object: &host::Object) -> PyResult<()> {
+    pub(super) fn check_instead(&self, overload: &Overload, object: &Object) -> PyResult<()> {
         let fits =
             || if let [only] = self.parts()[..] { only.could_give(object) } else { Ok(object.as_tuple().is_some()) };
         if object.is(host::not_implemented()) || fits()? {

@@ -82,12 +82,17 @@ impl Care {
 /// # Safety
 /// The body is quick, `values` are its arguments, and `RESULT` is its result's shape or any.
 #[inline(always)]
-pub(super) unsafe fn plainly<const RESULT: usize, T: Outcome>(body: &Body, values: *const TrValue) -> PyResult<T> {
+pub(super) unsafe fn plainly<const RESULT: usize, T: Outcome>(
+    body: &Body,
+    values: *const TrValue,
+    operand: Option<&Object>,
+) -> PyResult<T> {
     // SAFETY: the caller's promise.
     unsafe {
         let Action::Thunk(thunk) = body.action else { std::hint::unreachable_unchecked() };
         body.results.produce::<RESULT, T>(
             body,
+            operand,
             #[inline(always)]
             move |result| {
                 parking(|| thunk(std::ptr::null_mut(), values, result.cast()));
@@ -117,7 +122,7 @@ pub(super) unsafe fn pinning<const N: usize, const RESULT: usize, T: Outcome>(
         }
         first.inspect(Claim::pin);
         second.inspect(Claim::pin);
-        let result = plainly::<RESULT, T>(body, values);
+        let result = plainly::<RESULT, T>(body, values, None);
         first.inspect(Claim::unpin);
         second.inspect(Claim::unpin);
         if (RESULT == NO_RESULT || RESULT == ANY_RESULT) && body.care.returns_receiver {
@@ -142,7 +147,7 @@ unsafe fn constructing(body: Kept<Body>, values: *const TrValue) -> PyResult<Own
         }
         claim.pin();
         let result = catching(|| {
-            let result = part.begin_construction().map(|()| plainly::<NO_RESULT, Owned>(body, values))?;
+            let result = part.begin_construction().map(|()| plainly::<NO_RESULT, Owned>(body, values, None))?;
             part.end_construction(result.is_ok());
             result
         });
@@ -170,7 +175,7 @@ pub(super) unsafe fn anyhow(body: Kept<Body>, values: *const TrValue) -> PyResul
     // SAFETY: the caller's promise.
     unsafe {
         if body.care.need == Need::Nothing {
-            return plainly::<ANY_RESULT, Owned>(body, values);
+            return plainly::<ANY_RESULT, Owned>(body, values, None);
         }
         std::hint::cold_path();
         match body.care.need {
