@@ -191,7 +191,8 @@ impl Results {
                 }
                 return Ok(T::of_object(instead.unwrap_or(made)));
             }
-            let mut room = MaybeUninit::<u64>::uninit();
+            // The optimiser may test it before it knows that the function is void, which valgrind would report.
+            let mut room = if SHAPE >= ANY_RESULT { MaybeUninit::new(0_u64) } else { MaybeUninit::uninit() };
             let at = room.as_mut_ptr().cast::<u8>();
             let instead = run(at);
             if let Err(raised) = self.indicator.check() {
