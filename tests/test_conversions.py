@@ -65,6 +65,11 @@ TR_FUNCTION(size_t, sizes, const char *text, size_t nbytes, const void *data, in
 TR_FUNCTION(void, wipe, double *out, size_t nbytes) { memset(out, 0, nbytes); }
 TR_FUNCTION(void, clear, double *out, size_t byte_count) { memset(out, 0, byte_count); }
 TR_FUNCTION(size_t, sort, void *base, size_t nmemb, size_t size) { return nmemb * size + !base; }
+TR_FUNCTION(size_t, write_items, const void *ptr, size_t size, size_t nmemb) { return size * nmemb + !ptr; }
+TR_FUNCTION(size_t, write_text, const char *ptr, size_t size, size_t nitems) { return size * nitems + !ptr; }
+TR_FUNCTION(size_t, shuffle, uint8_t *base, size_t n, size_t elem_size) { return n * elem_size + !base; }
+TR_FUNCTION(size_t, read_some, void *buffer, size_t size, size_t count) { return size * count + !buffer; }
+TR_FUNCTION(size_t, sort_some, void *base, size_t num, size_t size) { return num * size + !base; }
 TR_FUNCTION(size_t, blocks, const uint8_t *data, size_t block_size) { return block_size + !data; }
 TR_FUNCTION(size_t, words, const double *data, size_t byte_count) { return byte_count + !data; }
 TR_FUNCTION(size_t, lengths, const uint8_t *key, size_t keyLen, const float *items, int n_items) {
@@ -291,6 +296,18 @@ def test_after_text_a_signature_says_what_a_count_is(probe):
 def test_python_never_chooses_how_far_c_reads_or_writes(probe, signature, name):
     with pytest.raises(TypeError, match="double \\*"):
         probe.function(signature, name)
+
+
+def test_nor_a_number_that_multiplies_a_length(probe):
+    for name, factor in [("write_items", "nmemb"), ("write_text", "nitems"), ("shuffle", "elem_size")]:
+        for signature in ("f", f"f(data, {factor})", "f(data, times)"):
+            with pytest.raises(TypeError, match=f"`size_t {factor}` multiplies the length"):
+                probe.function(signature, name)
+    for name, factor in [("read_some", "count"), ("sort_some", "size")]:
+        for signature in ("f", "f(data, times)"):
+            with pytest.raises(TypeError, match=f"`size_t {factor}` may or may not multiply the length"):
+                probe.function(signature, name)
+        assert probe.function(f"f(data, {factor})", name)(bytearray(3), 5) == 15
 
 
 def test_terminated_bytes(probe):

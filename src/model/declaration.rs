@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 /// Names of a length that say what it counts, in lower case and without underscores.
 const BYTE_COUNTS: &[&str] = &["nbytes", "numbytes", "bytecount"];
 const ITEM_COUNTS: &[&str] = &["nmemb", "nitems", "numitems", "itemcount"];
+const ITEM_SIZES: &[&str] = &["itemsize", "elemsize", "elementsize"];
 
 /// A parameter, a result or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,6 +141,12 @@ impl<'a> Declared<'a> {
     /// Whether it says how far `pointer` reaches, even in a unit that a length cannot have.
     pub fn measures(&self, pointer: &Self) -> bool {
         self.is_length_of(pointer) || [BYTE_COUNTS, ITEM_COUNTS].iter().any(|it| self.is_integer_named(pointer, it))
+    }
+
+    /// Whether it multiplies the length of raw bytes that it follows, as in `fwrite`.
+    pub fn is_factor_after(&self, pointer: &Self) -> bool {
+        pointer.kind.scalar().is_none_or(|scalar| scalar.size() == 1)
+            && [ITEM_COUNTS, ITEM_SIZES].iter().any(|it| self.is_integer_named(pointer, it))
     }
 
     /// Whether nothing tells if it is the length of `text` or a number in its own right, as in `repeat(text, n)`.

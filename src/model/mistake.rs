@@ -1,4 +1,4 @@
-//! An author's mistake in registration, and the deferral that lets only Ready be checked.
+//! An author's mistake in registration.
 
 /// What is wrong and how to mend it. Whoever knows the type and the item adds them with [`Mistake::within`].
 ///

@@ -173,7 +173,30 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             );
         }
         let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == next.name));
-        Ok(next.kind.scalar().filter(|_| !is_listed && next.is_length_of(c)))
+        let length = next.kind.scalar().filter(|_| !is_listed && next.is_length_of(c));
+        if let (Some(_), Some(third)) = (length, self.declaration.parameters.get(place + 2)) {
+            self.check_after_length(c, third)?;
+        }
+        Ok(length)
+    }
+
+    /// Python must not choose a number by which C multiplies a length.
+    fn check_after_length(&self, pointer: &Declared, c: &Declared) -> Result<(), Mistake> {
+        let (pointer_text, text) = (pointer.text, c.text);
+        if c.is_factor_after(pointer) {
+            refuse!(
+                "`{text}` multiplies the length of `{pointer_text}`",
+                "wrap the function in one that takes a single length in bytes"
+            );
+        }
+        let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == c.name));
+        if pointer.kind.base == Base::Void && c.is_length_of(pointer) && !is_listed {
+            refuse!(
+                "`{text}` may or may not multiply the length of `{pointer_text}`",
+                "wrap the function if it does, and otherwise list it by its C name in a written signature"
+            );
+        }
+        Ok(())
     }
 
     fn receive(&self, c: &Declared, mut input: Input<'a, H>) -> Result<Input<'a, H>, Unfit> {
