@@ -126,13 +126,11 @@ impl TypeObject {
     }
 
     /// A word of a heap type that CPython zeroes, and neither uses nor hands on to a subclass.
-    ///
-    /// # Safety
-    /// It is a heap type.
     #[inline(always)]
-    pub unsafe fn note(&self) -> *mut *const () {
-        // SAFETY: the caller's promise.
-        unsafe { (&raw mut (*self.raw().cast::<ffi::PyHeapTypeObject>()).as_number.nb_reserved).cast() }
+    pub fn note(&self) -> Option<*mut *const ()> {
+        // SAFETY: the flag says that it is a heap type.
+        let word = || unsafe { &raw mut (*self.raw().cast::<ffi::PyHeapTypeObject>()).as_number.nb_reserved };
+        self.has(ffi::Py_TPFLAGS_HEAPTYPE as _).then(|| word().cast())
     }
 
     /// Changes a slot that is not empty.

@@ -171,7 +171,7 @@ impl Contents for Layout {
         self.specials
             .get()
             .into_iter()
-            .flat_map(|table| table.iter().flatten())
+            .flat_map(|table| table.functions.iter().flatten())
             .for_each(|function| visitor.visit(function));
     }
 }

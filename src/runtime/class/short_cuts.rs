@@ -8,11 +8,26 @@ use crate::model::slots::{SLOTS, Slot, ids::*};
 use crate::runtime::function::{Arguments, Function, Outcome};
 use std::ffi::c_int;
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicU8;
 
-/// The typed function for each special method of each slot, in the order of [`SLOTS`].
-pub type Table = [Option<Owned>; ENTRIES];
+/// What a type's [note](TypeObject::note) points to.
+#[repr(C)]
+pub(super) struct Table {
+    /// Tells it from the table of another copy of the library.
+    mark: *const u8,
+    /// The typed function for each special method of each slot, in the order of [`SLOTS`].
+    pub functions: [Option<Owned>; ENTRIES],
+}
 
-pub(super) const ENTRIES: usize = entry(SLOTS[SLOTS.len() - 1].id + 1);
+static MARK: AtomicU8 = AtomicU8::new(0);
+
+impl Default for Table {
+    fn default() -> Self {
+        Self { mark: MARK.as_ptr(), functions: [const { None }; ENTRIES] }
+    }
+}
+
+const ENTRIES: usize = entry(SLOTS[SLOTS.len() - 1].id + 1);
 
 /// Where a slot's special methods start in a [`Table`].
 pub(super) const fn entry(id: u32) -> usize {
@@ -73,13 +88,11 @@ impl Outcome for Value {
 /// A slot can be inherited by a class that has no entry for it.
 #[inline(always)]
 fn function_of(object: &Object, entry: usize) -> Option<&Function> {
-    // SAFETY: only a heap type can have a heap type's slot. Its note is NULL or its table, which has only functions.
+    // SAFETY: a note is NULL or begins with a mark. With ours, it is its type's table, which has only functions.
     unsafe {
-        let table = match (*TypeObject::of(object).note()).cast::<Table>().as_ref() {
-            Some(table) => table,
-            None => host::rarely(Layout::on(object.type_ptr())?.specials.get()?),
-        };
-        Some(Function::at(table.get(entry)?.as_ref()?.ptr()))
+        let note = Some(*TypeObject::of(object).note()?).filter(|note| !note.is_null())?;
+        let table = (*note.cast::<*const u8>() == MARK.as_ptr()).then(|| &*note.cast::<Table>())?;
+        Some(Function::at(table.functions.get(entry)?.as_ref()?.ptr()))
     }
 }
 

@@ -4,7 +4,7 @@
 //! them Python's semantics. Since the class cannot change, the commonest then get [short cuts](short_cuts).
 
 use super::ancestry::as_type;
-use super::short_cuts::{self, SHORT_CUTS, ShortCut};
+use super::short_cuts::{self, SHORT_CUTS, ShortCut, Table};
 use super::{Class, Layout};
 use crate::host::{self, Owned, PyResult, type_object::TypeObject};
 use crate::model::slots::{Prototype, Slot, ids::PY_TP_RICHCOMPARE};
@@ -38,7 +38,7 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
     if !class.lineage().any(|class| class.defines.slot) {
         return Ok(());
     }
-    let (native, mut table) = (as_type(class.native), Box::new([const { None }; short_cuts::ENTRIES]));
+    let (native, mut table) = (as_type(class.native), Box::<Table>::default());
     for &ShortCut { slot, place, function } in &SHORT_CUTS {
         if native.function(place) == TypeObject::object().function(place) {
             continue;
@@ -46,17 +46,14 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
         let Some(functions) = typed_functions(native, slot)? else { continue };
         // Beside a reflected method, only the generic slot can tell whether a Python subclass overrides it.
         if !(is_arithmetic(slot) && matches!(functions[..], [_, Some(_)])) {
-            table[short_cuts::entry(slot.id)..].iter_mut().zip(functions).for_each(|(entry, it)| *entry = it);
+            table.functions[short_cuts::entry(slot.id)..].iter_mut().zip(functions).for_each(|(entry, it)| *entry = it);
             // SAFETY: the table has the right prototype, and the class is not published yet.
             unsafe { native.replace_function(place, function.addr()) };
         }
     }
     let table = &raw const **layout.specials.get_or_init(|| table);
-    // A foreign base may be from another copy of the library, whose slots would take the note for their own.
-    if layout.frame.foreign.is_none() {
-        // SAFETY: it is a heap type that is not published yet, and holds the layout.
-        unsafe { *native.note() = table.cast() };
-    }
+    // SAFETY: the type is not published yet, and holds the layout.
+    native.note().inspect(|&note| unsafe { *note = table.cast() });
     Ok(())
 }
 
