@@ -65,6 +65,34 @@ def test_two_static_extensions_work_side_by_side_and_export_only_their_init(buil
 
 
 @elf
+@pytest.mark.once
+def test_an_operator_tells_its_own_types_from_those_of_another_copy_of_the_library(build, python):
+    source = """
+        #include <typereg.h>
+        typedef struct { int64_t unused; } Term;
+        TR_FUNCTION(int64_t, add, const Term *self, const Term *other) { return 7; }
+        static int setup(TrModule *module) {
+            TrType *type = TrType_Setup(module, "Term", TR_STRUCT(Term));
+            TrType_RegisterMethod(type, "__add__", TR_DEF(add), 0, NULL);
+            return TrType_Ready(&type);
+        }
+        TR_MODULE(terms, setup, 0)
+    """
+    build.compile("terms", source, link="static")
+    build.compile("geometry", EXAMPLES / "geometry.c", link="static")
+    code = """if True:
+        import geometry, terms
+        term, vec = terms.Term(), geometry.Vec(1, 2)
+        for left, right in (term, term), (term, vec), (vec, term), (1, term):
+            try:
+                print(left + right)
+            except TypeError as error:
+                print(str(error).partition(":")[0])
+    """
+    assert python("-c", code).stdout.splitlines() == ["7", *3 * ["unsupported operand type(s) for +"]]
+
+
+@elf
 def test_a_portable_extension_holds_only_the_stubs_that_it_calls(build, run):
     binary = build.compile("tally", TALLY)
     assert exported(run, binary) == {"PyInit_tally"}

@@ -38,9 +38,12 @@ def calls(session: Session) -> None:
 
 
 def records(session: Session) -> None:
-    if grid := session.time("records", "records", ["typereg", "cython", "nanobind", "msgspec"], rows.RECORDS):
+    if grid := session.time("records", "records", ["typereg", "cython", "nanobind", "msgspec", "floor"], rows.RECORDS):
         goals = {"cython": 2.0, "nanobind": 2.0, "msgspec": 1.0}
         session.report.targets([_faster(grid, *goal) for goal in goals.items()])
+        if {"nanobind", "floor"} <= set(next(iter(grid.values()))):
+            bound = geometric_mean(cells["nanobind"] / cells["floor"] for cells in grid.values())
+            session.report.note(f"The floor, which does nothing, is {bound:.2f} times faster than nanobind.")
 
 
 def _against_both(session: Session, surface: str, chosen: list[rows.Row]) -> None:

@@ -61,11 +61,20 @@ impl Attached {
 /// Runs `work` attached, whatever state the thread is in. The caller gets back any locks that `work` let go.
 #[inline(always)]
 pub fn attached<R>(work: impl FnOnce(Attached) -> R) -> R {
+    #[cold]
+    #[inline(never)]
+    fn attaching<R>(work: impl FnOnce(Attached) -> R) -> R {
+        let _attachment = Attachment::new();
+        relocking(state(), work)
+    }
+    #[inline(always)]
+    fn relocking<R>(state: *mut ffi::PyThreadState, work: impl FnOnce(Attached) -> R) -> R {
+        let result = work(Attached(state));
+        super::relock();
+        result
+    }
     let own = own_state();
-    let attachment = own.is_null().then(Attachment::new);
-    let result = work(Attached(if attachment.is_some() { state() } else { own }));
-    super::relock();
-    result
+    if own.is_null() { attaching(work) } else { relocking(own, work) }
 }
 
 enum Attachment {

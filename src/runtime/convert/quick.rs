@@ -18,7 +18,6 @@ enum Sort {
     /// An object, or a struct at a fixed offset in one.
     Pointer,
     TerminatedText,
-    Anything,
     Bool,
     Text,
     /// A struct that has to be looked for, as a mixin's has.
@@ -74,7 +73,7 @@ impl Quick {
                     ..taking(Sort::Mixed, class.public)
                 },
             },
-            (Form::Object, []) => taking(Sort::Anything, builtin!(PyBaseObject_Type)),
+            (Form::Object, []) => taking(Sort::Pointer, builtin!(PyBaseObject_Type)),
             (Form::Object, [Accept::Type(class), ..]) => taking(Sort::Pointer, class),
             _ => Self::NONE,
         }
@@ -108,26 +107,22 @@ impl Quick {
         is_nearest && !param.quick.class.is_null() && !conversion.shape.nullable && conversion.accepts.len() <= 1
     }
 
-    /// For a parameter that takes an object.
-    #[inline(always)]
-    pub fn admits_object(&self, object: &Object) -> bool {
-        self.sort == Sort::Anything || self.is_base_of(object)
-    }
-
     #[inline(always)]
     fn greatest(&self) -> u64 {
         if self.is_natural { u64::MAX } else { self.span.wrapping_add_signed(self.start) }
     }
 
-    /// Looks one level up and no further, since a loop would slow the exact match down.
+    /// For a parameter that takes an object. It looks one level up and no further, since a loop would slow the exact
+    /// match down.
     #[inline(always)]
-    fn is_base_of(&self, object: &Object) -> bool {
+    pub fn admits_object(&self, object: &Object) -> bool {
         if self.is_exactly(object) {
             return true;
         }
         cold_path();
         // SAFETY: the type is alive.
-        !self.class.is_null() && unsafe { (*object.type_ptr()).tp_base } == self.class
+        let is_base = || !self.class.is_null() && unsafe { (*object.type_ptr()).tp_base } == self.class;
+        self.class == builtin!(PyBaseObject_Type).ptr().cast() || is_base()
     }
 
     /// `shape` is this one's own, or [`Self::ANY`].
@@ -151,16 +146,13 @@ impl Quick {
                 return object.terminated_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
             }
             let data = object.ptr().wrapping_byte_offset(self.start as isize);
-            return self.is_base_of(object) && put(value, TrValue::within(object, data));
+            return self.admits_object(object) && put(value, TrValue::within(object, data));
         }
-        if sort as u8 <= Sort::Bool as u8 {
-            if sort == Sort::Anything {
-                return put(value, TrValue::within(object, object));
+        if sort as u8 <= Sort::Text as u8 {
+            if sort == Sort::Text {
+                return object.cached_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
             }
             return object.as_bool().is_some_and(|truth| word(truth.into()));
-        }
-        if sort == Sort::Text {
-            return object.cached_text().is_some_and(|text| put(value, TrValue::of_slice(text)));
         }
         match sort {
             Sort::Mixed => {
