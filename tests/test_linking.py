@@ -69,8 +69,8 @@ def test_two_static_extensions_work_side_by_side_and_export_only_their_init(buil
 def test_an_operator_tells_its_own_types_from_those_of_another_copy_of_the_library(build, python):
     source = """
         #include <typereg.h>
-        typedef struct { int64_t unused; } Term;
-        TR_FUNCTION(int64_t, add, const Term *self, const Term *other) { return 7; }
+        typedef struct { int64_t n; } Term;
+        TR_FUNCTION(int64_t, add, const Term *self, const Term *other) { return 7 + self->n + other->n; }
         static int setup(TrModule *module) {
             TrType *type = TrType_Setup(module, "Term", TR_STRUCT(Term));
             TrType_RegisterMethod(type, "__add__", TR_DEF(add), 0, NULL);

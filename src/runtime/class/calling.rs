@@ -1,12 +1,9 @@
 //! Calling a class with no argument tuple, and for a simple class writing the instance in one go.
 
-use super::ancestry::as_type;
-use super::construct::overrides_no_new;
 use super::part::{Phase, State};
 use super::{Class, Layout, new_instance};
-use crate::host::slots::Place;
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, Spares, exit::shield, ffi, guard, py, raise, rarely};
+use crate::host::{self, Object, Owned, PyResult, Spares, ffi, guard, py, raise, rarely};
 use crate::model::form::Form;
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -180,6 +177,26 @@ impl Construction {
         }
     }
 
+    /// Whether the class's `__init__` is the one that this stands for.
+    #[inline(always)]
+    pub(super) fn is_init_of(&self, class: &TypeObject) -> bool {
+        host::finds(class, &self.init_name, self.init)
+    }
+
+    /// # Safety
+    /// The class is a subclass of the type that this belongs to, with the same `__new__` and `__init__`.
+    #[inline(always)]
+    pub(super) unsafe fn make_of_subclass(&self, class: &Object, arguments: Arguments) -> PyResult<Owned> {
+        let mut values = [MaybeUninit::uninit(); MAX_UNROLLED];
+        if !self.is_simple || self.parameters.fill_widely(arguments, &mut values).is_none() {
+            return self.new_and_init(class, arguments);
+        }
+        let made = Owned::new(py!(PyType_GenericAlloc(class.ptr().cast(), 0)))?;
+        // SAFETY: the caller's promise. A new instance is zeroed, and shows the collector nothing that it cannot take.
+        unsafe { self.fill_new::<ANY_SHAPES>(made.ptr(), &values[..self.parameters.list.len()]) };
+        Ok(made)
+    }
+
     #[inline(always)]
     fn new_and_init(&self, class: &Object, arguments: Arguments) -> PyResult<Owned> {
         let init = Function::of(self.init).ok_or_else(|| raise!(PyExc_RuntimeError, "the class's module is gone"))?;
@@ -290,57 +307,4 @@ unsafe extern "C" fn initialize(
     // SAFETY: a vectorcall of a function.
     let generally = || unsafe { general_entry(function, start, count, names) };
     guard(|| Ok(quickly().map_or_else(generally, |()| host::none().to_owned().into_ptr())))
-}
-
-/// The construction of a Python subclass's base, if the subclass makes and initialises its instances as that does.
-#[inline(always)]
-fn inherited(class: &TypeObject) -> Option<&Construction> {
-    let construction = Layout::serving(class.raw())?.construction.get()?;
-    // A call site that the interpreter has adapted to a builtin class uses the entry without asking the metaclass.
-    let (call, metaclass) = (const { Place::named("tp_call").unwrap() }, TypeObject::of(class));
-    let is_unchanged = overrides_no_new(class.raw())
-        && !class.has(ffi::Py_TPFLAGS_IS_ABSTRACT as _)
-        && metaclass.function(call) == TypeObject::of(TypeObject::object()).function(call);
-    (is_unchanged && host::finds(class, &construction.init_name, construction.init)).then_some(construction)
-}
-
-/// Gives an entry to a Python subclass that is making an instance, since CPython lets it inherit none.
-pub(super) fn adopt_subclass(class: &TypeObject) {
-    if !class.has(ffi::Py_TPFLAGS_IMMUTABLETYPE as _) && inherited(class).is_some() {
-        class.set_vectorcall(Some(call_subclass));
-    }
-}
-
-/// Does what CPython does for a class with no entry. The entry stays, since another thread may be about to use it.
-#[cold]
-fn call_by_metaclass(class: &Object, arguments: Arguments) -> PyResult<Owned> {
-    let positional = host::tuple_of(&arguments.all()[..arguments.positional()])?;
-    let keywords = (!arguments.names().is_empty()).then(host::dict).transpose()?;
-    keywords.iter().try_for_each(|dict| arguments.keywords().try_for_each(|(name, it)| dict.set_item(name, it)))?;
-    let (metaclass, keywords) = (TypeObject::of(class), keywords.as_deref().map_or(null_mut(), Object::ptr));
-    let call = field!(metaclass.tp_call).expect("a metaclass inherits a way to call");
-    // SAFETY: the slot of the class's own type, with a tuple, and a dict or NULL.
-    host::deeper(|| Owned::new(shield(|| unsafe { call(class.ptr(), positional.ptr(), keywords) })))
-}
-
-unsafe extern "C" fn call_subclass(
-    class: *mut ffi::PyObject,
-    start: *const *mut ffi::PyObject,
-    count: usize,
-    names: *mut ffi::PyObject,
-) -> *mut ffi::PyObject {
-    // SAFETY: a vectorcall of a type. A new instance is zeroed, and shows the collector nothing that it cannot take.
-    guard(|| unsafe {
-        let (subclass, arguments) = (as_type(Object::at(class)), Arguments::new(start, count, names));
-        let Some(construction) = inherited(subclass) else {
-            return call_by_metaclass(subclass, arguments).map(Owned::into_ptr);
-        };
-        let (parameters, mut values) = (&construction.parameters, [MaybeUninit::uninit(); MAX_UNROLLED]);
-        if !construction.is_simple || parameters.fill_widely(arguments, &mut values).is_none() {
-            return construction.new_and_init(subclass, arguments).map(Owned::into_ptr);
-        }
-        let made = Owned::new(py!(PyType_GenericAlloc(class.cast(), 0)))?.into_ptr();
-        construction.fill_new::<ANY_SHAPES>(made, &values[..parameters.list.len()]);
-        Ok(made)
-    })
 }

@@ -2,7 +2,7 @@
 
 use super::ancestry::as_type;
 use super::part::Phase;
-use super::{Class, Instance, Layout, calling, mixin};
+use super::{Class, Instance, Layout, mixin, subclass_calls};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, Spares, exit::shield, ffi, guard, py, raise};
 use std::ptr::null_mut;
@@ -108,7 +108,7 @@ pub(super) unsafe extern "C" fn new(
             Instance::of(&made).into_iter().flat_map(Instance::parts).for_each(|part| part.set_phase(Phase::Blank));
             return Err(raise!(PyExc_TypeError, "cannot create '{}' instances", name()));
         }
-        calling::adopt_subclass(as_type(Object::at(class.cast())));
+        subclass_calls::adopt(as_type(Object::at(class.cast())));
         Ok(made.into_ptr())
     })
 }

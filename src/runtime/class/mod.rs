@@ -22,6 +22,7 @@ mod namespace;
 mod part;
 mod short_cuts;
 mod special;
+mod subclass_calls;
 mod teardown;
 
 pub use ancestry::as_type;

@@ -1,8 +1,10 @@
 //! The one function type: a vectorcall object that binds like a Python function.
 
+mod arguments;
 mod binding;
 mod body;
 mod call;
+mod fill;
 mod forward;
 mod general;
 mod introspect;
@@ -13,8 +15,9 @@ mod result;
 mod run;
 mod source;
 
-pub(crate) use binding::MAX_UNROLLED;
-pub use binding::{Arguments, Parameters};
+pub use arguments::Arguments;
+pub(crate) use arguments::MAX_UNROLLED;
+pub use binding::Parameters;
 pub use body::{Action, Body};
 pub use call::Call;
 pub use general::entry as general_entry;

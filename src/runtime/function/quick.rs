@@ -3,10 +3,9 @@
 //! They go from the narrowest to the widest. Whatever one cannot do it leaves, untouched, to the next, and the last to
 //! the general path. Only the last can panic outside its cold parts, which have guards of their own.
 
-use super::binding::MAX_UNROLLED;
 use super::result::{ANY_RESULT, Outcome};
 use super::run::{Need, anyhow, pinning, plainly};
-use super::{Action, Arguments, Body, Function, Parameters, general};
+use super::{Action, Arguments, Body, Function, MAX_UNROLLED, Parameters, general};
 use crate::host::{Object, Owned, PyResult, ffi, guard, rarely};
 use crate::model::form::{Form, Framing};
 use crate::runtime::abi::TrValue;
