@@ -5,11 +5,11 @@ import os
 import struct
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
 
-from . import BENCH, generate
+from . import BENCH, generate, varied
 from .peers import SUFFIXES, Module, build
 from .report import Target
 from .session import VERSION, Session
@@ -24,17 +24,23 @@ def _module(session: Session, peer: str, count: int, optimise: str) -> Module:
     return build(session.cache, peer, name, {name + SUFFIXES[peer]: source}, optimise)
 
 
-def _probe(module: Module) -> dict[str, float]:
-    arities = [str(len(generate.SHAPES[index % len(generate.SHAPES)])) for index in range(generate.METHODS)]
+def _varied_module(session: Session, peer: str) -> Module:
+    name = f"{peer}_varied"
+    return build(session.cache, peer, name, {name + SUFFIXES[peer]: varied.SOURCES[peer](name, 100)}, OPTIMISE[peer])
+
+
+def _probe(module: Module, arities: Sequence[str]) -> dict[str, float]:
     path = os.pathsep.join([str(module.path.parent), os.environ.get("PYTHONPATH", "")])
     command = [sys.executable, "-c", (BENCH / "harness" / "probe.py").read_text("utf-8"), module.name, *arities]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}, cwd=module.path.parent, text=True)
     return dict(ast.literal_eval(output))
 
 
-def _measure(session: Session, modules: Mapping[str, Module]) -> dict[str, dict[str, float]]:
+def _measure(session: Session, modules: Mapping[str, Module], calls: bool = True) -> dict[str, dict[str, float]]:
     """The least of each figure for each module, over fresh processes that take turns."""
-    runs = [{key: _probe(module) for key, module in modules.items()} for _ in range(max(3, session.rounds // 5))]
+    arities = [str(len(generate.SHAPES[index % len(generate.SHAPES)])) for index in range(generate.METHODS) if calls]
+    rounds = range(max(3, session.rounds // 5))
+    runs = [{key: _probe(module, arities) for key, module in modules.items()} for _ in rounds]
     best = {key: {what: min(run[key][what] for run in runs) for what in runs[0][key]} for key in modules}
     for key, module in modules.items():
         best[key] |= {"compile": module.seconds, "size": module.path.stat().st_size / 1000}
@@ -42,7 +48,9 @@ def _measure(session: Session, modules: Mapping[str, Module]) -> dict[str, dict[
 
 
 def scale(session: Session) -> None:
-    if not (modules := session.build(list(OPTIMISE), lambda peer: _module(session, peer, 100, OPTIMISE[peer]))):
+    modules = session.build(list(OPTIMISE), lambda peer: _module(session, peer, 100, OPTIMISE[peer]))
+    others = session.build(list(varied.SOURCES), partial(_varied_module, session))
+    if not modules:
         return
     found = _measure(session, modules)
     if len({figures["sum"] for peer, figures in found.items() if peer != "floor"}) > 1:
@@ -68,6 +76,10 @@ def scale(session: Session) -> None:
     grid = {label: {peer: found[peer][what] for peer in found if what in found[peer]} for what, label in labels.items()}
     session.report.heading(f"Scale, CPython {VERSION}")
     session.report.grid("100 types of 10 methods", grid)
+    if others:
+        also = _measure(session, others, calls=False)
+        rows = {labels[what]: {peer: also[peer][what] for peer in also} for what in ("size", "import", "memory")}
+        session.report.grid("100 varied types", rows)
 
     def ratio(what: str, peer: str, other: str) -> float:
         return found[peer][what] / found[other][what]
