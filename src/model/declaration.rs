@@ -156,7 +156,7 @@ impl<'a> Declared<'a> {
     }
 
     pub(super) fn is_size_t(&self) -> bool {
-        self.type_name == "size_t" && self.kind.is_value()
+        self.type_name == "size_t" && self.kind.is_value() && self.kind.scalar().is_some_and(Scalar::is_integer)
     }
 
     fn is_integer_named(&self, pointer: &Self, words: &[&str]) -> bool {

@@ -15,4 +15,4 @@ pub mod plain;
 pub mod plan;
 pub mod signature;
 pub mod slots;
-mod words;
+pub mod words;

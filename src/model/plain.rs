@@ -5,7 +5,7 @@
 //! whatever it is not sure of it leaves to [`plan`](super::plan::plan). The fuzz target checks that the two agree.
 
 use super::declaration::{Declared, Prototype, is_fundamental, is_qualifier, is_standard};
-use super::expression::is_keyword;
+use super::expression::{MAX_NESTING, is_keyword};
 use super::flags::Flags;
 use super::form::{Form, Framing, Role, Scope, Shape};
 use super::kind::*;
@@ -39,14 +39,16 @@ pub fn fill<'a, H: Handles>(
         }
         let is_receiver = plan.inputs.is_empty() && !matches!(receiver, Receiver::None);
         let (parameter, annotation) = if is_bare {
-            ensure(pointer.is_none_or(|pointer| !may_be_length(declared, pointer)))?;
             (Parameter::named(declared.name), None)
         } else {
             python.separator(&mut plan.inputs, &mut passing)?;
             let (parameter, annotation) = python.parameter(passing)?;
-            ensure(may_follow(&plan.inputs, &parameter) && (is_receiver || parameter.name == declared.name))?;
+            ensure(may_follow(&plan.inputs, &parameter))?;
             (parameter, annotation)
         };
+        let is_renamed = !is_bare && !is_receiver && parameter.name != declared.name;
+        ensure(!is_renamed || !has_word(prototype.text, parameter.name))?;
+        ensure(!is_bare && !is_renamed || pointer.is_none_or(|pointer| !may_be_length(declared, pointer)))?;
         ensure(!is_keyword(parameter.name))?;
         let mut shape = if is_receiver {
             ensure(parameter.passing == Passing::Either && annotation.is_none() && parameter.default.is_none())?;
@@ -74,11 +76,13 @@ fn ensure(condition: bool) -> Option<()> {
     condition.then_some(())
 }
 
-/// `name`, or `name | None`.
+/// `name` or `name[...]`, and perhaps `| None`.
 #[derive(Clone, Copy)]
 struct Annotation<'a> {
     text: &'a str,
     name: &'a str,
+    has_subscript: bool,
+    nullable: bool,
 }
 
 struct Reader<'a> {
@@ -149,8 +153,13 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn annotation(&mut self) -> Option<Annotation<'a>> {
         let (start, name) = (self.rest, self.name()?);
-        self.eat(" | None");
-        Some(Annotation { text: self.since(start), name })
+        let has_subscript = self.eat("[");
+        if has_subscript {
+            ensure(!matches!(name, "Union" | "Optional" | "Annotated"))?;
+            self.rest = after_subscript(self.rest)?;
+        }
+        let nullable = self.eat(" | None");
+        Some(Annotation { text: self.since(start), name, has_subscript, nullable })
     }
 
     #[inline(always)]
@@ -205,6 +214,27 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// What follows the bracket that closes a list of names and of such lists.
+#[inline(never)]
+fn after_subscript(text: &[u8]) -> Option<&[u8]> {
+    ensure(!matches!(text.first()?, b' ' | b']'))?;
+    let mut depth = 1;
+    for (index, byte) in text.iter().enumerate() {
+        match byte {
+            b']' if depth == 1 => return Some(&text[index + 1..]),
+            b']' => depth -= 1,
+            b'[' if depth < MAX_NESTING => depth += 1,
+            _ => ensure(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b',' | b' ' | b'|'))?,
+        }
+    }
+    None
+}
+
+#[inline(never)]
+fn has_word(text: &str, word: &str) -> bool {
+    text.as_bytes().split(|byte| matches!(byte, b' ' | b',' | b'*' | b'(' | b')')).any(|each| each == word.as_bytes())
+}
+
 #[inline(never)]
 fn may_be_length(c: Declared, pointer: Declared) -> bool {
     c.measures(&pointer) || c.is_size_t()
@@ -235,7 +265,8 @@ fn pair<'a, H: Handles>(
 ) -> Option<Shape<'a, H>> {
     let name = annotation.map(|it| it.name);
     let names_builtin = |builtin| name.is_none_or(|it| it == builtin && !scope.names.hides(it));
-    let mut nullable = annotation.is_some_and(|it| it.text.len() > it.name.len());
+    let mut nullable = annotation.is_some_and(|it| it.nullable);
+    ensure(c.kind.base == Base::Object || annotation.is_none_or(|it| !it.has_subscript))?;
     let form = match (c.kind.base, c.kind.indirection, c.stars) {
         (Base::Scalar(scalar), Indirection::Value, 0) => {
             let fits = match scalar {

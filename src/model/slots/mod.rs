@@ -102,7 +102,29 @@ impl Slot {
 
     /// The first slot that implements a special method.
     pub fn with_dunder(name: &str) -> Option<&'static Self> {
-        name.starts_with("__").then(|| SLOTS.iter().find(|slot| slot.dunders().contains(&name)))?
+        /// For each hash, the slots that have such a name, as bits.
+        static CANDIDATES: [u128; 64] = {
+            let (mut candidates, mut slot) = ([0; 64], 0);
+            while slot < SLOTS.len() {
+                let mut names = SLOTS[slot].dunders();
+                while let [name, rest @ ..] = names {
+                    candidates[hash(name)] |= 1 << slot;
+                    names = rest;
+                }
+                slot += 1;
+            }
+            candidates
+        };
+        const fn hash(name: &str) -> usize {
+            match *name.as_bytes() {
+                [b'_', b'_', first, .., last, b'_', b'_'] => (first as usize * 7 + last as usize + name.len()) % 63 + 1,
+                _ => 0,
+            }
+        }
+        let without_lowest = |bits: &u128| Some(bits & bits.wrapping_sub(1));
+        let candidates = std::iter::successors(Some(CANDIDATES[hash(name)]), without_lowest);
+        let mut slots = candidates.take_while(|&bits| bits != 0).map(|bits| &SLOTS[bits.trailing_zeros() as usize]);
+        slots.find(|slot| slot.dunders().contains(&name))
     }
 
     pub const fn dunders(&self) -> &'static [&'static str] {

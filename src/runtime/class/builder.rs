@@ -281,8 +281,7 @@ impl Draft {
                 Ok::<_, Mistake>(Source::new(self.registry, name, signature, Some(definition?), Flags::default(), doc))
             };
             let getter = source(annotation.map(|it| format!("{name}(self) -> {it}")), getter)?;
-            let setter =
-                setter.map(|setter| source(annotation.map(|it| format!("{name}(self, value: {it}\n)")), setter));
+            let setter = setter.map(|setter| source(annotation.map(|it| format!("{name}(self, value: {it})")), setter));
             Ok((getter, setter.transpose()?))
         };
         sources()

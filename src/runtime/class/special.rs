@@ -34,19 +34,29 @@ pub fn purpose_of(name: &str, slot: Option<&Slot>) -> Purpose {
     }
 }
 
+/// Where each short cut's functions start in a class's table.
+const STARTS: [usize; SHORT_CUTS.len()] = {
+    let (mut starts, mut index) = ([0; _], 0);
+    while index < SHORT_CUTS.len() {
+        starts[index] = short_cuts::entry(SHORT_CUTS[index].slot.id);
+        index += 1;
+    }
+    starts
+};
+
 pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
     if !class.lineage().any(|class| class.defines.slot) {
         return Ok(());
     }
     let (native, mut table) = (as_type(class.native), Box::<Table>::default());
-    for &ShortCut { slot, place, function } in &SHORT_CUTS {
+    for (&ShortCut { slot, place, function }, start) in SHORT_CUTS.iter().zip(STARTS) {
         if native.function(place) == TypeObject::object().function(place) {
             continue;
         }
-        let Some(functions) = typed_functions(native, slot)? else { continue };
+        let Some(functions) = typed_functions(class, slot)? else { continue };
         // Beside a reflected method, only the generic slot can tell whether a Python subclass overrides it.
         if !(is_arithmetic(slot) && matches!(functions[..], [_, Some(_)])) {
-            table.functions[short_cuts::entry(slot.id)..].iter_mut().zip(functions).for_each(|(entry, it)| *entry = it);
+            table.functions[start..].iter_mut().zip(functions).for_each(|(entry, it)| *entry = it);
             // SAFETY: the table has the right prototype, and the class is not published yet.
             unsafe { native.replace_function(place, function.addr()) };
         }
@@ -58,12 +68,17 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
 }
 
 /// The slot's special methods, if some are typed functions and the others are as `object` has them.
-fn typed_functions(class: &TypeObject, slot: &Slot) -> PyResult<Option<SmallVec<[Option<Owned>; 6]>>> {
+fn typed_functions(class: &Class, slot: &Slot) -> PyResult<Option<SmallVec<[Option<Owned>; 6]>>> {
     let mut functions = SmallVec::<[_; 6]>::new();
+    let (native, object) = (as_type(class.native), TypeObject::object());
+    let has_bases = native.bases().any(|base| !base.is(object));
     for name in slot.dunders() {
-        let name = host::intern(name)?;
-        let own = host::lookup(class, &name);
-        let own = own.filter(|own| host::lookup(TypeObject::object(), &name).is_none_or(|objects| !objects.is(own)));
+        let name = class.registry.interpreter.identifier(name)?;
+        let is_not_objects = |own: &Owned| host::lookup(object, &name).is_none_or(|objects| !objects.is(own));
+        let own = match has_bases {
+            true => host::lookup(native, &name).filter(is_not_objects),
+            false => host::dict_of(native).entry(&name)?,
+        };
         if own.as_ref().is_some_and(|own| Function::of(own).is_none()) {
             return Ok(None);
         }

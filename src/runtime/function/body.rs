@@ -15,6 +15,7 @@ use crate::model::names::Unfit;
 use crate::model::plain;
 use crate::model::plan::{Input, Plan, Receiver, plan};
 use crate::model::signature::{Parameter, Passing, Signature};
+use crate::model::words::ascii_word;
 use crate::refuse;
 use crate::runtime::class::{Class, Guard, Member};
 use crate::runtime::convert::{Conversion, Param};
@@ -102,7 +103,7 @@ impl Body {
         if may_wait
             && !flags.has(TR_RELEASE_GIL)
             && (is_plain || plan.inputs.iter().all(is_named))
-            && is_settled(&plan, registry)
+            && is_settled(&plan, registry, is_plain)
         {
             registry.promise(plan.inputs.iter().filter(|input| input.parameter.default.is_some()).count());
             return Ok(None);
@@ -189,12 +190,16 @@ fn plan_in_full(
 }
 
 /// Whether a plan has neither a default nor a name that could turn out to be wrong.
-fn is_settled(plan: &Plan<'static, Live>, registry: &Registry) -> bool {
-    let is_builtin = |name| builtin_class(name).is_some() && registry.registered(name).is_none();
-    let is_plain = |shape: &Shape<'static, Live>| match shape.form {
+fn is_settled(plan: &Plan<'static, Live>, registry: &Registry, is_plain: bool) -> bool {
+    let is_builtin = |annotation: &str| {
+        // In a plain signature, nothing that follows an annotation's first name is checked.
+        let name = &annotation[..if is_plain { ascii_word(annotation.as_bytes()) } else { annotation.len() }];
+        (builtin_class(name).is_some() || matches!(name, "Any" | "Callable")) && registry.registered(name).is_none()
+    };
+    let is_known = |shape: &Shape<'static, Live>| match shape.form {
         Form::Number(_) | Form::Flag(_) | Form::Text(_) | Form::Nothing | Form::Instance(_) => true,
         Form::Converted(..) => false,
-        Form::Object => shape.annotation.is_none_or(|it| is_builtin(it.strip_suffix(" | None").unwrap_or(it))),
+        Form::Object => shape.annotation.is_none_or(is_builtin),
         _ => shape.annotation.is_none(),
     };
     let fits = |default, shape: &Shape<Live>| {
@@ -202,9 +207,9 @@ fn is_settled(plan: &Plan<'static, Live>, registry: &Registry) -> bool {
         Literal::parse(default).is_some_and(|literal| literal.surely_fits(&Shape { annotation, ..*shape }))
     };
     let is_simple = |Input { parameter, shape, is_owner, .. }: &Input<'static, Live>| {
-        is_plain(shape) && !is_owner && parameter.default.is_none_or(|default| fits(default, shape))
+        is_known(shape) && !is_owner && parameter.default.is_none_or(|default| fits(default, shape))
     };
-    plan.inputs.iter().all(is_simple) && is_plain(&plan.result) && plan.outputs.is_empty()
+    plan.inputs.iter().all(is_simple) && is_known(&plan.result) && plan.outputs.is_empty()
 }
 
 fn param(overload: Kept<Overload>, index: usize, input: &Input<'static, Live>, complete: bool) -> Attempt<Param> {
