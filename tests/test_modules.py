@@ -107,7 +107,9 @@ TR_FUNCTION(int, read_state, TrCall *call) {
     return state ? state->value : 0;
 }
 
-TR_FUNCTION(bool, has_state, TrCall *call, const char *name, int bytes) { return TrCall_State(call, name, (size_t)bytes); }
+TR_FUNCTION(bool, has_state, TrCall *call, const char *name, int bytes) {
+    return TrCall_State(call, name, (size_t)bytes);
+}
 
 struct tag { int value; };
 struct Shared_2 { int value; };
