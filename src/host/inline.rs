@@ -48,10 +48,10 @@ struct Ascii {
 }
 
 impl Object {
-    /// The sign and the number of digits of an exact `int`.
+    /// The sign and the number of digits, if it is an `int` as `is_int` has it.
     #[inline(always)]
-    fn int_size(&self) -> Option<(i64, usize)> {
-        if cfg!(target_pointer_width = "32") || !self.class().is(builtin!(PyLong_Type)) {
+    fn int_size(&self, is_int: bool) -> Option<(i64, usize)> {
+        if cfg!(target_pointer_width = "32") || !is_int {
             cold_path();
             return None;
         }
@@ -75,7 +75,7 @@ impl Object {
     /// The value of an exact `int` of one digit, which is 30 bits.
     #[inline(always)]
     pub fn compact_int(&self) -> Option<i64> {
-        let (sign, count) = self.int_size()?;
+        let (sign, count) = self.int_size(self.class().is(builtin!(PyLong_Type)))?;
         if count > 1 {
             cold_path();
             return None;
@@ -84,16 +84,18 @@ impl Object {
         Some(if count == 0 && cfg!(not(Py_3_11)) { 0 } else { sign * i64::from(unsafe { *self.digit(0) }) })
     }
 
-    /// The value of an exact `int` that fits.
+    /// The value of an `int` that fits.
     #[inline(always)]
     pub fn small_int(&self) -> Option<i64> {
         self.compact_int().or_else(|| self.int_between(i64::MIN, i64::MAX as u64).map(|bits| bits as i64))
     }
 
-    /// The two's complement of an exact `int` that lies within these bounds, of which the first is not positive.
+    /// The two's complement of an `int` that lies within these bounds, of which the first is not positive. A subclass
+    /// counts, since CPython does not ask its `__index__` either.
     #[inline(always)]
     pub fn int_between(&self, least: i64, greatest: u64) -> Option<u64> {
-        let (sign, count) = self.int_size().filter(|&(_, count)| count <= 3)?;
+        let (sign, count) =
+            self.int_size(self.type_has(ffi::Py_TPFLAGS_LONG_SUBCLASS)).filter(|&(_, count)| count <= 3)?;
         // SAFETY: the size says which digits it has.
         let digit = |index| if index < count { u64::from(unsafe { *self.digit(index) }) } else { 0 };
         let magnitude = digit(0) | digit(1) << 30 | digit(2).checked_mul(1 << 60)?;

@@ -56,7 +56,7 @@ impl Turn {
     }
 
     pub fn pass(&self) {
-        HELD.with_borrow_mut(|held| held.iter().rposition(|&it| std::ptr::eq(it, self)).map(|it| held.remove(it)));
+        HELD.with_borrow_mut(|held| held.iter().rposition(|&it| std::ptr::eq(it, self)).map(|it| held.swap_remove(it)));
         if self.is_awaited() {
             let (mut passes, changed) = signal();
             *passes += 1;

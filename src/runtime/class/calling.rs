@@ -1,7 +1,7 @@
 //! Calling a class with no argument tuple, and for a simple class writing the instance in one go.
 
 use super::part::{Phase, State};
-use super::{Class, Layout, new_instance};
+use super::{Class, Layout, mixin, new_instance};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, Spares, ffi, guard, py, raise, rarely};
 use crate::model::form::Form;
@@ -20,7 +20,7 @@ use std::ptr::null_mut;
 pub struct Construction {
     /// For a simple class, those of the derived `__init__` without `self`.
     parameters: Parameters,
-    /// Each one's offset in the object, and the number that it is unless it is an object.
+    /// Each one's offset in the object or its block, and the number that it is unless it is an object.
     members: [(u32, Option<Scalar>); MAX_UNROLLED],
     /// Whether none of the next three has anything to do.
     is_bare: bool,
@@ -30,6 +30,7 @@ pub struct Construction {
     collected: bool,
     init: Kept<Held>,
     init_name: Owned,
+    /// Whether the parameters serve a Python subclass too.
     is_simple: bool,
 }
 
@@ -54,7 +55,9 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure
     let states: Box<[_]> = layout.places.iter().filter_map(|(_, offsets)| offsets.state).collect();
     let is_bare = is_covered && states.is_empty() && !frame.collected;
     let (mut entry, mut is_simple): (ffi::vectorcallfunc, _) = (call, false);
-    if let (Some(list), Some(body)) = (&placed, body) {
+    if placed.as_ref().is_some_and(|list| list.len() <= MAX_UNROLLED) && frame.block.is_some() {
+        entry = call_mixin;
+    } else if let (Some(list), Some(body)) = (&placed, body) {
         let is_straight =
             list.iter().all(|param| param.written.passing < crate::model::signature::Passing::KeywordOnly);
         let entries =
@@ -92,10 +95,12 @@ fn placed_parameters(class: Kept<Class>, layout: &Layout, body: &Body) -> Option
         return None;
     }
     let placed = body.parameters.list[1..].iter().zip(members).map(|(param, (owner, member))| {
-        matches!(param.conversion.shape.form, Form::Number(_) | Form::Flag(_) | Form::Object).then_some(())?;
-        Some(Param { place: owner.offsets?.data + member.span.offset, ..param.clone() })
+        matches!(param.conversion.shape.form, Form::Number(_) | Form::Flag(_) | Form::Enum(..) | Form::Object)
+            .then_some(())?;
+        let (_, offsets) = layout.places.iter().find(|(class, _)| class.is(owner))?;
+        Some(Param { place: offsets.data + member.span.offset, ..param.clone() })
     });
-    placed.collect::<Option<_>>().filter(|_| layout.frame.block.is_none())
+    placed.collect()
 }
 
 pub(super) fn uninstall(class: &Class) {
@@ -221,6 +226,27 @@ unsafe extern "C" fn call(
     let (construction, class, arguments) =
         unsafe { (Construction::of(class), Object::at(class), Arguments::new(start, count, names)) };
     guard(|| construction.new_and_init(class, arguments).map(Owned::into_ptr))
+}
+
+/// For a simple class whose structs are in a block.
+unsafe extern "C" fn call_mixin(
+    class: *mut ffi::PyObject,
+    start: *const *mut ffi::PyObject,
+    count: usize,
+    names: *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: a vectorcall of a type that `install` chose this for, whose offsets count from a new, zeroed block.
+    guard(|| unsafe {
+        let (construction, layout) = (Construction::of(class), Layout::on_unchecked(class.cast()));
+        let (parameters, mut values) = (&construction.parameters, [MaybeUninit::uninit(); MAX_UNROLLED]);
+        if parameters.fill_widely(Arguments::new(start, count, names), &mut values).is_none() {
+            return Ok(call(class, start, count, names));
+        }
+        let made = mixin::allocate(Object::at(class), layout)?;
+        let (_, block) = mixin::contents(&made).expect("it is whole");
+        construction.fill_new::<ANY_SHAPES>(block.cast(), &values[..parameters.list.len()]);
+        Ok(made.into_ptr())
+    })
 }
 
 /// This and the next two are the class's counterparts of a function's quick paths.

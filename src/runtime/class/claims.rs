@@ -27,6 +27,9 @@ pub struct Claims<'a> {
     borrowed: Cell<usize>,
     entered: Cell<usize>,
     locks: Locks,
+    /// Whether any of the parts needs more than to be listed.
+    has_work: Cell<bool>,
+    takes_turns: Cell<bool>,
 }
 
 /// Runs `work` with the parts claimed.
@@ -69,6 +72,8 @@ impl<'a> Claims<'a> {
     /// Takes effect at the next [`Self::enter`].
     #[inline]
     pub fn add(&self, part: Part<'a>, intent: Intent) {
+        self.has_work.update(|has| has | Claimable::is_needed(part.class));
+        self.takes_turns.update(|takes| takes | (part.class.guard == Guard::Locked));
         self.parts.borrow_mut().push((part, intent));
         self.locks.add(part.object);
     }
@@ -86,6 +91,7 @@ impl<'a> Claims<'a> {
     }
 
     pub fn lock_too(&self, object: &Object) {
+        self.has_work.set(true);
         self.locks.add(object);
     }
 
@@ -97,15 +103,26 @@ impl<'a> Claims<'a> {
     ///
     /// # Safety
     /// As for [`Locks::hold`], until the claims are dropped.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn enter(&self) -> PyResult<()> {
+        if self.has_work.get() {
+            // SAFETY: the caller's promise.
+            return unsafe { self.take_all() };
+        }
+        self.entered.set(self.parts.borrow().len());
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`Self::enter`].
+    unsafe fn take_all(&self) -> PyResult<()> {
         // SAFETY: the caller's promise.
         unsafe { self.locks.hold() };
         // SAFETY: the caller's promise.
-        let waited = unsafe { self.wait_until_free() };
+        let waited = if self.takes_turns.get() { unsafe { self.wait_until_free() } } else { Ok(()) };
         let mut parts = self.parts.borrow_mut();
         waited.inspect_err(|_| parts.truncate(self.entered.get()))?;
-        while let Some(&(part, intent)) = parts.get(self.entered.get()) {
+        while let Some(&(ref part, intent)) = parts.get(self.entered.get()) {
             // A destructor may use its bases' structs, which were closed along with its own but are destroyed later.
             let is_closing_with_first =
                 || self.borrowed.get() > 0 && part.phase() == Phase::Closing && parts[0].0.object.is(part.object);
@@ -167,7 +184,7 @@ impl Drop for Claims<'_> {
     #[inline]
     fn drop(&mut self) {
         let pinned = &self.parts.get_mut()[self.borrowed.get()..self.entered.get()];
-        if !pinned.is_empty() {
+        if self.has_work.get() && !pinned.is_empty() {
             // SAFETY: they were entered, so they have not moved.
             unsafe { self.locks.hold() };
             pinned.iter().for_each(|(part, _)| part.unpin());

@@ -4,6 +4,7 @@ use super::{Class, Instance, Layout, Member, Offsets, Value};
 use crate::host::{self, Object, PyResult, ffi};
 use crate::model::flags::TR_PRIVATE;
 use crate::model::kind::Scalar;
+use crate::runtime::convert::number;
 use crate::runtime::keeper::Kept;
 use std::borrow::Cow;
 
@@ -19,20 +20,13 @@ pub struct Field {
     pub(super) spot: Option<Spot>,
 }
 
-/// One of the commonest members, which can be read as it lies, with no claim.
+/// A number or an object that can be read as it lies, with no claim.
 #[derive(Clone, Copy)]
 pub struct Spot {
-    sort: Sort,
+    /// `None` for an object.
+    number: Option<Scalar>,
     /// From the base of an instance.
     offset: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Sort {
-    Object,
-    Int64,
-    Double,
-    Int32,
 }
 
 /// One member of each of some instances, for as long as they are locked and no code runs.
@@ -40,6 +34,7 @@ pub enum Glimpse<'a, const N: usize> {
     Objects([&'a Object; N]),
     Integers([i64; N]),
     Reals([f64; N]),
+    Truths([bool; N]),
 }
 
 impl Spot {
@@ -49,28 +44,32 @@ impl Spot {
         Layout::serving(object.type_ptr())?.spots.as_deref()
     }
 
-    /// `None` for an object member that has no value.
+    /// `None` for an object member that has no value, and for an integer above any signed one.
     ///
     /// # Safety
     /// These are the bases of instances that have this spot, and are locked for `'a`.
     #[inline(always)]
     pub unsafe fn glimpse<'a, const N: usize>(&self, bases: [*mut u8; N]) -> Option<Glimpse<'a, N>> {
         let at = bases.map(|base| base.wrapping_add(self.offset));
-        // SAFETY: the caller's promise, and the member is of this sort. Ranges are tested to avoid a jump table.
+        // SAFETY: the caller's promise, and the member is of this type. The commonest avoid a jump table.
         unsafe {
-            if self.sort <= Sort::Int64 {
-                if self.sort == Sort::Int64 {
-                    return Some(Glimpse::Integers(at.map(|at| *at.cast())));
-                }
+            let Some(scalar) = self.number else {
                 let objects = at.map(|at| *at.cast::<*mut ffi::PyObject>());
                 return objects
                     .iter()
                     .all(|it| !it.is_null())
                     .then(|| Glimpse::Objects(objects.map(|it| Object::at(it))));
+            };
+            if scalar == Scalar::I64 {
+                return Some(Glimpse::Integers(at.map(|at| *at.cast())));
             }
-            Some(match self.sort {
-                Sort::Double => Glimpse::Reals(at.map(|at| *at.cast())),
-                _ => Glimpse::Integers(at.map(|at| (*at.cast::<i32>()).into())),
+            std::hint::cold_path();
+            let integers = || at.map(|at| number::load(scalar, at).integer);
+            Some(match scalar {
+                Scalar::F32 | Scalar::F64 => Glimpse::Reals(at.map(|at| number::load(scalar, at).real)),
+                Scalar::Bool => Glimpse::Truths(at.map(|at| *at != 0)),
+                Scalar::U64 if integers().iter().any(|&integer| integer < 0) => return None,
+                _ => Glimpse::Integers(integers()),
             })
         }
     }
@@ -78,14 +77,8 @@ impl Spot {
 
 impl Field {
     pub(super) fn new(class: Kept<Class>, member: Kept<Member>, offsets: Offsets, shadowed: bool) -> Self {
-        let sort = match member.number() {
-            Some(Scalar::F64) => Some(Sort::Double),
-            Some(Scalar::I64) => Some(Sort::Int64),
-            Some(Scalar::I32) => Some(Sort::Int32),
-            _ => member.is_object().then_some(Sort::Object),
-        };
-        let spot =
-            sort.filter(|_| class.is_direct()).map(|sort| Spot { sort, offset: offsets.data + member.span.offset });
+        let spot = Spot { number: member.number(), offset: offsets.data + member.span.offset };
+        let spot = (class.is_direct() && (member.is_object() || spot.number.is_some())).then_some(spot);
         Self { class, member, offsets, shadowed, is_public: !member.flags.has(TR_PRIVATE), spot }
     }
 
@@ -124,6 +117,7 @@ impl Field {
                 Some(Glimpse::Objects([object])) => return Ok(Value::Object(object.to_owned())),
                 Some(Glimpse::Integers([integer])) => return Ok(Value::Integer(integer)),
                 Some(Glimpse::Reals([real])) => return Ok(Value::Real(real)),
+                Some(Glimpse::Truths([truth])) => return Ok(Value::Object(host::boolean(truth).to_owned())),
                 None => {}
             }
         }

@@ -12,12 +12,11 @@ use crate::model::names::Unfit;
 use crate::model::signature::{Parameter, Passing};
 use crate::refuse;
 use crate::runtime::abi::{TrBytes, TrValue};
-use crate::runtime::convert::{Conversion, Leftovers, Param, Quick, number};
+use crate::runtime::convert::{Conversion, Param, number};
 use crate::runtime::failure::Failure;
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::Attempt;
 use std::ffi::CStr;
-use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
 pub struct Member {
@@ -202,13 +201,9 @@ impl Member {
     /// The value points into `object`, at most.
     #[inline]
     pub fn convert(&self, class: &Class, object: &Object) -> PyResult<TrValue> {
-        let (Param { quick, conversion, .. }, mut value) = (self.finished(class)?, MaybeUninit::uninit());
-        if quick.fill(Quick::ANY, object, &mut value) {
-            // SAFETY: it has just been filled.
-            return Ok(unsafe { value.assume_init() });
-        }
-        let converted = conversion.convert(object, &mut Leftovers::default());
-        converted.map_err(|reject| conversion.refuse(reject, format_args!("{}.{}", class.name, self.name()), object))
+        let param = self.finished(class)?;
+        let refuse = |reject| param.conversion.refuse(reject, format_args!("{}.{}", class.name, self.name()), object);
+        param.convert_alone(object).map_err(refuse)
     }
 
     /// Returns the object that it held, to be released once the part is no longer claimed.

@@ -41,6 +41,7 @@ impl Conversion {
         match self.shape.form {
             Form::Number(scalar) => number::direct(scalar, object),
             Form::Flag(_) => number::direct(Scalar::Bool, object),
+            Form::Enum(known, scalar) if object.class().is(known.class) => number::direct(scalar, object),
             Form::Object => self.plainly_admits(object).then(|| TrValue::within(object, object)),
             Form::Instance(class) => class.part_of(object).map(|part| TrValue::within(object, part.data)),
             Form::Text(framing) => frame(object.cached_text()?, framing).ok(),
@@ -82,8 +83,13 @@ impl Conversion {
         }
     }
 
+    #[inline(always)]
+    pub fn admits_anything(&self) -> bool {
+        self.accepts.is_empty()
+    }
+
     #[inline]
-    fn plainly_admits(&self, object: &Object) -> bool {
+    pub(super) fn plainly_admits(&self, object: &Object) -> bool {
         self.accepts.is_empty() || self.accepts.iter().any(|accept| accept.plainly_admits(object))
     }
 

@@ -59,7 +59,7 @@ pub unsafe fn to_python(scalar: Scalar, at: *const u8) -> PyResult<Owned> {
     }
 }
 
-/// Converts the exact builtin types, which runs no code. `None` leaves the rest, and every refusal, to [`convert`].
+/// Converts the builtin types, where that runs no code. `None` leaves the rest, and every refusal, to [`convert`].
 #[inline(always)]
 pub fn direct(scalar: Scalar, object: &Object) -> Option<TrValue> {
     match scalar {

@@ -44,7 +44,7 @@ impl Conversion {
     /// Checks an object that C returned against its annotation.
     #[inline]
     pub fn check_returned(&self, object: Owned, subject: impl Display) -> PyResult<Owned> {
-        if self.accepts.is_empty() || self.admits(&object)? || object.is(host::not_implemented()) {
+        if self.plainly_admits(&object) || self.admits(&object)? || object.is(host::not_implemented()) {
             return Ok(object);
         }
         Err(self.refuse(super::Reject::Type, subject, &object))

@@ -22,6 +22,8 @@ enum Sort {
     Text,
     /// A struct that has to be looked for, as a mixin's has.
     Mixed,
+    /// A member of an enum.
+    Listed,
     Single,
     Bytes,
     Other,
@@ -54,11 +56,8 @@ impl Quick {
             (Form::Number(Scalar::F64), _) => taking(Sort::Double, builtin!(PyFloat_Type)),
             (Form::Number(Scalar::F32), _) => taking(Sort::Single, builtin!(PyFloat_Type)),
             (Form::Number(Scalar::Bool) | Form::Flag(_), _) => taking(Sort::Bool, builtin!(PyBool_Type)),
-            (Form::Number(scalar), _) => {
-                let (start, greatest) = scalar.range();
-                let span = greatest.min(i64::MAX as u64).wrapping_sub(start as u64);
-                Self { start, span, is_natural: scalar == Scalar::U64, ..taking(Sort::Integer, builtin!(PyLong_Type)) }
-            }
+            (Form::Number(scalar), _) => taking(Sort::Integer, builtin!(PyLong_Type)).within_range_of(scalar),
+            (Form::Enum(known, scalar), _) => taking(Sort::Listed, known.class).within_range_of(scalar),
             (Form::Text(Framing::Terminated), _) => taking(Sort::TerminatedText, builtin!(PyUnicode_Type)),
             (Form::Text(Framing::Sized | Framing::Counted(_)), _) => taking(Sort::Text, builtin!(PyUnicode_Type)),
             (Form::Buffer { item: None, writable: false, .. }, [] | [Accept::Buffer]) => {
@@ -77,6 +76,12 @@ impl Quick {
             (Form::Object, [Accept::Type(class), ..]) => taking(Sort::Pointer, class),
             _ => Self::NONE,
         }
+    }
+
+    fn within_range_of(self, scalar: Scalar) -> Self {
+        let (start, greatest) = scalar.range();
+        let span = greatest.min(i64::MAX as u64).wrapping_sub(start as u64);
+        Self { start, span, is_natural: scalar == Scalar::U64, ..self }
     }
 
     /// A number up to [`Self::ANY`], by which callers pick code that is specialised for it.
@@ -161,6 +166,9 @@ impl Quick {
                 Instance::of(object)
                     .and_then(|it| it.part(class))
                     .is_some_and(|it| put(value, TrValue::within(object, it.data)))
+            }
+            Sort::Listed => {
+                self.is_exactly(object) && object.int_between(self.start, self.greatest()).is_some_and(word)
             }
             Sort::Single => real(object).is_some_and(|real| (real as f32).is_finite() && word(real.to_bits())),
             Sort::Bytes => object.exact_bytes().is_some_and(|bytes| put(value, TrValue::of_slice(bytes))),

@@ -86,6 +86,7 @@ fn are_plainly_equal(left: &Object, right: &Object) -> Option<bool> {
                 Glimpse::Objects([left, right]) => left.is(right) || are_equal_texts(left, right)?,
                 Glimpse::Integers([left, right]) => left == right,
                 Glimpse::Reals([left, right]) => left == right,
+                Glimpse::Truths([left, right]) => left == right,
             };
             if !are_equal {
                 return Some(false);
@@ -167,6 +168,7 @@ fn plain_hash(object: &Object) -> Option<isize> {
             sum = sum.with(match spot.glimpse([object.ptr().cast()])? {
                 Glimpse::Objects([object]) => object.known_text_hash()?,
                 Glimpse::Integers([integer]) => int_hash(integer)?,
+                Glimpse::Truths([truth]) => truth.into(),
                 Glimpse::Reals(_) => return None,
             });
         }

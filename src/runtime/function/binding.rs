@@ -6,7 +6,6 @@ use crate::model::mistake::Mistake;
 use crate::model::signature::Passing;
 use crate::refuse;
 use crate::runtime::convert::{Param, Quick};
-use smallvec::SmallVec;
 
 pub struct Parameters {
     pub list: Box<[Param]>,
@@ -28,8 +27,9 @@ pub struct Parameters {
 /// Room for the objects of a call that does not give them all in order.
 #[derive(Default)]
 pub struct Bound<'a> {
-    objects: SmallVec<[Option<&'a Object>; 8]>,
-    /// Owns the `*args` and `**kwargs` in `objects`.
+    few: [Option<&'a Object>; MAX_UNROLLED],
+    many: Vec<Option<&'a Object>>,
+    /// Owns the `*args` and `**kwargs` among the objects.
     extras: [Option<Owned>; 2],
 }
 
@@ -74,53 +74,50 @@ impl Parameters {
         if arguments.positional == count && self.positional == count && arguments.names.is_none() {
             return Ok(Some(arguments.all()));
         }
-        let bound = bound.insert(Bound::default());
-        let fits = self.arrange(arguments, bound, stray)?;
-        // SAFETY: if they fit, every place is filled.
-        Ok(fits.then(|| unsafe { std::slice::from_raw_parts(bound.objects.as_ptr().cast(), count) }))
+        self.arrange(arguments, bound.insert(Bound::default()), stray)
     }
 
-    fn arrange<'a>(
+    fn arrange<'a, 'b>(
         &self,
         arguments: Arguments<'a>,
-        bound: &mut Bound<'a>,
+        Bound { few, many, extras }: &'b mut Bound<'a>,
         stray: &mut dyn FnMut(&'a Object, &'a Object) -> PyResult<bool>,
-    ) -> PyResult<bool> {
-        let (given, surplus) =
-            arguments.all()[..arguments.positional].split_at(arguments.positional.min(self.positional));
-        bound.objects = SmallVec::from_elem(None, self.list.len());
-        bound.objects.iter_mut().zip(given).for_each(|(place, &object)| *place = Some(object));
-        if self.has_extras {
-            self.make_extras(surplus, bound)?;
-        }
-        if !surplus.is_empty() && bound.extras[0].is_none() {
-            return Ok(false);
-        }
-        for (name, value) in arguments.keywords() {
-            match (self.named(name)?, &bound.extras[1]) {
-                (Some(index), _) if bound.objects[index].replace(value).is_none() => {}
-                (None, Some(keywords)) => keywords.set_item(name, value)?,
-                (None, None) if stray(name, value)? => {}
-                _ => return Ok(false),
-            }
-        }
-        let missing = bound.objects.iter_mut().zip(&self.list).filter(|(object, _)| object.is_none());
-        missing.for_each(|(object, param)| *object = param.default.map(|default| &**default));
-        Ok(bound.objects.iter().all(Option::is_some))
-    }
-
-    fn make_extras(&self, surplus: &[&Object], bound: &mut Bound) -> PyResult<()> {
-        for (index, param) in self.list.iter().enumerate().skip(self.positional) {
+    ) -> PyResult<Option<&'b [&'a Object]>> {
+        let objects = few.get_mut(..self.list.len()).unwrap_or_else(|| {
+            many.resize(self.list.len(), None);
+            many
+        });
+        let (given, values) = arguments.all().split_at(arguments.positional);
+        let (given, surplus) = given.split_at(given.len().min(self.positional));
+        for (index, (object, param)) in objects.iter_mut().zip(&self.list).enumerate() {
             let (place, extra) = match param.written.passing {
                 Passing::ExtraPositional => (0, host::tuple_of(surplus)?),
                 Passing::ExtraKeywords => (1, host::dict()?),
-                _ => continue,
+                _ => {
+                    *object = given.get(index).copied();
+                    continue;
+                }
             };
-            // SAFETY: `bound` owns it for as long as it has the reference.
-            bound.objects[index] = Some(unsafe { Object::at(extra.ptr()) });
-            bound.extras[place] = Some(extra);
+            // SAFETY: `extras` owns it for as long as `objects` has the reference.
+            *object = Some(unsafe { Object::at(extras[place].insert(extra).ptr()) });
         }
-        Ok(())
+        if !surplus.is_empty() && extras[0].is_none() {
+            return Ok(None);
+        }
+        for (&name, &value) in arguments.names().iter().zip(values) {
+            match (self.named(name)?, &extras[1]) {
+                (Some(index), _) if objects[index].replace(value).is_none() => {}
+                (None, Some(keywords)) => keywords.set_item(name, value)?,
+                (None, None) if stray(name, value)? => {}
+                _ => return Ok(None),
+            }
+        }
+        for (object, param) in objects.iter_mut().zip(&self.list).filter(|(object, _)| object.is_none()) {
+            let Some(default) = param.default else { return Ok(None) };
+            *object = Some(default);
+        }
+        // SAFETY: every place is filled.
+        Ok(Some(unsafe { std::slice::from_raw_parts(objects.as_ptr().cast(), objects.len()) }))
     }
 
     /// Names from source code are interned, so nearly all are found by address.
@@ -128,7 +125,11 @@ impl Parameters {
         if let Some(index) = self.list.iter().position(|param| param.keyword == name.ptr().addr()) {
             return Ok(Some(index));
         }
-        let mut candidates = self.list.iter().enumerate().filter(|(_, param)| param.keyword != 0);
+        let may_be = |param: &Param| match (name.ready_text(), param.name.ready_text()) {
+            (Some(name), Some(own)) => name == own,
+            _ => true,
+        };
+        let mut candidates = self.list.iter().enumerate().filter(|(_, param)| param.keyword != 0 && may_be(param));
         candidates
             .find_map(|(index, param)| name.equals(&param.name).map(|is| is.then_some(index)).transpose())
             .transpose()

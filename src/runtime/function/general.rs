@@ -59,6 +59,10 @@ fn attempt(body: Kept<Body>, arguments: Arguments) -> Result<Owned, Miss> {
     let (values, cells) = values_and_cells(body, &mut room);
     for (index, (param, &object)) in body.parameters.list.iter().zip(objects).enumerate() {
         // SAFETY: each parameter's places are below the width.
+        if param.is_bare && param.quick.fill(Quick::ANY, object, unsafe { &mut *values.add(param.place).cast() }) {
+            continue;
+        }
+        // SAFETY: as above.
         let outcome = unsafe {
             supply(&call, param, object, intent(body, index), values.add(param.place), cells.add(param.place))
         };
@@ -83,15 +87,11 @@ pub(super) unsafe fn run_converted(body: Kept<Body>, converted: *const TrValue) 
         for (index, param) in body.parameters.list.iter().enumerate() {
             let (value, place) = (*converted.add(index), values.add(param.place));
             *place = value;
-            match param.conversion.shape.form {
-                Form::Instance(class) => {
-                    let part = Object::maybe(value.object()).map(|it| class.part_of(it).expect("it was converted"));
-                    part.inspect(|&part| call.claims().add(part, intent(body, index)));
-                }
-                Form::Text(Framing::Counted(_)) | Form::Buffer { framing: Framing::Counted(_), .. } => {
-                    *place.add(1) = TrValue { natural: value.bytes.size as u64 }
-                }
-                _ => {}
+            if let Form::Instance(class) = param.conversion.shape.form {
+                let part = Object::maybe(value.object()).map(|it| class.part_of(it).expect("it was converted"));
+                part.inspect(|&part| call.claims().add(part, intent(body, index)));
+            } else if param.conversion.is_counted() {
+                *place.add(1) = TrValue { natural: value.bytes.size as u64 };
             }
         }
         perform(body, &call, values, cells)
@@ -119,7 +119,7 @@ fn initialize(body: &Body, members: &[(Kept<Class>, Kept<Member>)], arguments: A
     let objects = body.parameters.bind(arguments, &mut bound, &mut stray)?.ok_or(Miss::Unbound)?;
     let mut values = SmallVec::<[TrValue; 8]>::new();
     for (index, (param, &object)) in body.parameters.list.iter().zip(objects).enumerate() {
-        let converted = param.conversion.convert(object, &mut Leftovers::default());
+        let converted = param.convert_alone(object);
         values.push(converted.map_err(|reject| Miss::Rejected { index, reject, object: object.to_owned() })?);
     }
     // SAFETY: the values after `self` were converted for these members.
@@ -152,7 +152,7 @@ unsafe fn supply<'a>(
         }
         _ if param.written.passing.is_extra() => check_each(param, object).map(|()| TrValue::of_pointer(object))?,
         // SAFETY: it has just been filled.
-        _ if param.quick.fill(Quick::ANY, object, &mut quick) => unsafe { quick.assume_init() },
+        _ if !param.is_bare && param.quick.fill(Quick::ANY, object, &mut quick) => unsafe { quick.assume_init() },
         _ if is_absent() => TrValue::NULL,
         _ => conversion.convert(object, &mut call.leftovers()).map_err(rejected)?,
     };
@@ -204,7 +204,9 @@ unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *m
         unsafe { (*cells.add(place), *values.add(place)) = (TrValue::NULL, TrValue::of_pointer(cells.add(place))) };
     }
     call.enter()?;
-    if let (true, Some(instance)) = (body.flags().has(TR_RESIZES), call.receiver.and_then(Instance::of)) {
+    if body.flags().has(TR_RESIZES)
+        && let Some(instance) = call.receiver.and_then(Instance::of)
+    {
         instance.parts().try_for_each(|part| part.check_not_exported())?;
     }
     let constructed = (overload.purpose == Purpose::Constructor).then(|| call.claims().find(|_| true)).flatten();

@@ -52,7 +52,7 @@ pub(crate) use specialised;
 fn is_quick(body: &Body) -> bool {
     let list = &body.parameters.list;
     let is_direct = |param: &Param| match param.conversion.shape.form {
-        Form::Number(_) | Form::Flag(_) => !param.conversion.shape.by_reference,
+        Form::Number(_) | Form::Flag(_) | Form::Enum(..) => !param.conversion.shape.by_reference,
         Form::Text(framing) | Form::Buffer { framing, item: None, writable: false } => {
             !matches!(framing, Framing::Counted(length) if length.range().1 < isize::MAX as u64)
         }

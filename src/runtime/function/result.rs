@@ -10,7 +10,7 @@ use crate::model::mistake::Mistake;
 use crate::model::plan::Plan;
 use crate::refuse;
 use crate::runtime::abi::{TrBytes, TrValue};
-use crate::runtime::convert::Conversion;
+use crate::runtime::convert::{Conversion, number};
 use crate::runtime::keeper::Kept;
 use crate::runtime::module::{Attempt, Live, Registry};
 use std::fmt;
@@ -32,7 +32,6 @@ pub(super) enum Common {
     Bool,
     Natural,
     Int32,
-    /// With no annotation to check.
     Object,
     /// Anything else that is one word or less, and owns nothing.
     Narrow,
@@ -96,7 +95,7 @@ pub(super) fn classify(overload: &Overload, plan: &Plan<Live>, size: u32) -> Res
         Form::Number(Scalar::U64) => (8, Common::Natural),
         Form::Number(Scalar::I32) => (4, Common::Int32),
         Form::Number(Scalar::Bool) => (1, Common::Bool),
-        Form::Object if matches!(shape.annotation, None | Some("object")) => (size_of::<usize>(), Common::Object),
+        Form::Object => (size_of::<usize>(), Common::Object),
         Form::Number(scalar) | Form::Flag(scalar) | Form::Enum(_, scalar) => (scalar.size(), Common::Narrow),
         Form::Text(Framing::Terminated) if !overload.source.flags.has(TR_RESULT_OWNED) => {
             (size_of::<usize>(), Common::Narrow)
@@ -215,7 +214,12 @@ impl Results {
                 *at.cast()
             } else {
                 let object = if common == Common::Object { *at.cast() } else { std::ptr::null_mut() };
-                return Owned::new(object).or_else(|_| self.narrow(body, at)).map(T::of_object);
+                return match Owned::new(object) {
+                    Ok(object) if self.main.admits_anything() => Ok(object),
+                    Ok(object) => self.checked(body, object),
+                    Err(_) => self.narrow(body, at),
+                }
+                .map(T::of_object);
             };
             T::of_integer(integer, &self.numbers)
         }
@@ -238,7 +242,18 @@ impl Results {
     #[inline(never)]
     unsafe fn narrow(&self, body: &Body, at: *mut u8) -> PyResult<Owned> {
         // SAFETY: the caller's promise.
-        catching(|| unsafe { self.main.to_python(at, Subject(body.overload)) })
+        catching(|| unsafe {
+            match self.main.shape.form {
+                Form::Number(Scalar::F32) => self.numbers.float((*at.cast::<f32>()).into()),
+                Form::Number(scalar) if scalar != Scalar::U64 => self.numbers.int(number::load(scalar, at).integer),
+                _ => self.main.to_python(at, Subject(body.overload)),
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn checked(&self, body: &Body, object: Owned) -> PyResult<Owned> {
+        catching(|| self.main.check_returned(object, Subject(body.overload)))
     }
 
     #[cold]
