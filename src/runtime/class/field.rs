@@ -23,10 +23,19 @@ pub struct Field {
 /// A number or an object that can be read as it lies, with no claim.
 #[derive(Clone, Copy)]
 pub struct Spot {
-    /// `None` for an object.
-    number: Option<Scalar>,
+    sort: Sort,
+    /// What a number is.
+    scalar: Scalar,
     /// From the base of an instance.
     offset: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sort {
+    Object,
+    Int64,
+    Double,
+    Rare,
 }
 
 /// One member of each of some instances, for as long as they are locked and no code runs.
@@ -51,22 +60,25 @@ impl Spot {
     #[inline(always)]
     pub unsafe fn glimpse<'a, const N: usize>(&self, bases: [*mut u8; N]) -> Option<Glimpse<'a, N>> {
         let at = bases.map(|base| base.wrapping_add(self.offset));
-        // SAFETY: the caller's promise, and the member is of this type. The commonest avoid a jump table.
+        // SAFETY: the caller's promise, and the member is of this type. Ranges are tested to avoid a jump table.
         unsafe {
-            let Some(scalar) = self.number else {
+            if self.sort <= Sort::Int64 {
+                if self.sort == Sort::Int64 {
+                    return Some(Glimpse::Integers(at.map(|at| *at.cast())));
+                }
                 let objects = at.map(|at| *at.cast::<*mut ffi::PyObject>());
                 return objects
                     .iter()
                     .all(|it| !it.is_null())
                     .then(|| Glimpse::Objects(objects.map(|it| Object::at(it))));
-            };
-            if scalar == Scalar::I64 {
-                return Some(Glimpse::Integers(at.map(|at| *at.cast())));
             }
-            std::hint::cold_path();
+            if self.sort == Sort::Double {
+                return Some(Glimpse::Reals(at.map(|at| *at.cast())));
+            }
+            let scalar = host::rarely(self.scalar);
             let integers = || at.map(|at| number::load(scalar, at).integer);
             Some(match scalar {
-                Scalar::F32 | Scalar::F64 => Glimpse::Reals(at.map(|at| number::load(scalar, at).real)),
+                Scalar::F32 => Glimpse::Reals(at.map(|at| number::load(scalar, at).real)),
                 Scalar::Bool => Glimpse::Truths(at.map(|at| *at != 0)),
                 Scalar::U64 if integers().iter().any(|&integer| integer < 0) => return None,
                 _ => Glimpse::Integers(integers()),
@@ -77,8 +89,14 @@ impl Spot {
 
 impl Field {
     pub(super) fn new(class: Kept<Class>, member: Kept<Member>, offsets: Offsets, shadowed: bool) -> Self {
-        let spot = Spot { number: member.number(), offset: offsets.data + member.span.offset };
-        let spot = (class.is_direct() && (member.is_object() || spot.number.is_some())).then_some(spot);
+        let sort = match member.number() {
+            Some(Scalar::I64) => Some(Sort::Int64),
+            Some(Scalar::F64) => Some(Sort::Double),
+            Some(_) => Some(Sort::Rare),
+            None => member.is_object().then_some(Sort::Object),
+        };
+        let (scalar, offset) = (member.number().unwrap_or(Scalar::I64), offsets.data + member.span.offset);
+        let spot = sort.filter(|_| class.is_direct()).map(|sort| Spot { sort, scalar, offset });
         Self { class, member, offsets, shadowed, is_public: !member.flags.has(TR_PRIVATE), spot }
     }
 

@@ -45,9 +45,9 @@ impl Param {
             if matches!(written.passing, Passing::Either | Passing::KeywordOnly) { name.ptr().addr() } else { 0 };
         let quick = if written.is_omittable() { Quick::NONE } else { Quick::of(&conversion) };
         let none = conversion.direct(host::none());
-        let is_bare = !(conversion.shape.by_reference || written.passing.is_extra())
-            && !matches!(conversion.shape.form, Form::Instance(_))
-            && !conversion.is_counted();
+        let is_instance = matches!(conversion.shape.form, Form::Instance(_));
+        let is_bare =
+            !(is_instance || conversion.shape.by_reference || conversion.is_counted() || written.passing.is_extra());
         let mut param =
             Self { quick, is_bare, keyword, name, preset: None, none, default: None, place, written, conversion };
         if let Form::Converted(converter, _) = conversion.shape.form

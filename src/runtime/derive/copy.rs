@@ -18,15 +18,23 @@ pub(super) static METHODS: [Method; 2] = [
     ),
 ];
 
+#[inline(always)]
 fn copy(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
-    let object = original.object;
     if !is_whole(&original) {
-        let registry = original.layout.registry().expect("a class derived this");
-        return registry.interpreter.support("copy_by_reduction")?.call(&[object, memo.unwrap_or(host::none())]);
+        return by_reduction(original, memo);
     }
-    if let Some(made) = original.duplicate(|member| memo.is_none() || member.is_atom())? {
-        return Ok(made);
-    }
+    original.duplicate(|member| memo.is_none() || member.is_atom())?.map_or_else(|| by_members(original, memo), Ok)
+}
+
+#[inline(never)]
+fn by_reduction(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
+    let registry = original.layout.registry().expect("a class derived this");
+    registry.interpreter.support("copy_by_reduction")?.call(&[original.object, memo.unwrap_or(host::none())])
+}
+
+#[inline(never)]
+fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
+    let object = original.object;
     let made = new_instance(object.class(), None)?;
     let copy = Instance::expected(&made)?;
     let (mut assignments, mut objects) = (SmallVec::<[Assignment; 8]>::new(), SmallVec::<[Owned; 8]>::new());

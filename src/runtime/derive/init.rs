@@ -124,18 +124,21 @@ pub unsafe fn store_all<'a>(
     assignments: &[Assignment<'a>],
     parts: impl Iterator<Item = Part<'a>> + Clone,
 ) -> PyResult<()> {
-    let replaced = claiming(parts.clone(), Intent::Restore, || {
+    // Released last, since that can run code.
+    let mut replaced = SmallVec::<[_; 8]>::new();
+    claiming(parts.clone(), Intent::Restore, || {
         let wanted = assignments.iter().filter(|(part, member, _)| !(member.flags.has(TR_READONLY) && part.is_ready()));
-        // SAFETY: the caller's promise.
-        let replaced: SmallVec<[_; 8]> =
-            wanted.filter_map(|(part, member, value)| unsafe { member.store(part, value) }).collect();
+        for (part, member, value) in wanted {
+            // SAFETY: the caller's promise.
+            let old = unsafe { member.store(part, value) };
+            old.filter(|old| !old.is_none()).into_iter().for_each(|old| replaced.push(old));
+        }
         // A part that still lacks a required member stays as it is.
         parts
             .filter(|part| part.class.members.iter().all(|member| !member.is_unset(part)))
             .for_each(|part| part.seal());
-        Ok(replaced)
-    });
-    replaced.map(drop)
+        Ok(())
+    })
 }
 
 static METHODS: [Method; 1] = [Method(ffi::PyMethodDef {

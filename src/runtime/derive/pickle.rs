@@ -75,16 +75,16 @@ pub(super) fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Re
     Ok(())
 }
 
+#[inline(always)]
 pub(super) fn support(layout: &Layout) -> &Support {
-    if let Some(known) = layout.pickling.get() {
-        return known;
-    }
+    layout.pickling.get_or_init(|| work_out_support(layout))
+}
+
+fn work_out_support(layout: &Layout) -> Support {
     let is_whole = layout.frame.foreign.is_none()
         && layout.places.iter().all(|(class, _)| !class.defines.pickling && !class.flags.has(TR_TYPE_DICT));
     let checked = layout.places.iter().try_for_each(|(class, _)| check_class(class)).and_then(|()| check_base(layout));
-    layout.pickling.get_or_init(|| {
-        checked.map_or_else(Support::Refused, |()| if is_whole { Support::Whole } else { Support::WithExtras })
-    })
+    checked.map_or_else(Support::Refused, |()| if is_whole { Support::Whole } else { Support::WithExtras })
 }
 
 fn check_class(class: &Class) -> Result<(), Mistake> {
