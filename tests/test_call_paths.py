@@ -15,6 +15,8 @@ PRELUDE = """
 static char seen[2000];
 #define SEE(...) snprintf(seen + strlen(seen), sizeof seen - strlen(seen), __VA_ARGS__)
 TR_FUNCTION(TrObject *, take_seen, void) { TrObject *text = TrObject_FromString(seen); return *seen = 0, text; }
+typedef enum { LOW = -1, HIGH = 1 << 30 } Level;
+static const TrEnumItem levels[] = {{"LOW", LOW}, {"HIGH", HIGH}};
 static bool fails;
 TR_FUNCTION(void, set_fails, bool value) { fails = value; }
 static void end(void) { if (fails) TrErr_Set(TR_EXC_KEY, NULL); }
@@ -55,6 +57,8 @@ SORTS = [
     numbers("uint64_t", 0, 2**63),
     numbers("float", 0.5, 3),
     numbers("bool", True, False),
+    Sort("int32_t @", '"%d", (int)@', {"4": "4", "Level.HIGH": str(2**30), "Odd(-6)": "-6"}),
+    Sort("Level @", '"%d", (int)@', {"Level.LOW": "-1", "Level.HIGH": str(2**30)}),
     Sort("const char *@", '"%s", @', TEXTS),
     Sort("const char *@", '"%s", @ ? @ : "NULL"', {"None": "NULL"} | TEXTS, "str | None"),
     Sort("TrText @", '"%.*s", (int)@.size, @.data', TEXTS),
@@ -68,6 +72,7 @@ SORTS = [
 RESULTS = [("void", "", "None"), ("double", "2.5", "2.5"), ("float", "0.5f", "0.5"), ("bool", "true", "True")]
 RESULTS += [("int64_t", "-7000", "-7000"), ("int32_t", "7000", "7000"), ("uint64_t", "UINT64_MAX", str(2**64 - 1))]
 RESULTS += [("int8_t", "-5", "-5"), ("const char *", '"text"', "'text'"), ("TrObject *", "TrObject_FromInt(9)", "9")]
+RESULTS += [("uint32_t", "UINT32_MAX", str(2**32 - 1)), ("Level", "LOW", "<Level.LOW: -1>")]
 RESULTS += [(name, f"({name}){{8}}", f"{name}(n=8)") for name in ("Plain", "Pinned")]
 
 
@@ -129,6 +134,7 @@ def module_source():
     setup += "".join(
         f'TrModule_RegisterFunction(module, "{n}", TR_DEF({n}), 0, NULL);' for n in ("take_seen", "set_fails")
     )
+    setup += 'TrModule_RegisterEnum(module, "Level", "Level", levels, TR_COUNT(levels), 0, NULL);'
     setup += "".join(each.registration() for each in FUNCTIONS)
     setup += "".join(f"TrType_Ready(&{name}_);" for name in STRUCTS)
     return f"""{PRELUDE}{"".join(each.source() for each in FUNCTIONS)}
@@ -146,7 +152,8 @@ def module(build):
 @pytest.fixture(scope="module")
 def values(module):
     """Each value by its text. Each generation of subclasses is recognised in another way."""
-    classes = {}
+    # As in `operator.index`, an int is not asked for its value.
+    classes = {"Level": module.Level, "Odd": type("Odd", (int,), {"__index__": lambda self: 0})}
     for name in STRUCTS:
         classes[f"{name}0"] = getattr(module, name)
         for generation in (1, 2):
