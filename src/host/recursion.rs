@@ -5,11 +5,11 @@ use super::{Object, Owned, PyResult, Raised, builtin, py};
 /// Runs `work` one level deeper, raising `RecursionError` before the C stack runs out.
 #[inline(always)]
 pub fn deeper<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
-    // 3.12 and 3.13 count C levels against a limit that assumes smaller frames than a whole typed call has.
-    const LEVELS: usize = match (cfg!(all(Py_3_12, not(Py_3_14))), cfg!(debug_assertions)) {
-        (true, true) => 24,
-        (true, false) => 6,
-        (false, _) => 1,
+    // 3.12 and 3.13 count C levels against a limit that assumes smaller frames than a whole typed call has. An
+    // unoptimised call's are several times larger again.
+    const LEVELS: usize = match (cfg!(Py_3_14), cfg!(Py_3_12)) {
+        (true, _) => 1,
+        (false, counts_c_levels) => (if counts_c_levels { 6 } else { 1 }) * if cfg!(debug_assertions) { 6 } else { 1 },
     };
     let entered = (0..LEVELS).take_while(|_| py!(Py_EnterRecursiveCall(c"".as_ptr())) == 0).count();
     let result = if entered == LEVELS { work() } else { Err(Raised) };
