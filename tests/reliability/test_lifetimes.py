@@ -69,6 +69,7 @@ USES = {
     "a new attribute": lambda m: setattr(m, "extra", [m.Point(), {"key": m.Point()}]),
     "an attribute of a function": lambda m: setattr(m.norm, "extra", m.Point()),
     "a member of a constant": lambda m: setattr(m.Link.END, "origin", m.Point()),
+    "an annotation of a class": lambda m: m.Counted.__annotations__.update(extra=m.Point()),
     "the state": lambda m: m.listen(m.Point().__eq__),
     "a wrong call": lambda m: outcome(lambda: m.norm(1, 2)),
     "a subclass": lambda m: setattr(m, "Sub", type("Sub", (m.Counted, m.Tagged), {"origin": m.ORIGIN})),

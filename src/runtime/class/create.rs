@@ -49,8 +49,6 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
         members: draft.members.drain(..).collect(),
         objects,
         has_state,
-        // A base's `__init_subclass__` can add anything.
-        has_values: (!draft.constants.is_empty() || !draft.bases.is_empty()).into(),
         plain: is_bare && !has_state && shape.frame.weak_references == 0 && ancestry.solid.is(TypeObject::object()),
         ancestors: ancestry.classes.clone(),
         destructor: OnceLock::new(),

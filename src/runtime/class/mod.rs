@@ -43,7 +43,6 @@ use super::module::Registry;
 use crate::host::{self, Object, type_object::TypeObject};
 use crate::model::extent::Extent;
 use crate::model::flags::*;
-use std::cell::Cell;
 use std::sync::OnceLock;
 
 /// What stands between a struct and the code that wants to use it. Each level includes the one before.
@@ -101,8 +100,6 @@ pub struct Class {
     /// The offsets of the object members.
     objects: Box<[usize]>,
     has_state: bool,
-    /// Whether its dict may have more than functions and descriptors.
-    pub has_values: Cell<bool>,
     /// Whether an instance is nothing but the object header and a struct that needs no care.
     plain: bool,
     /// The registered ones, in resolution order.

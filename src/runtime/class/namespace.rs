@@ -161,7 +161,6 @@ pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<
     if attributes.entry(&key)?.is_some() {
         return Err(duplicate("constant", name));
     }
-    class.has_values.set(true);
     define(class.public, &key, value)?;
     Ok(set_name(class.public, &key, value)?)
 }

@@ -32,6 +32,8 @@ impl Registry {
         if has_plain_class {
             let mut walk = Walk { registry: self, visitor, met: FxHashMap::default() };
             self.references().for_each(|held| walk.meet(held, 0));
+            let natives = self.classes.iter().map(|(_, class)| class.native).filter(|native| !native.is_none());
+            natives.for_each(|native| walk.meet(crate::host::dict_of(native), 1));
         }
     }
 }
@@ -49,11 +51,8 @@ impl Walk<'_> {
     }
 
     fn examine(&mut self, object: &Object, depth: usize) {
-        if self
-            .own_layout(object)
-            .and_then(|layout| layout.own)
-            .is_some_and(|class| object.is(class.public) && !class.has_values.get())
-        {
+        // Each of these has its dict walked once, and holds nothing else of interest.
+        if self.own_layout(object).and_then(|layout| layout.own).is_some_and(|class| object.is(class.native)) {
             return;
         }
         let is_collected = object.is_collected();
