@@ -4,10 +4,13 @@ use super::exit::shield;
 use super::{Object, Owned, PyResult, ffi};
 
 /// An instance with nothing set after its header. One of a collected type is not yet tracked.
+///
+/// # Safety
+/// `class` is a type whose instances have a fixed size, and the caller fills the instance before it can be dropped.
 #[inline(never)]
-pub fn allocate(class: &Object) -> PyResult<Owned> {
+pub unsafe fn allocate(class: &Object) -> PyResult<Owned> {
     let class = class.ptr().cast();
-    // SAFETY: the caller has a type whose instances have a fixed size.
+    // SAFETY: the caller's promise.
     let allocate = || unsafe {
         if ffi::PyType_IS_GC(class) != 0 { ffi::PyObject_GC_New(class) } else { ffi::PyObject_New(class) }
     };

@@ -110,7 +110,8 @@ impl<T: Contents> Keeper<T> {
     /// `class` is from [`Self::new_type`].
     pub fn new(class: &Object, contents: T) -> PyResult<Self> {
         host::check_headroom()?;
-        let object = host::allocate(class)?;
+        // SAFETY: it is a keeper's type, and the object is filled at once.
+        let object = unsafe { host::allocate(class) }?;
         // SAFETY: the object is new and has this layout, and the collector does not see it until it is filled.
         unsafe {
             (&raw mut (*object.ptr().cast::<Fields<T>>()).contents).write(contents);

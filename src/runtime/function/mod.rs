@@ -92,7 +92,8 @@ impl Function {
         host::check_headroom()?;
         let entry = if forward.is_some() { forward::entry } else { general::entry };
         let class = &first.registry.interpreter.function_type;
-        let object = host::allocate(class)?;
+        // SAFETY: it is the function type, and the object is filled at once.
+        let object = unsafe { host::allocate(class) }?;
         let function = object.ptr().cast::<Self>();
         // SAFETY: the object is new and has this layout, and the collector does not see it until it is filled.
         unsafe {
