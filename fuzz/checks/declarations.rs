@@ -1,5 +1,4 @@
 //! A signature and a C declaration are refused, or matched so that each C parameter gets one value of its own type.
-//! Where the short cut gives a plan, it is that same one.
 //!
 //! The input is `SIGNATURE@DECLARATION@BYTES`. The first two bytes choose the receiver and the flags. The others spoil
 //! the kinds that a compiler would give, as a descriptor that is filled in by hand may.
@@ -9,12 +8,11 @@ use typereg::model::flags::{Flags, TR_RESULT_BORROWED, TR_RESULT_OWNED};
 use typereg::model::form::{Annotation, Form, Framing, Role, Scope, Shape};
 use typereg::model::kind::*;
 use typereg::model::names::{Handles, Named, Names, Unfit};
-use typereg::model::plain;
 use typereg::model::plan::{Plan, Receiver, plan};
 use typereg::model::signature::Signature;
 
 /// Each registered type is known by its C name.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 struct CNames;
 
 impl Handles for CNames {
@@ -47,32 +45,17 @@ pub fn check(input: &[u8]) -> bool {
     let receivers = [Receiver::None, Receiver::Instance(&class_of), Receiver::Foreign, Receiver::Class];
     let flags = Flags([0, TR_RESULT_OWNED, TR_RESULT_BORROWED, 0][usize::from(options & 3)]);
     let receiver = receivers[usize::from(receiver & 3)];
-    let mut short_cut = Plan::default();
-    let written = Signature::name_in(&signature).ok().and_then(|name| signature.strip_prefix(name));
-    let is_plain = written.and_then(|it| plain::fill(&mut short_cut, scope, it, prototype, receiver, flags)).is_some();
     let (Ok(declaration), Ok(signature)) = (Declaration::parse(prototype), Signature::parse(&signature)) else {
-        assert!(!is_plain, "the short cut took what is malformed");
         return false;
     };
     match plan(scope, &signature, &declaration, receiver, flags) {
-        Ok(plan) => {
-            check_plan(&plan, &signature, &declaration);
-            assert!(!is_plain || contents(&short_cut) == contents(&plan), "the short cut gave another plan");
-        }
+        Ok(plan) => check_plan(&plan, &signature, &declaration),
         Err(unfit) => {
-            assert!(!is_plain, "the short cut took what is refused");
             assert!(!scope.complete || matches!(unfit, Unfit::Wrong(_)), "nothing more can be registered");
             return false;
         }
     }
     true
-}
-
-fn contents<'a>(Plan { takes_call, inputs, outputs, result, declared, returns }: &Plan<'a, CNames>) -> String {
-    let parts =
-        |&Shape { form, nullable, by_reference, annotation }: &Shape<'a, _>| (form, nullable, by_reference, annotation);
-    let inputs = Vec::from_iter(inputs.iter().map(|it| (it.parameter, parts(&it.shape), it.place, it.is_owner)));
-    format!("{:?}", (takes_call, inputs, outputs.len(), parts(result), declared, returns))
 }
 
 fn check_plan(plan: &Plan<CNames>, signature: &Signature, declaration: &Declaration) {

@@ -3,7 +3,7 @@
 use super::kind::{Base, Kind, Scalar};
 use super::mistake::Mistake;
 use super::signature::MAX_TEXT;
-use super::words::{Words, ascii_word};
+use super::words::{ByteSet, Words, ascii_word};
 use crate::refuse;
 use smallvec::SmallVec;
 
@@ -44,19 +44,21 @@ pub struct Declaration<'a> {
 }
 
 impl<'a> Declaration<'a> {
+    #[inline(always)]
     pub fn parse(Prototype { text, result, kinds }: Prototype<'a>) -> Result<Self, Mistake> {
         if text.len() > MAX_TEXT {
             refuse!("the C declaration is longer than {MAX_TEXT} bytes", "shorten it");
         }
-        let Some((head, list)) = text.trim_ascii_end().strip_suffix(')').and_then(|text| text.split_once('(')) else {
+        let split = |text: &'a str| text.bytes().position(|byte| byte == b'(').map(|at| (&text[..at], &text[at + 1..]));
+        let Some((head, list)) = text.trim_ascii_end().strip_suffix(')').and_then(split) else {
             refuse!("`{text}` is not a C function declaration", "write it as `RESULT NAME(PARAMETERS)`");
         };
         let (mut texts, mut depth, mut start) = (SmallVec::<[_; 8]>::new(), 0_usize, 0);
-        for (index, byte) in list.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'(' | b')' | b',')) {
+        for (index, byte) in list.bytes().enumerate().filter(|&(_, byte)| byte.wrapping_sub(b'(') <= b',' - b'(') {
             match byte {
                 b'(' => depth += 1,
                 b')' => depth = depth.saturating_sub(1),
-                _ if depth == 0 => texts.push(&list[std::mem::replace(&mut start, index + 1)..index]),
+                b',' if depth == 0 => texts.push(&list[std::mem::replace(&mut start, index + 1)..index]),
                 _ => {}
             }
         }
@@ -88,28 +90,30 @@ impl<'a> Declared<'a> {
         };
         let mut declared = Self { text, kind, type_name: "", name: "", stars: 0, constant: false };
         let mut rest = text;
+        let after = |rest: &'a str, end| rest.split_once(end).map_or("", |(_, after)| after).trim_start();
         while let Some(&first) = rest.as_bytes().first() {
-            let ascii = ascii_word(rest.as_bytes());
-            let length = ascii + rest.as_bytes()[ascii..].iter().take_while(|&&byte| is_word(byte)).count();
-            let (token, after) = rest.split_at(length.max(1));
-            rest = after.trim_ascii_start();
-            match token {
-                "*" => declared.stars += 1,
+            if !is_word(first) {
+                rest = &rest[1..];
+                match first {
+                    b'*' => declared.stars += 1,
+                    b'[' if rest.trim_ascii_start().starts_with('[') => rest = after(rest, "]]"),
+                    b'[' => refuse!("`{text}` is an array", "take a pointer followed by a length"),
+                    _ if first.is_ascii_whitespace() => {}
+                    _ => refuse!("`{text}` is not a type that typereg converts", "wrap the function"),
+                }
+                continue;
+            }
+            let word;
+            (word, rest) = rest.split_at(rest.bytes().position(|byte| !is_word(byte)).unwrap_or(rest.len()));
+            match word {
                 "const" => declared.constant |= declared.stars == 0,
-                "__attribute__" => rest = rest.split_once("))").map_or("", |(_, after)| after).trim_start(),
-                "[" if rest.starts_with('[') => {
-                    rest = rest.split_once("]]").map_or("", |(_, after)| after).trim_start()
-                }
-                "[" => refuse!("`{text}` is an array", "take a pointer followed by a length"),
+                _ if !is_qualifier(word) && declared.type_name.is_empty() => declared.type_name = word,
+                _ if !is_qualifier(word) && !is_fundamental(word) => declared.name = word,
+                "__attribute__" => rest = after(rest, "))"),
                 "Py_UNUSED" => {
-                    declared.name = rest.trim_matches(['(', ')', ' ']);
-                    rest = "";
+                    declared.name = std::mem::take(&mut rest).trim_ascii_start().trim_matches(['(', ')', ' '])
                 }
-                _ if is_qualifier(token) => {}
-                _ if !is_word(first) => refuse!("`{text}` is not a type that typereg converts", "wrap the function"),
-                _ if declared.type_name.is_empty() => declared.type_name = token,
-                _ if is_fundamental(token) => {}
-                _ => declared.name = token,
+                _ => {}
             }
         }
         if declared.type_name.is_empty() {
@@ -155,7 +159,7 @@ impl<'a> Declared<'a> {
         (self.measures(text) || self.is_size_t()) && !is_size
     }
 
-    pub(super) fn is_size_t(&self) -> bool {
+    fn is_size_t(&self) -> bool {
         self.type_name == "size_t" && self.kind.is_value() && self.kind.scalar().is_some_and(Scalar::is_integer)
     }
 
@@ -202,13 +206,15 @@ pub fn type_name(text: &str) -> Result<&str, Mistake> {
     }
 }
 
+#[inline(always)]
 fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | b'$') || !byte.is_ascii()
+    static IS_IN_WORD: ByteSet = ByteSet::words(b":$", true);
+    IS_IN_WORD.has(byte)
 }
 
 /// Whether it is a word in a declaration that names neither the type nor what is declared.
 #[inline(always)]
-pub(super) fn is_qualifier(word: &str) -> bool {
+fn is_qualifier(word: &str) -> bool {
     #[rustfmt::skip]
     static QUALIFIERS: Words = Words::new(&[
         "const", "struct", "enum", "union", "volatile", "register", "restrict", "__restrict", "__restrict__",
@@ -218,7 +224,7 @@ pub(super) fn is_qualifier(word: &str) -> bool {
 }
 
 #[inline(always)]
-pub(super) fn is_fundamental(word: &str) -> bool {
+fn is_fundamental(word: &str) -> bool {
     static FUNDAMENTAL: Words =
         Words::new(&["int", "double", "char", "bool", "float", "long", "unsigned", "short", "signed", "_Bool"]);
     FUNDAMENTAL.has(word)

@@ -20,9 +20,24 @@ pub type Scanned<'a, T> = Result<T, Malformed<'a>>;
 pub struct Scanner<'a>(pub &'a str);
 
 impl<'a> Scanner<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn rest(&mut self) -> &'a str {
-        while !self.0.as_bytes().first().is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'#' && byte != b'\\') {
+        self.0 = self.0.strip_prefix(' ').unwrap_or(self.0);
+        if !self.is_at_token() {
+            self.pass_filler();
+        }
+        self.0
+    }
+
+    /// False also for a token that does not start in ASCII.
+    #[inline(always)]
+    fn is_at_token(&self) -> bool {
+        self.0.as_bytes().first().is_none_or(|&byte| byte.is_ascii_graphic() && byte != b'#' && byte != b'\\')
+    }
+
+    #[cold]
+    fn pass_filler(&mut self) {
+        while !self.is_at_token() {
             let trimmed = self.0.trim_start();
             self.0 = match trimmed.as_bytes() {
                 [b'#', ..] => trimmed.trim_start_matches(|character| !matches!(character, '\n' | '\r')),
@@ -33,10 +48,9 @@ impl<'a> Scanner<'a> {
                 }
             };
         }
-        self.0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, token: &str) -> bool {
         self.rest().strip_prefix(token).map(|rest| self.0 = rest).is_some()
     }
@@ -49,6 +63,7 @@ impl<'a> Scanner<'a> {
         if self.rest().is_empty() { Ok(()) } else { self.fail(expected) }
     }
 
+    #[inline]
     pub fn identifier(&mut self) -> Option<&'a str> {
         let rest = self.rest();
         let ascii = ascii_word(rest.as_bytes());
@@ -203,9 +218,13 @@ impl<'a> Alternative<'a> {
 }
 
 /// What an annotation admits, through `|`, `Union`, `Optional`, `Annotated` and quotes.
+#[inline]
 pub fn alternatives(annotation: &str) -> Scanned<'_, Alternatives<'_>> {
     let mut found = Alternatives::new();
-    Scanner(annotation).whole_union(0, &mut found)?;
+    match Scanner(annotation).identifier() {
+        Some(name) if name.len() == annotation.len() => found.push(Alternative { name, subscript: "" }),
+        _ => Scanner(annotation).whole_union(0, &mut found)?,
+    }
     Ok(found)
 }
 

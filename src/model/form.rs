@@ -20,7 +20,7 @@ pub enum Framing {
     Inline(u32),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub enum Form<H: Handles> {
     Nothing,
     Number(Scalar),

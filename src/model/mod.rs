@@ -11,7 +11,6 @@ pub mod linearize;
 pub mod literal;
 pub mod mistake;
 pub mod names;
-pub mod plain;
 pub mod plan;
 pub mod signature;
 pub mod slots;

@@ -66,17 +66,11 @@ pub struct Names<'a, H: Handles> {
     entries: Vec<Entry<'a, H>>,
     by_c_name: FxHashMap<&'a str, SmallVec<[usize; 1]>>,
     by_python_name: FxHashMap<&'a str, usize>,
-    has_lower_case: bool,
 }
 
 impl<H: Handles> Default for Names<'_, H> {
     fn default() -> Self {
-        Self {
-            entries: Vec::new(),
-            by_c_name: FxHashMap::default(),
-            by_python_name: FxHashMap::default(),
-            has_lower_case: false,
-        }
+        Self { entries: Vec::new(), by_c_name: FxHashMap::default(), by_python_name: FxHashMap::default() }
     }
 }
 
@@ -101,7 +95,6 @@ impl<'a, H: Handles> Names<'a, H> {
         if !matches!(named, Named::Converter(_)) && *self.by_python_name.entry(python_name).or_insert(index) != index {
             refuse!("the module already knows a type of that name", "rename one of them");
         }
-        self.has_lower_case |= python_name.starts_with(|first: char| first.is_ascii_lowercase());
         if !c_name.is_empty() {
             self.by_c_name.entry(c_name).or_default().push(index);
         }
@@ -115,12 +108,6 @@ impl<'a, H: Handles> Names<'a, H> {
 
     pub fn with_python_name(&self, name: &str) -> Option<&Entry<'a, H>> {
         self.by_python_name.get(name).map(|&index| &self.entries[index])
-    }
-
-    /// Whether a type has the name of a builtin, such as `int`.
-    #[inline]
-    pub fn hides(&self, builtin: &str) -> bool {
-        self.has_lower_case && self.with_python_name(builtin).is_some()
     }
 
     /// The one type that has this C name, for a declaration that has no annotation.

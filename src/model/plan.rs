@@ -44,16 +44,6 @@ pub struct Plan<'a, H: Handles> {
     pub returns: Option<&'a str>,
 }
 
-impl<H: Handles> Default for Plan<'_, H> {
-    #[inline(always)]
-    fn default() -> Self {
-        let kind = Kind { base: Base::Void, indirection: Indirection::Value };
-        let declared = Declared { text: "", kind, type_name: "", name: "", stars: 0, constant: false };
-        let (inputs, outputs, result) = (SmallVec::new(), Vec::new(), Shape::of(Form::Nothing));
-        Self { takes_call: false, inputs, outputs, result, declared, returns: None }
-    }
-}
-
 struct Matcher<'s, 'a, H: Handles> {
     scope: Scope<'s, 'a, H>,
     declaration: &'s Declaration<'a>,
@@ -346,12 +336,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
 }
 
 #[inline]
-pub(super) fn check_result<H: Handles>(
-    c: &Declared,
-    shape: &Shape<H>,
-    takes_call: bool,
-    flags: Flags,
-) -> Result<(), Mistake> {
+fn check_result<H: Handles>(c: &Declared, shape: &Shape<H>, takes_call: bool, flags: Flags) -> Result<(), Mistake> {
     let text = c.text;
     let is_memory = matches!(shape.form, Form::Text(_) | Form::Bytes(_) | Form::Path);
     let is_pointer = is_memory || shape.by_reference || matches!(shape.form, Form::Object | Form::Nothing);

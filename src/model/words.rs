@@ -1,17 +1,33 @@
 //! Finding the end of a word, and telling whether it is a reserved one. Every name in a module comes through here.
 
-/// How many ASCII letters, digits and underscores the text starts with.
-#[inline(always)]
-pub fn ascii_word(text: &[u8]) -> usize {
-    static IS_IN_WORD: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0_u8);
+/// The bytes that words are made of.
+pub struct ByteSet([bool; 256]);
+
+impl ByteSet {
+    /// ASCII letters and digits, the underscore, these others, and perhaps all that is outside ASCII.
+    pub const fn words(mut others: &[u8], beyond_ascii: bool) -> Self {
+        let (mut table, mut byte) = ([beyond_ascii; 256], 0_u8);
         while byte.is_ascii() {
             table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
             byte += 1;
         }
-        table
-    };
-    text.iter().position(|&byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(text.len())
+        while let [other, rest @ ..] = others {
+            (table[*other as usize], others) = (true, rest);
+        }
+        Self(table)
+    }
+
+    #[inline(always)]
+    pub fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte)]
+    }
+}
+
+/// How many ASCII letters, digits and underscores the text starts with.
+#[inline(always)]
+pub fn ascii_word(text: &[u8]) -> usize {
+    static IS_IN_WORD: ByteSet = ByteSet::words(b"", false);
+    text.iter().position(|&byte| !IS_IN_WORD.has(byte)).unwrap_or(text.len())
 }
 
 /// A set that turns most other words away by their first letter and their length.

@@ -4,18 +4,15 @@ use super::result::{self, Common, Results};
 use super::run::Care;
 use super::source::Thunk;
 use super::{Definition, Overload, Owner, Parameters, Purpose};
-use crate::model::declaration::{Declaration, Prototype};
+use crate::model::declaration::Declaration;
 use crate::model::expression::unquoted;
 use crate::model::flags::*;
-use crate::model::form::{Form, Scope, Shape};
+use crate::model::form::{Annotation, Form, Shape};
 use crate::model::kind::Scalar;
 use crate::model::literal::Literal;
 use crate::model::mistake::Mistake;
-use crate::model::names::Unfit;
-use crate::model::plain;
 use crate::model::plan::{Input, Plan, Receiver, plan};
 use crate::model::signature::{Parameter, Passing, Signature};
-use crate::model::words::ascii_word;
 use crate::refuse;
 use crate::runtime::class::{Class, Guard, Member};
 use crate::runtime::convert::{Conversion, Param};
@@ -90,21 +87,13 @@ impl Body {
             Owner::Foreign(..) => Receiver::Foreign,
         };
         let (scope, prototype) = (registry.scope(complete), definition.prototype);
-        let mut plan = Plan::default();
-        let short_cut = |written| plain::fill(&mut plan, scope, written, prototype, receiver, flags);
-        let is_plain = overload.source.after_name().and_then(short_cut).is_some();
-        if !is_plain {
-            plan = plan_in_full(scope, overload.source.signature(), prototype, receiver, flags)?;
-        }
+        let (signature, declaration) = (Signature::parse(overload.source.signature())?, Declaration::parse(prototype)?);
+        let plan = plan(scope, &signature, &declaration, receiver, flags)?;
         check_purpose(overload, &plan)?;
         check_special_result(overload, &plan)?;
         let common = result::classify(overload, &plan, definition.result_size)?;
         let is_named = |Input { parameter, .. }: &Input<Live>| !parameter.name.is_empty() && parameter.name.is_ascii();
-        if may_wait
-            && !flags.has(TR_RELEASE_GIL)
-            && (is_plain || plan.inputs.iter().all(is_named))
-            && is_settled(&plan, registry, is_plain)
-        {
+        if may_wait && !flags.has(TR_RELEASE_GIL) && plan.inputs.iter().all(is_named) && is_settled(&plan, registry) {
             registry.promise(plan.inputs.iter().filter(|input| input.parameter.default.is_some()).count());
             return Ok(None);
         }
@@ -178,28 +167,19 @@ impl Owner {
     }
 }
 
-#[inline(never)]
-fn plan_in_full(
-    scope: Scope<'_, 'static, Live>,
-    signature: Kept<str>,
-    prototype: Prototype<'static>,
-    receiver: Receiver<Live>,
-    flags: Flags,
-) -> Result<Plan<'static, Live>, Unfit> {
-    plan(scope, &Signature::parse(signature)?, &Declaration::parse(prototype)?, receiver, flags)
-}
-
 /// Whether a plan has neither a default nor a name that could turn out to be wrong.
-fn is_settled(plan: &Plan<'static, Live>, registry: &Registry, is_plain: bool) -> bool {
-    let is_builtin = |annotation: &str| {
-        // In a plain signature, nothing that follows an annotation's first name is checked.
-        let name = &annotation[..if is_plain { ascii_word(annotation.as_bytes()) } else { annotation.len() }];
+fn is_settled(plan: &Plan<'static, Live>, registry: &Registry) -> bool {
+    let is_builtin = |name: &str| {
         (builtin_class(name).is_some() || matches!(name, "Any" | "Callable")) && registry.registered(name).is_none()
+    };
+    let names_builtins = |annotation| {
+        let each_is = |whole: Annotation| whole.alternatives.iter().all(|it| is_builtin(it.name));
+        is_builtin(annotation) || Annotation::parse(Some(annotation)).is_ok_and(each_is)
     };
     let is_known = |shape: &Shape<'static, Live>| match shape.form {
         Form::Number(_) | Form::Flag(_) | Form::Text(_) | Form::Nothing | Form::Instance(_) => true,
         Form::Converted(..) => false,
-        Form::Object => shape.annotation.is_none_or(is_builtin),
+        Form::Object => shape.annotation.is_none_or(names_builtins),
         _ => shape.annotation.is_none(),
     };
     let fits = |default, shape: &Shape<Live>| {

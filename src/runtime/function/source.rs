@@ -134,12 +134,6 @@ impl Source {
         self.signature().get(start..start + length).unwrap_or_default()
     }
 
-    /// The rest of a signature that starts with its name.
-    #[inline]
-    pub fn after_name(&self) -> Option<Kept<str>> {
-        self.signature().get(self.name.1.into()..).filter(|_| self.name.0 == 0)
-    }
-
     pub fn doc(&self) -> Option<Kept<str>> {
         // SAFETY: it is text.
         self.doc.map(|doc| unsafe { doc.text() })
