@@ -85,15 +85,19 @@ def test_races(play, name):
     play("threaded", name)
 
 
+# With its debugging allocator, CPython 3.12 corrupts its own heap when threads make interpreters side by side.
+SIDE_BY_SIDE = {"PYTHONMALLOC": "pymalloc"} if sys.version_info[:2] == (3, 12) else {}
+
+
 @pytest.mark.parametrize("rounds", [2, pytest.param(100, marks=pytest.mark.once)])
 def test_subinterpreters(play, rounds):
     """Each one's module goes with it, as the main interpreter's does."""
-    said = play("threaded", "subinterpreters", rounds, min(rounds, 4), SUBJECT_SAYS_GOODBYE="1")
+    said = play("threaded", "subinterpreters", rounds, min(rounds, 4), SUBJECT_SAYS_GOODBYE="1", **SIDE_BY_SIDE)
     assert said.split() == ["goodbye"] * (rounds + 1)
 
 
 def test_each_interpreter_sees_its_own_exceptions(play):
-    play("threaded", "each_interpreter_sees_its_own_exceptions")
+    play("threaded", "each_interpreter_sees_its_own_exceptions", **SIDE_BY_SIDE)
 
 
 def test_a_c_thread_calls_back_after_a_subinterpreter(play):
