@@ -1,12 +1,12 @@
 //! What a C function can ask of its call.
 
 use super::boundary::{TrObject, borrowed, enter, enter_aside, missing, unless_raised};
-use crate::host::{Object, Owned, PyResult, aside, no_memory, raise, spells};
+use crate::host::{Object, Owned, PyResult, aside, no_memory, raise};
 use crate::runtime::abi::TrCall;
 use crate::runtime::c_text;
 use crate::runtime::failure::Failure;
 use crate::runtime::function::Call;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 
 /// # Safety
 /// `call` is NULL or what a thunk that is still running was given.
@@ -105,8 +105,8 @@ pub unsafe extern "C" fn TrCall_State(call: *mut TrCall, struct_name: *const c_c
     }
     // SAFETY: the arguments are as documented.
     unsafe {
-        let state =
-            call.cast::<Call>().as_ref().and_then(|it| it.state_at_hand(|name| spells(struct_name, name), size));
+        let is_named = |name: &str| !struct_name.is_null() && CStr::from_ptr(struct_name).to_bytes() == name.as_bytes();
+        let state = call.cast::<Call>().as_ref().and_then(|call| call.state_at_hand(is_named, size));
         state.map_or_else(|| fully(call, struct_name, size), <*mut u8>::cast)
     }
 }

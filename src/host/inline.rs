@@ -237,17 +237,6 @@ pub unsafe fn append(list: &Object, item: Owned) -> PyResult<()> {
     Ok(())
 }
 
-/// Whether C's text is this name.
-///
-/// # Safety
-/// The text is NULL or ends with a NUL, and the name has none.
-#[inline(always)]
-pub unsafe fn spells(text: *const std::ffi::c_char, name: &str) -> bool {
-    // SAFETY: the caller's promise. The first byte that differs, the NUL at the latest, ends the comparison.
-    let byte = |index| unsafe { *text.cast::<u8>().add(index) };
-    !text.is_null() && name.bytes().enumerate().all(|(index, it)| byte(index) == it) && byte(name.len()) == 0
-}
-
 /// Compares texts with no call. `None` if they are so long that a call would be quicker.
 #[inline(always)]
 pub fn are_same(left: &[u8], right: &[u8]) -> Option<bool> {
