@@ -172,14 +172,13 @@ fn is_settled(plan: &Plan<'static, Live>, registry: &Registry) -> bool {
     let is_builtin = |name: &str| {
         (builtin_class(name).is_some() || matches!(name, "Any" | "Callable")) && registry.registered(name).is_none()
     };
-    let names_builtins = |annotation| {
-        let each_is = |whole: Annotation| whole.alternatives.iter().all(|it| is_builtin(it.name));
-        is_builtin(annotation) || Annotation::parse(Some(annotation)).is_ok_and(each_is)
+    let names_builtin = |annotation| {
+        is_builtin(annotation) || Annotation::parse(Some(annotation)).is_ok_and(|it| it.name().is_some_and(is_builtin))
     };
     let is_known = |shape: &Shape<'static, Live>| match shape.form {
         Form::Number(_) | Form::Flag(_) | Form::Text(_) | Form::Nothing | Form::Instance(_) => true,
         Form::Converted(..) => false,
-        Form::Object => shape.annotation.is_none_or(names_builtins),
+        Form::Object => shape.annotation.is_none_or(names_builtin),
         _ => shape.annotation.is_none(),
     };
     let fits = |default, shape: &Shape<Live>| {
