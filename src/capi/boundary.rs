@@ -1,7 +1,7 @@
 //! What every export does with what C hands it.
 
 use crate::host::thread::Attached;
-use crate::host::{self, Caught, Failure, Object, Owned, PyResult, Raised, check_raised, raise};
+use crate::host::{self, Failure, Object, Owned, PyResult, Raised, check_raised, raise};
 use crate::model::mistake::Mistake;
 use crate::refuse;
 use crate::runtime::abi::{TrFunctionDef, TrModule};
@@ -28,12 +28,7 @@ pub fn enter_with<T: Failure>(work: impl FnOnce(Attached) -> PyResult<T>) -> T {
 /// For an export that works with an exception raised, and keeps it.
 #[inline]
 pub fn enter_aside<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
-    enter_with(|attached| {
-        let earlier = attached.check_raised().err().and_then(|_| Caught::take());
-        let result = work();
-        earlier.map(Caught::restore);
-        result
-    })
+    enter_with(|attached| host::aside_if(attached.check_raised().is_err(), work))
 }
 
 /// For an export that must not run with an exception raised. That exception is then its failure.

@@ -171,7 +171,13 @@ impl Caught {
 /// Runs `work` with the indicator clear, then puts back what was there.
 #[inline]
 pub fn aside<R>(work: impl FnOnce() -> R) -> R {
-    let earlier = Caught::take();
+    aside_if(true, work)
+}
+
+/// As [`aside`], for a caller that has a cheaper way to tell whether an exception is raised.
+#[inline(always)]
+pub fn aside_if<R>(may_be_raised: bool, work: impl FnOnce() -> R) -> R {
+    let earlier = if may_be_raised { Caught::take() } else { None };
     let result = work();
     earlier.map(Caught::restore);
     result

@@ -53,17 +53,14 @@ impl Indicator {
         Self(found.map_or(std::ptr::from_ref(UNKNOWN).cast(), |place| place.cast_const().cast()))
     }
 
-    /// Whether an exception is certainly not set. If not, only [`check_raised`] can tell.
-    #[inline(always)]
-    fn is_clear(self) -> bool {
-        // SAFETY: this thread holds that GIL, and CPython names a thread state there whenever one takes it.
-        if Self::CAN_BE_FOUND { unsafe { (**self.0).exception == 0 } } else { check_raised().is_ok() }
-    }
-
     /// As [`check_raised`].
     #[inline(always)]
     pub fn check(self) -> PyResult<()> {
-        if self.is_clear() { Ok(()) } else { rarely(check_raised()) }
+        if !Self::CAN_BE_FOUND {
+            return check_raised();
+        }
+        // SAFETY: this thread holds that GIL, and CPython names a thread state there whenever one takes it.
+        if unsafe { (**self.0).exception } == 0 { Ok(()) } else { rarely(check_raised()) }
     }
 }
 

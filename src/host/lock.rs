@@ -5,15 +5,9 @@ use super::Object;
 /// Runs `work` holding the object's critical section.
 #[inline(always)]
 pub fn locked<R>(object: &Object, work: impl FnOnce() -> R) -> R {
-    locked_some(Some(object), None, work)
-}
-
-/// Runs `work` holding the critical sections of up to two objects.
-#[inline(always)]
-pub fn locked_some<R>(first: Option<&Object>, second: Option<&Object>, work: impl FnOnce() -> R) -> R {
     let mut room = Room::default();
     // SAFETY: `work` ends any section that it begins.
-    let _held = unsafe { room.lock(first, second) };
+    let _held = unsafe { room.lock(Some(object), None) };
     work()
 }
 

@@ -39,9 +39,6 @@ pub struct Plan<'a, H: Handles> {
     /// Pointers that the function fills, by their place among the C parameters.
     pub outputs: Vec<(usize, Shape<'a, H>)>,
     pub result: Shape<'a, H>,
-    /// The C result, and the annotation that it shares with the outputs.
-    pub declared: Declared<'a>,
-    pub returns: Option<&'a str>,
 }
 
 struct Matcher<'s, 'a, H: Handles> {
@@ -70,14 +67,7 @@ pub fn plan<'a, H: Handles>(
     matcher.finish()?;
     let (result, outputs) = matcher.results(signature.returns).map_err(|unfit| unfit.map(in_result))?;
     check_result(&declaration.result, &result, takes_call, flags).map_err(in_result)?;
-    Ok(Plan {
-        takes_call,
-        inputs: matcher.inputs,
-        outputs,
-        result,
-        declared: declaration.result,
-        returns: signature.returns,
-    })
+    Ok(Plan { takes_call, inputs: matcher.inputs, outputs, result })
 }
 
 fn in_result(mistake: Mistake) -> Mistake {
@@ -141,6 +131,11 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         parameter.is_some_and(|parameter| self.declaration.parameters.iter().any(|c| c.name == parameter.name))
     }
 
+    /// Whether a written signature has it by its C name.
+    fn is_listed(&self, c: &Declared) -> bool {
+        self.written.is_some_and(|written| written.iter().any(|each| each.name == c.name))
+    }
+
     /// Whether it could point to a run of numbers or bytes.
     fn has_items(&self, c: &Declared) -> bool {
         !c.kind.is_value()
@@ -162,8 +157,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
                 "name it `size` if it is, and otherwise list it by its C name in a written signature"
             );
         }
-        let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == next.name));
-        let length = next.kind.scalar().filter(|_| !is_listed && next.is_length_of(c));
+        let length = next.kind.scalar().filter(|_| !self.is_listed(next) && next.is_length_of(c));
         if let (Some(_), Some(third)) = (length, self.declaration.parameters.get(place + 2)) {
             self.check_after_length(c, third)?;
         }
@@ -179,8 +173,7 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
                 "wrap the function in one that takes a single length in bytes"
             );
         }
-        let is_listed = self.written.is_some_and(|written| written.iter().any(|each| each.name == c.name));
-        if pointer.kind.base == Base::Void && c.is_length_of(pointer) && !is_listed {
+        if pointer.kind.base == Base::Void && c.is_length_of(pointer) && !self.is_listed(c) {
             refuse!(
                 "`{text}` may or may not multiply the length of `{pointer_text}`",
                 "wrap the function if it does, and otherwise list it by its C name in a written signature"

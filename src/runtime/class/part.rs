@@ -2,7 +2,7 @@
 
 use super::{Class, Guard, Offsets};
 use crate::host::turns::Turn;
-use crate::host::{self, Caught, Object, PyResult, aside, collector, ffi, guard_unraisable, raise, trashcan};
+use crate::host::{self, Object, PyResult, aside, aside_if, collector, ffi, guard_unraisable, raise, trashcan};
 use crate::model::flags::TR_READONLY;
 use crate::runtime::abi::TrValue;
 use crate::runtime::function::Call;
@@ -224,12 +224,12 @@ impl<'a> Part<'a> {
         self.set_phase(Phase::Closed);
         self.fill_unset();
         let indicator = self.class.registry.interpreter.indicator;
-        let earlier = indicator.check().err().and_then(|_| Caught::take());
-        guard_unraisable(Some(self.class.public), || {
-            Call::hook(destructor.finished()?, *self, None, TrValue::ZERO);
-            indicator.check().map_err(|raised| destructor.trace(raised))
+        aside_if(indicator.check().is_err(), || {
+            guard_unraisable(Some(self.class.public), || {
+                Call::hook(destructor.finished()?, *self, None, TrValue::ZERO);
+                indicator.check().map_err(|raised| destructor.trace(raised))
+            })
         });
-        earlier.map(Caught::restore);
     }
 
     pub fn traverse(&self, visitor: &Visitor) {

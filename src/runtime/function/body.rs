@@ -4,7 +4,7 @@ use super::result::{self, Common, Results};
 use super::run::Care;
 use super::source::Thunk;
 use super::{Definition, Overload, Owner, Parameters, Purpose};
-use crate::model::declaration::Declaration;
+use crate::model::declaration::{Declaration, Declared};
 use crate::model::expression::unquoted;
 use crate::model::flags::*;
 use crate::model::form::{Annotation, Form, Shape};
@@ -90,8 +90,8 @@ impl Body {
         let (signature, declaration) = (Signature::parse(overload.source.signature())?, Declaration::parse(prototype)?);
         let plan = plan(scope, &signature, &declaration, receiver, flags)?;
         check_purpose(overload, &plan)?;
-        check_special_result(overload, &plan)?;
-        let common = result::classify(overload, &plan, definition.result_size)?;
+        check_special_result(overload, &plan, &declaration.result)?;
+        let common = result::classify(overload, &plan, &signature, &declaration.result, definition.result_size)?;
         let is_named = |Input { parameter, .. }: &Input<Live>| !parameter.name.is_empty() && parameter.name.is_ascii();
         if may_wait && !flags.has(TR_RELEASE_GIL) && plan.inputs.iter().all(is_named) && is_settled(&plan, registry) {
             registry.promise(plan.inputs.iter().filter(|input| input.parameter.default.is_some()).count());
@@ -248,7 +248,7 @@ fn check_purpose(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> 
 }
 
 /// Python would refuse such a result at every use.
-fn check_special_result(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> {
+fn check_special_result(overload: &Overload, plan: &Plan<Live>, c: &Declared) -> Result<(), Mistake> {
     let form = plan.result.form;
     let (fits, wanted) = match overload.source.name() {
         "__bool__" => (matches!(form, Form::Flag(_) | Form::Number(Scalar::Bool)), "bool"),
@@ -263,6 +263,6 @@ fn check_special_result(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mi
     if fits || is_open || matches!(overload.owner, Owner::Module) {
         return Ok(());
     }
-    let text = plan.declared.text;
+    let text = c.text;
     refuse!("Python needs a {wanted} from it, which `{text}` does not give", "return one, or annotate it `-> {wanted}`")
 }

@@ -2,12 +2,14 @@
 
 use super::{Body, Overload, Purpose};
 use crate::host::{self, Block, Indicator, Numbers, Object, Owned, PyResult, Raised, Spares, catching, py};
+use crate::model::declaration::Declared;
 use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
 use crate::model::flags::TR_RESULT_OWNED;
 use crate::model::form::{Form, Framing, Shape};
 use crate::model::kind::Scalar;
 use crate::model::mistake::Mistake;
 use crate::model::plan::Plan;
+use crate::model::signature::Signature;
 use crate::refuse;
 use crate::runtime::abi::{TrBytes, TrValue};
 use crate::runtime::convert::{Conversion, number};
@@ -85,8 +87,14 @@ impl fmt::Display for Subject<'_> {
 }
 
 /// Checks a planned result against the size that the compiler gave it.
-pub(super) fn classify(overload: &Overload, plan: &Plan<Live>, size: u32) -> Result<Common, Mistake> {
-    let (text, shape) = (plan.declared.text, plan.result);
+pub(super) fn classify(
+    overload: &Overload,
+    plan: &Plan<Live>,
+    signature: &Signature,
+    c: &Declared,
+    size: u32,
+) -> Result<Common, Mistake> {
+    let (text, shape) = (c.text, plan.result);
     let (expected, common) = match shape.form {
         _ if shape.by_reference => (size_of::<usize>(), Common::Other),
         Form::Nothing => (0, Common::Nothing),
@@ -112,7 +120,7 @@ pub(super) fn classify(overload: &Overload, plan: &Plan<Live>, size: u32) -> Res
     if size as usize != expected {
         refuse!("the result `{text}` has {size} bytes where {expected} are expected", "return the registered type");
     }
-    if overload.purpose == Purpose::InPlace && matches!(shape.form, Form::Nothing) && plan.returns.is_some() {
+    if overload.purpose == Purpose::InPlace && matches!(shape.form, Form::Nothing) && signature.returns.is_some() {
         refuse!("an in-place operator that returns void gives back `self`", "drop the result's annotation");
     }
     Ok(common)
