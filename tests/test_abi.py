@@ -85,7 +85,7 @@ class TestGuard:
         shutil.copy(ROOT / "Cargo.toml", tmp_path)
         (tmp_path / "abi").mkdir()
         self.root = tmp_path
-        assert self.problems("reset") == ""
+        assert self.problems("reset") == self.problems("release") == ""
         return tmp_path / "include/typereg_api.h"
 
     def problems(self, action):
@@ -108,6 +108,7 @@ class TestGuard:
         edit(header, pattern, replacement)
         assert problem in self.problems("check")
         assert problem in self.problems("record")
+        assert problem in self.problems("reset")
 
     def test_the_record_cannot_be_reordered(self, header):
         edit(self.root / "abi/record.txt", r"(entry \w+): 0 (.*\n)(entry \w+): 1 (.*\n)", r"\3: 0 \4\1: 1 \2")

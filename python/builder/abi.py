@@ -97,17 +97,13 @@ def main() -> None:
     actions.add_parser("check", help="fail if the ABI broke, or has grown unrecorded")
     actions.add_parser("record", help="add what is new to the record")
     actions.add_parser("release", help="record, then keep this version's headers and loader as a fixture")
-    actions.add_parser("reset", help="make this version's record and fixture anew; only if it was never published")
+    actions.add_parser("reset", help="record anew whatever no release has, after changing or removing some of it")
     action = parser.parse_args().action
 
     releases = {path.parent.name: path.read_text("utf-8") for path in RELEASES.glob("*/record.txt")}
     if action == "release" and VERSION in releases:
         raise SystemExit(f"{VERSION} is released already: raise the version in Cargo.toml")
-    if action == "reset":
-        releases.pop(VERSION, None)
-        record = max(releases.values(), key=len, default="")
-    else:
-        record = table.RECORD.read_text("utf-8")
+    record = max(releases.values(), key=len, default="") if action == "reset" else table.RECORD.read_text("utf-8")
 
     recorded, present = read(record), measure(record)
     problems = [*breaks(recorded, present, "the record"), *release_problems(releases, present)]
@@ -118,7 +114,7 @@ def main() -> None:
     if action != "check":
         lines = [f"{item}: {fact}\n" for item, fact in ({"level": ""} | recorded | present).items()]
         table.RECORD.write_text(PREAMBLE + "".join(lines), "utf-8")
-    if action in ("release", "reset"):
+    if action == "release":
         freeze()
     print(f"ABI level {present['level']}: {len(present) - 1} items hold")
 

@@ -6,6 +6,7 @@
 #define TYPEREG_H
 
 #include "typereg_api.h"
+#include "typereg_fold.h"
 #include "typereg_kinds.h"
 
 #include <stdarg.h>

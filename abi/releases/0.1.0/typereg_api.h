@@ -1138,7 +1138,8 @@ void *TrCall_Alloc(struct TrCall *call, size_t size);
  *
  * Ownership: `object` is borrowed.
  *
- * Errors: -1, with an exception raised, for NULL.
+ * Errors: -1, with an exception raised, for NULL and for an object that the result's annotation does not admit.
+ * `NotImplemented` is always admitted.
  */
 int32_t TrCall_Return(struct TrCall *call, TrObject *object);
 
@@ -1522,8 +1523,8 @@ int32_t TrModule_RegisterStateObject(struct TrModule *module, TrObject **field);
 
 /**
  * Has `cleanup(data)` called once, when the module and all its functions and instances are gone, or when its import
- * has failed and it is collected. Cleanups run latest first, while the state still exists. If this call fails, it
- * runs at once.
+ * has failed and it is collected. Cleanups run latest first, while the state still exists, with `None` in its
+ * object fields. If this call fails, it runs at once.
  *
  * Errors: see `TrModule_RegisterDoc`.
  */

@@ -84,8 +84,6 @@ template <class T> struct tr_parameter<void(T)> : tr_type<T> {};
 TR_VALUE_TYPES_(TR_NAME_TYPES_)
 TR_NAME_TYPES_(v, void, TR_KIND_VOID, pointer)
 TR_NAME_TYPES_(o, TrObject *, TR_KIND_OBJECT, pointer)
-#define TR_KIND_CASES_(name, type, code, place) tr_v##name: tr_kv##name, tr_p##name: tr_kp##name, tr_q##name: tr_kq##name,
-#define TR_ARGUMENT_CASE_(name, type, code, place) tr_v##name: tr_as_##name,
 #define TR_FIELD_CASE_(name, type, code, place) type *: tr_kv##name,
 #define TR_READER_(name, type, code, place) \
     static inline type tr_as_##name(const TrValue *value) { return TR_CAST_##place(type) value->place; }
@@ -97,11 +95,25 @@ TR_NAME_TYPES_(o, TrObject *, TR_KIND_OBJECT, pointer)
 TR_VALUE_TYPES_(TR_READER_)
 static inline void *tr_as_pointer(const TrValue *value) { return value->pointer; }
 
-#define TR_KIND_(index, declaration)                                                      \
-    _Generic((void (*)(declaration))0, TR_VALUE_TYPES_(TR_KIND_CASES_) TR_KIND_CASES_(v, , , ) \
-        tr_vo: tr_kvo, tr_po: tr_kpo, default: TR_KIND_OTHER)
+/* A case for each row of TR_VALUE_TYPES_. To expand that for every parameter would add a tenth to a whole build. */
+#define TR_KIND_CASES_ \
+    tr_vb: tr_kvb, tr_pb: tr_kpb, tr_qb: tr_kqb, tr_vc: tr_kvc, tr_pc: tr_kpc, tr_qc: tr_kqc, \
+    tr_vsc: tr_kvsc, tr_psc: tr_kpsc, tr_qsc: tr_kqsc, tr_vuc: tr_kvuc, tr_puc: tr_kpuc, tr_quc: tr_kquc, \
+    tr_vs: tr_kvs, tr_ps: tr_kps, tr_qs: tr_kqs, tr_vus: tr_kvus, tr_pus: tr_kpus, tr_qus: tr_kqus, \
+    tr_vi: tr_kvi, tr_pi: tr_kpi, tr_qi: tr_kqi, tr_vui: tr_kvui, tr_pui: tr_kpui, tr_qui: tr_kqui, \
+    tr_vl: tr_kvl, tr_pl: tr_kpl, tr_ql: tr_kql, tr_vul: tr_kvul, tr_pul: tr_kpul, tr_qul: tr_kqul, \
+    tr_vll: tr_kvll, tr_pll: tr_kpll, tr_qll: tr_kqll, tr_vull: tr_kvull, tr_pull: tr_kpull, tr_qull: tr_kqull, \
+    tr_vf: tr_kvf, tr_pf: tr_kpf, tr_qf: tr_kqf, tr_vd: tr_kvd, tr_pd: tr_kpd, tr_qd: tr_kqd, \
+    tr_vt: tr_kvt, tr_pt: tr_kpt, tr_qt: tr_kqt, tr_vy: tr_kvy, tr_py: tr_kpy, tr_qy: tr_kqy, \
+    tr_vv: tr_kvv, tr_pv: tr_kpv, tr_qv: tr_kqv, tr_vo: tr_kvo, tr_po: tr_kpo,
+#define TR_ARGUMENT_CASES_ \
+    tr_vb: tr_as_b, tr_vc: tr_as_c, tr_vsc: tr_as_sc, tr_vuc: tr_as_uc, tr_vs: tr_as_s, tr_vus: tr_as_us, \
+    tr_vi: tr_as_i, tr_vui: tr_as_ui, tr_vl: tr_as_l, tr_vul: tr_as_ul, tr_vll: tr_as_ll, tr_vull: tr_as_ull, \
+    tr_vf: tr_as_f, tr_vd: tr_as_d, tr_vt: tr_as_t, tr_vy: tr_as_y,
+
+#define TR_KIND_(index, declaration) _Generic((void (*)(declaration))0, TR_KIND_CASES_ default: TR_KIND_OTHER)
 #define TR_ARGUMENT_(index, declaration) \
-    _Generic((void (*)(declaration))0, TR_VALUE_TYPES_(TR_ARGUMENT_CASE_) default: tr_as_pointer)(tr_args + (index))
+    _Generic((void (*)(declaration))0, TR_ARGUMENT_CASES_ default: tr_as_pointer)(tr_args + (index))
 /* By its address, since an array would pass for a pointer. */
 #define TR_FIELD_KIND_(type, field)                                                        \
     _Generic(&((type *)0)->field, TR_VALUE_TYPES_(TR_FIELD_CASE_) TrObject **: tr_kvo, char **: tr_kpc, \

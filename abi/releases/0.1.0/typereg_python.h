@@ -5,7 +5,7 @@
  *     if (PyType_Ready(&NoddyType) < 0)
  *         return NULL;
  *
- * Each macro only adds casts to the TrSlotType_* function of the same name, which is described in typereg_api.h. */
+ * Each macro adds casts, and for a method its file and line, to a function that typereg_api.h describes. */
 #ifndef TYPEREG_PYTHON_H
 #define TYPEREG_PYTHON_H
 
@@ -37,10 +37,10 @@ ptrdiff_t tr_slot_value(PyTypeObject **drop_the_ampersand) = delete;
 /* Adds a method; see `TrSlotType_RegisterMethod`. */
 #define PyType_RegisterMethod(type, name, function, flags, doc) \
     TrSlotType_RegisterMethod(type, name, (TrSlotFunction)(function), flags, doc, __FILE__, __LINE__)
-/** `TrSlotType_RegisterTypedMethod`. `TR_FUNCTION` and `TR_DEF` are in typereg.h. */
+/* Adds a method from `TR_FUNCTION`; see `TrSlotType_RegisterTypedMethod`. */
 #define PyType_RegisterTypedMethod(type, signature, function, flags, doc) \
     TrSlotType_RegisterTypedMethod(type, signature, function, flags, doc)
-/** `TrSlotModule_RegisterFunction`, for a function of any prototype, with the file and line of the call. */
+/* Adds a function to a module; see `TrSlotModule_RegisterFunction`. */
 #define PyModule_RegisterFunction(module, name, function, flags, doc) \
     TrSlotModule_RegisterFunction(module, name, (TrSlotFunction)(function), flags, doc, __FILE__, __LINE__)
 /* Adds a member; see `TrSlotType_RegisterMember`. */
