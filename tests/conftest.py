@@ -57,7 +57,8 @@ class Builder:
         ]
         # The free-threaded build has no limited API.
         flags = [flag for flag in flags if not (FREE_THREADED and flag.startswith("-DPy_LIMITED_API"))]
-        flags += os.environ.get("TYPEREG_TEST_CFLAGS", "").split()
+        # Optimised, as users ship them. The last such option counts.
+        flags = ["-O2", *flags, *os.environ.get("TYPEREG_TEST_CFLAGS", "").split()]
         located = [str(each) for each in sources if isinstance(each, Path)]
         key = fingerprint(self.shipped, texts, located, headers, flags, compiler, std)
         path = BINARIES / self._audience(texts, flags, link) / key / f"{name}.so"

@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 /// Debug builds count every object, and without the GIL a count of one proves nothing.
 pub(crate) const RECYCLES: bool = !FREE_THREADED && !cfg!(py_sys_config = "Py_REF_DEBUG");
 
-/// Whoever sets `PYTHONMALLOC` wants to watch every allocation.
+/// Whoever sets `PYTHONMALLOC` wants to watch every allocation. To CPython, an empty one is not set.
 fn may_recycle() -> bool {
-    static WATCHED: LazyLock<bool> = LazyLock::new(|| std::env::var_os("PYTHONMALLOC").is_some());
+    static WATCHED: LazyLock<bool> =
+        LazyLock::new(|| std::env::var_os("PYTHONMALLOC").is_some_and(|it| !it.is_empty()));
     RECYCLES && !*WATCHED
 }
 

@@ -11,13 +11,19 @@ import scenario
 from conftest import FREE_THREADED
 
 
+@pytest.fixture(params=["", "debug"], ids=["free-lists", "debug-allocator"])
+def allocator(request):
+    """CPython's debugging allocator makes a use of freed memory likely to show, but turns our free lists off."""
+    return {"PYTHONMALLOC": request.param}
+
+
 @pytest.fixture
-def play(build, python):
-    """Run one, and return what it printed. CPython's debugging allocator makes a use of freed memory likely to show."""
+def play(build, python, allocator):
+    """Run one, and return what it printed."""
     build.compile("subject", scenario.FOLDER / "subject.c", flags=["-pthread"])
 
     def play(module, name, *arguments, **env):
-        result = python(scenario.__file__, module, name, *map(str, arguments), env={"PYTHONMALLOC": "debug"} | env)
+        result = python(scenario.__file__, module, name, *map(str, arguments), env=allocator | env)
         assert result.stderr == ""
         return result.stdout
 
@@ -36,7 +42,7 @@ def test_destructors_find_their_objects_whole(play, name):
     play("garbage", name)
 
 
-def test_they_do_at_exit(play, run_python):
+def test_they_do_at_exit(play, run_python, allocator):
     code = """
         import subject
         def hook(*kept):
@@ -45,7 +51,7 @@ def test_they_do_at_exit(play, run_python):
         view = memoryview(owner)
         subject.remember(hook)
     """
-    result = run_python(code, env={"PYTHONMALLOC": "debug"})
+    result = run_python(code, env=allocator)
     assert (sorted(result.stdout.splitlines()), result.stderr) == (["whole", "whole 1"], "")
 
 
@@ -86,7 +92,7 @@ def test_races(play, name):
 
 
 # With its debugging allocator, CPython 3.12 corrupts its own heap when threads make interpreters side by side.
-SIDE_BY_SIDE = {"PYTHONMALLOC": "pymalloc"} if sys.version_info[:2] == (3, 12) else {}
+SIDE_BY_SIDE = {"PYTHONMALLOC": ""} if sys.version_info[:2] == (3, 12) else {}
 
 
 @pytest.mark.parametrize("rounds", [2, pytest.param(100, marks=pytest.mark.once)])
