@@ -30,8 +30,9 @@
 /** The descriptor that `TR_FUNCTION` or `TR_BIND` made, as a `const TrFunctionDef *`. */
 #define TR_DEF(name) (&tr_def_##name)
 
-/** Three arguments that describe a struct: its name, size and alignment. */
-#define TR_STRUCT(type) #type, sizeof(type), TR_ALIGNOF_(type)
+/** Three arguments that describe a struct: its name, size and alignment. In C++, only a converter's type may have a
+ * constructor or a destructor. */
+#define TR_STRUCT(type) TR_STRUCT_NAME_(type, #type), sizeof(type), TR_ALIGNOF_(type)
 
 /** In place of `TR_STRUCT`, for a class that has no data of its own. */
 #define TR_NO_STRUCT NULL, 0, 1
@@ -45,7 +46,7 @@
 /** Defines the init function of the module `name`, which calls `int setup(TrModule *)`. */
 #define TR_MODULE(name, setup, flags)      \
     TR_EXPORT_ TrObject *PyInit_##name(void); \
-    TR_EXPORT_ TrObject *PyInit_##name(void) { return TrModule_Init(#name, setup, flags, TR_ABI_VERSION); }
+    TR_EXPORT_ TrObject *PyInit_##name(void) { return TrModule_Init(#name, TR_SETUP_(setup), flags, TR_ABI_VERSION); }
 
 /** Lets `TrType_Register` take text or flags with no cast. */
 #define TrType_Register(type, slot, value) TrType_Register(type, slot, (size_t)(value))

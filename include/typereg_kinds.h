@@ -31,11 +31,14 @@
     m(y, TrBytes, TR_KIND_BYTES, bytes)
 
 #ifdef __cplusplus
-#include <type_traits>
+#include "typereg_cpp.h"
 
 extern "C++" {
 template <class T, bool = std::is_enum<T>::value> struct tr_type {
     static constexpr uint8_t kind = TR_KIND_OTHER;
+    template <class Parameter = T> static Parameter from(const TrValue &) {
+        static_assert(!sizeof(Parameter), "typereg: a parameter cannot be a reference or a class by value; take a pointer");
+    }
 };
 template <class T> struct tr_type<T, true> {
     typedef typename std::underlying_type<T>::type underlying;
@@ -124,6 +127,10 @@ static inline void *tr_as_pointer(const TrValue *value) { return value->pointer;
 /* Left to itself, a compiler pads each descriptor out to a wider boundary. */
 #define TR_ALIGNED_ _Alignas(TrFunctionDef)
 #define TR_LINKAGE_
+#define TR_STRUCT_NAME_(type, text) text
+#define TR_SETUP_(setup) setup
+#define TR_STORE_(result) *(result *)tr_result =
+#define TR_GUARDED_(statement, otherwise) statement;
 
 #endif
 
@@ -143,29 +150,13 @@ static inline void *tr_as_pointer(const TrValue *value) { return value->pointer;
 #define TR_DESCRIBE_(result, name, thunk, descriptor, text, ...)                                          \
     static void thunk(TrCall *tr_call, const TrValue *tr_args, void *tr_result) {                         \
         (void)tr_call, (void)tr_args, (void)tr_result;                                                    \
-        TR_GUARDED_(TR_IF_VOID_(result)(TR_ID_, TR_STORE_(result) TR_ID_)                                 \
-            ((name)(TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(TR_NOTHING_, TR_EACH_)(TR_ARGUMENT_, __VA_ARGS__))), result) \
+        TR_GUARDED_(TR_IF_VOID_(result)(, TR_STORE_(result))                                              \
+            ((name)(TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(TR_NOTHING_, TR_EACH_)(TR_ARGUMENT_, __VA_ARGS__))), \
+            TR_IF_VOID_(result)(, TR_RESET_(result)))                                                     \
     }                                                                                                     \
     static const TR_ALIGNED_ TrFunctionDef descriptor = {                                                 \
         sizeof(TrFunctionDef), TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(0, TR_LENGTH_(__VA_ARGS__)), TR_KIND_(0, result), \
         {TR_EACH_(TR_KIND_, __VA_ARGS__)}, TR_IF_VOID_(result)(0, sizeof(result)), __LINE__, __FILE__, text, thunk, NULL}
-#define TR_STORE_(result) *(result *)tr_result =
-
-#if defined(__cplusplus) && (defined(__cpp_exceptions) || defined(_CPPUNWIND))
-#include <exception>
-#include <new>
-/* A std::exception is raised in Python, with the result zeroed so that there is nothing to release. */
-#define TR_GUARDED_(statement, result)                                                                    \
-    try {                                                                                                 \
-        statement;                                                                                        \
-    } catch (const std::exception &tr_error) {                                                            \
-        TR_IF_VOID_(result)(, memset(tr_result, 0, sizeof(result)));                                      \
-        bool tr_no_memory = dynamic_cast<const std::bad_alloc *>(&tr_error) != nullptr;                   \
-        TrErr_Set(TrErr_Builtin(tr_no_memory ? "MemoryError" : "RuntimeError"), tr_error.what());         \
-    }
-#else
-#define TR_GUARDED_(statement, result) statement;
-#endif
 
 /* TR_IF_VOID_(type)(a, b) is `a` for `void`, and `b` for anything else, `void *` too. */
 #define TR_IF_VOID_(type) TR_IF_VOID_2_(type)

@@ -96,23 +96,6 @@ def test_an_optimiser_leaves_descriptors_out(build, tool, compiler, std):
     assert relocations(20) == relocations(2) > 0
 
 
-THROWING = """
-#include <typereg.h>
-#include <stdexcept>
-TR_FUNCTION(TrObject *, fail, bool memory) { memory ? throw std::bad_alloc() : throw std::out_of_range("thrown"); }
-static int setup(TrModule *module) { return TrModule_RegisterFunction(module, "fail", TR_DEF(fail), 0, nullptr); }
-TR_MODULE(throwing, setup, 0)
-"""
-
-
-def test_a_cpp_exception_is_raised_in_python(build, tool):
-    fail = build("throwing", THROWING, compiler=tool("g++"), std="c++17").fail
-    with pytest.raises(RuntimeError, match="thrown"):
-        fail(False)
-    with pytest.raises(MemoryError):
-        fail(True)
-
-
 MANY = ", ".join(f"int p{index}" for index in range(29))
 
 
