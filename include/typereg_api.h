@@ -1305,7 +1305,8 @@ void TrErr_Set(TrObject *exception_class, const char *message);
 void TrErr_SetObject(TrObject *exception_class, TrObject *argument);
 
 /**
- * Raises the `OSError`, or the subclass of it, that an `errno` value stands for.
+ * Raises the `OSError`, or the subclass of it, that an `errno` value stands for. For `EINTR` it first runs the
+ * signal handlers, and what one of them raises, such as `KeyboardInterrupt`, is raised instead.
  *
  * NULL: `filename` may be.
  */

@@ -77,12 +77,16 @@ pub unsafe extern "C" fn TrErr_SetObject(exception_class: *mut TrObject, argumen
     })
 }
 
-/// Raises the `OSError`, or the subclass of it, that an `errno` value stands for.
+/// Raises the `OSError`, or the subclass of it, that an `errno` value stands for. For `EINTR` it first runs the
+/// signal handlers, and what one of them raises, such as `KeyboardInterrupt`, is raised instead.
 ///
 /// NULL: `filename` may be.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrErr_SetErrno(error: i32, filename: *const c_char) {
     raising(|| {
+        if error == libc::EINTR {
+            host::status(py!(PyErr_CheckSignals()))?;
+        }
         let number = host::int(error.into())?;
         let text = host::import("os")?.call_method("strerror", &[&number]);
         let filename = (!filename.is_null()).then(|| Owned::new(py!(PyUnicode_DecodeFSDefault(filename))));
