@@ -1,6 +1,6 @@
 //! Holding another object's memory through the buffer protocol.
 
-use super::{Object, Owned, PyResult, Raised, builtin, ffi, py, status};
+use super::{Object, Owned, PyResult, Raised, builtin, exception, ffi, py, status};
 use std::ffi::c_int;
 use std::mem::MaybeUninit;
 
@@ -22,16 +22,28 @@ impl Buffer {
         !self.is_held
     }
 
+    /// Makes each request in turn until the exporter grants one, and says which. The last refusal is raised.
+    ///
     /// # Safety
     /// It is free, and does not move until it is dropped.
     #[inline]
-    pub unsafe fn take(&mut self, object: &Object, flags: c_int) -> PyResult<&ffi::Py_buffer> {
+    pub unsafe fn take(&mut self, object: &Object, requests: &[c_int]) -> PyResult<(&ffi::Py_buffer, c_int)> {
         let view = self.view.write(ffi::Py_buffer::new());
-        let mut get = || status(py!(PyObject_GetBuffer(object.ptr(), view, flags)));
-        // Only a heap type's `__buffer__` can lead back here.
-        if object.type_has(ffi::Py_TPFLAGS_HEAPTYPE) { super::deeper(get) } else { get() }?;
-        self.is_held = true;
-        Ok(view)
+        // NumPy refuses with ValueError.
+        let is_refusal = || Raised.is(exception!(PyExc_BufferError)) || Raised.is(exception!(PyExc_ValueError));
+        for (index, &flags) in requests.iter().enumerate() {
+            let mut get = || status(py!(PyObject_GetBuffer(object.ptr(), view, flags)));
+            // Only a heap type's `__buffer__` can lead back here.
+            match if object.type_has(ffi::Py_TPFLAGS_HEAPTYPE) { super::deeper(get) } else { get() } {
+                Ok(_) => {
+                    self.is_held = true;
+                    return Ok((view, flags));
+                }
+                Err(raised) if index + 1 < requests.len() && is_refusal() => raised.clear(),
+                Err(_) => break,
+            }
+        }
+        Err(Raised)
     }
 }
 

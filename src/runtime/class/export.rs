@@ -54,20 +54,23 @@ fn fill(buffer: &mut ffi::Py_buffer, Export { view, format, .. }: &mut Export, f
     let length = length.and_then(|length| isize::try_from(length).ok());
     let length = length.filter(|&length| view.item_size > 0 && (length == 0 || !view.data.is_null()));
     buffer.len = length.ok_or_else(|| raise!(PyExc_SystemError, "__buffer__() described no valid memory"))?;
-    if view.strides.iter().all(|&stride| stride == 0) {
+    if view.implies_c_order() {
         view.stride_in_c_order();
     }
     buffer.buf = if view.data.is_null() { std::ptr::dangling_mut::<u64>().cast() } else { view.data };
     (buffer.itemsize, buffer.ndim, buffer.readonly) =
         (view.item_size as isize, view.dimensions as c_int, view.readonly.into());
     (buffer.shape, buffer.strides) = (view.shape.as_mut_ptr().cast(), view.strides.as_mut_ptr());
-    let order = match flags {
-        _ if asks(ffi::PyBUF_C_CONTIGUOUS) || !asks(ffi::PyBUF_STRIDES) => Some(b'C'),
-        _ if asks(ffi::PyBUF_F_CONTIGUOUS) => Some(b'F'),
-        _ => asks(ffi::PyBUF_ANY_CONTIGUOUS).then_some(b'A'),
-    };
+    let orders = [
+        (b'C', asks(ffi::PyBUF_C_CONTIGUOUS) || !asks(ffi::PyBUF_STRIDES)),
+        (b'F', asks(ffi::PyBUF_F_CONTIGUOUS)),
+        (b'A', asks(ffi::PyBUF_ANY_CONTIGUOUS)),
+    ];
     // SAFETY: the shape and strides are filled in.
-    if order.is_some_and(|order| unsafe { ffi::PyBuffer_IsContiguous(buffer, order as _) } == 0) {
+    if orders
+        .iter()
+        .any(|&(order, is_asked)| is_asked && unsafe { ffi::PyBuffer_IsContiguous(buffer, order as _) } == 0)
+    {
         return Err(raise!(PyExc_BufferError, "the memory is not contiguous in the order asked for"));
     }
     if asks(ffi::PyBUF_WRITABLE) && view.readonly {

@@ -1,30 +1,38 @@
 //! Arguments that come through the buffer protocol.
 
-use super::{Leftover, Leftovers, Reject};
+use super::{Leftover, Leftovers, Reject, numpy};
 use crate::host::{Object, ffi};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::{TR_MAX_DIMENSIONS, TrBytes, TrValue, TrView};
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 
-/// Asks for the most general view and checks it here, so that each exporter's refusal reads the same.
+/// Asks first for just what C needs, since an exporter may copy its memory to grant that. If it refuses, lesser views
+/// show what is lacking, so that each exporter's refusal reads the same.
+///
+/// Gives no format for items that have none, such as NumPy's dates.
 #[inline(always)]
 fn acquire<'a>(
     object: &Object,
+    layout: c_int,
     writable: bool,
     leftovers: &'a mut Leftovers,
-) -> Result<(&'a ffi::Py_buffer, &'a CStr), Reject> {
-    let buffer = leftovers.buffer(object, ffi::PyBUF_RECORDS_RO)?;
+) -> Result<(&'a ffi::Py_buffer, Option<&'a CStr>), Reject> {
+    let access = if writable { ffi::PyBUF_WRITABLE } else { ffi::PyBUF_SIMPLE };
+    let requests = [layout | access | ffi::PyBUF_FORMAT, ffi::PyBUF_RECORDS_RO, access, ffi::PyBUF_STRIDES];
+    let (buffer, granted) = leftovers.buffer(object, &requests)?;
     // SAFETY: the exporter's format is NULL or a string that lasts as long as the view.
-    let format = if buffer.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(buffer.format) } };
+    let format = || if buffer.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(buffer.format) } };
+    let format = (granted & ffi::PyBUF_FORMAT != 0).then(format);
     if writable && buffer.readonly != 0 {
         return Err(Reject::Unsuitable("be a writable buffer".into()));
     }
     // Bytes that are really references could be overwritten, or read as addresses. Field names are between colons.
-    let has_objects = |format: &[u8]| format.split(|&byte| byte == b':').step_by(2).any(|codes| codes.contains(&b'O'));
-    if match format.to_bytes() {
-        [code] => *code == b'O',
-        format => has_objects(format),
-    } {
+    let has_objects = match format.map(CStr::to_bytes) {
+        Some([code]) => *code == b'O',
+        Some(format) => format.split(|&byte| byte == b':').step_by(2).any(|codes| codes.contains(&b'O')),
+        None => numpy::has_objects(object)?,
+    };
+    if has_objects {
         return Err(Reject::Unsuitable("be a buffer of values, not of objects".into()));
     }
     Ok((buffer, format))
@@ -37,14 +45,14 @@ pub fn items(
     writable: bool,
     leftovers: &mut Leftovers,
 ) -> Result<TrValue, Reject> {
-    let (buffer, format) = acquire(object, writable, leftovers)?;
+    let (buffer, format) = acquire(object, ffi::PyBUF_C_CONTIGUOUS, writable, leftovers)?;
     let size = item.map_or(1, Scalar::size);
-    if let Some(item) = item.filter(|item| buffer.itemsize as usize != size || !item.has_format(format.to_bytes())) {
-        return Err(Reject::Unsuitable(format!(
-            "be a buffer of {}, not of format '{:.200}'",
-            item.c_name(),
-            format.to_string_lossy()
-        )));
+    let holds =
+        |item: Scalar| buffer.itemsize as usize == size && format.is_some_and(|it| item.has_format(it.to_bytes()));
+    if let Some(item) = item.filter(|&item| !holds(item)) {
+        let given =
+            format.map_or("items with no format".into(), |it| format!("format '{:.200}'", it.to_string_lossy()));
+        return Err(Reject::Unsuitable(format!("be a buffer of {}, not of {given}", item.c_name())));
     }
     // SAFETY: the view is held.
     if unsafe { ffi::PyBuffer_IsContiguous(buffer, b'C' as _) } == 0 {
@@ -59,7 +67,8 @@ pub fn items(
 }
 
 pub fn view(object: &Object, writable: bool, leftovers: &mut Leftovers) -> Result<TrValue, Reject> {
-    let (buffer, format) = acquire(object, writable, leftovers)?;
+    let (buffer, format) = acquire(object, ffi::PyBUF_STRIDES, writable, leftovers)?;
+    let format = format.ok_or_else(|| Reject::Unsuitable("be a buffer whose items have a format".into()))?;
     let dimensions = buffer.ndim as usize;
     if dimensions > TR_MAX_DIMENSIONS {
         return Err(Reject::Value(format!("have at most {TR_MAX_DIMENSIONS} dimensions")));
@@ -81,6 +90,11 @@ pub fn view(object: &Object, writable: bool, leftovers: &mut Leftovers) -> Resul
     }
     if buffer.strides.is_null() {
         view.stride_in_c_order();
+    } else if view.implies_c_order() && buffer.len > buffer.itemsize {
+        // It repeats one item, and must still do so if C exports it. A stride that is never stepped along says that.
+        let idle = (0..TR_MAX_DIMENSIONS).find(|&axis| axis >= dimensions || view.shape[axis] == 1);
+        let refusal = || Reject::Value(format!("not repeat one item along all {TR_MAX_DIMENSIONS} dimensions"));
+        view.strides[idle.ok_or_else(refusal)?] = buffer.itemsize;
     }
     let Leftover::View(view) = leftovers.push(Leftover::View(view)) else { unreachable!("it was just pushed") };
     Ok(TrValue::of_pointer(&raw mut **view))
@@ -96,6 +110,11 @@ impl TrView {
         shape: [0; TR_MAX_DIMENSIONS],
         strides: [0; TR_MAX_DIMENSIONS],
     };
+
+    /// Whether `__buffer__` would be taken to have left the strides out.
+    pub(crate) fn implies_c_order(&self) -> bool {
+        self.strides == [0; TR_MAX_DIMENSIONS]
+    }
 
     pub(crate) fn stride_in_c_order(&mut self) {
         let mut stride = self.item_size;

@@ -1,6 +1,7 @@
 //! How far an object's type is from the one that a parameter asks for, to order overloads by.
 
 use super::accept::has_buffer;
+use super::numpy::NumPy;
 use super::{Accept, Conversion, number};
 use crate::host::{Object, builtin, py};
 use crate::model::form::Form;
@@ -11,6 +12,8 @@ const EXACT: u32 = 0;
 const NEAR: u32 = 1;
 const CONVERTED: u32 = 2;
 const FAR: u32 = 3;
+/// After even a parameter that takes anything.
+const LAST: u32 = 4;
 
 impl Conversion {
     /// `None` if the object cannot convert.
@@ -53,21 +56,27 @@ fn to_class(class: &Object, object: &Object) -> Option<u32> {
 
 fn to_number(scalar: Scalar, object: &Object) -> Option<u32> {
     let to_double = || to_class(builtin!(PyFloat_Type), object).unwrap_or(CONVERTED);
-    number::is_convertible(scalar, object).then(|| match scalar {
+    // Only converting an array tells whether it is one number, and of what sort.
+    let may_convert = NumPy::of(object.class()) == Some(NumPy::Array) || number::is_convertible(scalar, object.class());
+    let nearness = may_convert.then(|| match scalar {
         Scalar::Bool => EXACT,
-        // Converting an array is likely to raise, so even a parameter that takes anything comes first.
-        _ if is_sequence(object) => FAR + 1,
         Scalar::F64 => to_double(),
         // It rounds, so a double comes first.
         Scalar::F32 => to_double() + 1,
         _ => to_class(builtin!(PyLong_Type), object).unwrap_or(NEAR),
-    })
+    });
+    Some(nearness? + if is_sequence(object) { LAST } else { 0 })
 }
 
-/// NumPy's arrays and its scalars each pass for both a buffer and a number. Only the arrays are sequences.
+/// One value that also shows its bytes, as each of NumPy's scalars does, is first of all that value.
 fn to_buffer(object: &Object) -> Option<u32> {
-    let is_number = || number::is_convertible(Scalar::F64, object) && !is_sequence(object);
-    has_buffer(object).then(|| if is_number() { FAR } else { NEAR })
+    has_buffer(object).then(|| match NumPy::of(object.class()) {
+        _ if object.has_type(builtin!(PyBytes_Type)) => NEAR,
+        Some(NumPy::Array) => NEAR,
+        Some(NumPy::Bool | NumPy::Number | NumPy::NotReal) => LAST,
+        None if number::is_convertible(Scalar::F64, object.class()) && !is_sequence(object) => FAR,
+        None => NEAR,
+    })
 }
 
 fn is_sequence(object: &Object) -> bool {

@@ -32,9 +32,9 @@ impl Leftovers {
         self.others.push_mut(leftover)
     }
 
-    /// Holds another object's memory.
+    /// Holds another object's memory: see [`Buffer::take`].
     #[inline]
-    pub fn buffer(&mut self, object: &Object, flags: c_int) -> PyResult<&ffi::Py_buffer> {
+    pub fn buffer(&mut self, object: &Object, requests: &[c_int]) -> PyResult<(&ffi::Py_buffer, c_int)> {
         let place = match self.buffers.iter_mut().find(|buffer| buffer.is_free()) {
             Some(free) => free,
             None => match self.others.push_mut(Leftover::Buffer(Box::default())) {
@@ -43,6 +43,6 @@ impl Leftovers {
             },
         };
         // SAFETY: the leftovers stay in place.
-        unsafe { place.take(object, flags) }
+        unsafe { place.take(object, requests) }
     }
 }

@@ -8,6 +8,7 @@ mod distance;
 mod input;
 mod leftovers;
 pub mod number;
+mod numpy;
 mod output;
 mod parameter;
 mod quick;

@@ -1,6 +1,8 @@
 //! C's numbers: at their own width in memory, and widened in a `TrValue`.
 
 use super::Reject;
+use super::numpy::{self, NumPy};
+use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, Raised, builtin, check_raised, exception, ffi, py};
 use crate::model::kind::Scalar;
 use crate::runtime::abi::TrValue;
@@ -75,11 +77,15 @@ pub fn direct(scalar: Scalar, object: &Object) -> Option<TrValue> {
 }
 
 pub fn convert(scalar: Scalar, object: &Object) -> Result<TrValue, Reject> {
-    if !is_convertible(scalar, object) {
+    let item = match NumPy::of(object.class()) {
+        Some(NumPy::Array) => Some(host::deeper(|| numpy::scalar_class(object))?.ok_or(Reject::Type)?),
+        _ => None,
+    };
+    let class = item.as_deref().unwrap_or(object.class());
+    if !is_convertible(scalar, class) {
         return Err(Reject::Type);
     }
     match scalar {
-        Scalar::Bool => Some(truth(host::deeper(|| object.is_true())?)),
         Scalar::F32 | Scalar::F64 => {
             let value = host::deeper(|| Ok(py!(PyFloat_AsDouble(object.ptr()))))?;
             if value == -1.0 {
@@ -87,6 +93,7 @@ pub fn convert(scalar: Scalar, object: &Object) -> Result<TrValue, Reject> {
             }
             real(scalar, value)
         }
+        _ if is_bool(class) => Some(truth(host::deeper(|| object.is_true())?)),
         _ => {
             let index = host::deeper(|| Owned::new(py!(PyNumber_Index(object.ptr()))))?;
             let mut beyond = 0;
@@ -101,17 +108,21 @@ pub fn convert(scalar: Scalar, object: &Object) -> Result<TrValue, Reject> {
     .ok_or(Reject::Range)
 }
 
-/// Whether the object's type has what a conversion needs. A `bool` takes no other number, except NumPy's own.
-pub fn is_convertible(scalar: Scalar, object: &Object) -> bool {
-    // SAFETY: the type is alive, and its number table is NULL or valid.
-    let Some(slots) = (unsafe { (*object.type_ptr()).tp_as_number.as_ref() }) else { return false };
-    match scalar {
-        Scalar::Bool => {
-            object.class().is(builtin!(PyBool_Type)) || matches!(&*object.type_name(), "numpy.bool" | "numpy.bool_")
-        }
-        Scalar::F32 | Scalar::F64 => slots.nb_float.is_some() || slots.nb_index.is_some(),
+/// Whether the class has what a conversion needs. A `bool` takes no other number.
+pub fn is_convertible(scalar: Scalar, class: &Object) -> bool {
+    // SAFETY: a type's number table is NULL or valid.
+    let slots = TypeObject::cast(class).and_then(|class| unsafe { field!(class.tp_as_number).as_ref() });
+    slots.is_some_and(|slots| match (scalar, NumPy::of(class)) {
+        (_, Some(NumPy::Bool)) => true,
+        (_, Some(NumPy::NotReal)) => false,
+        (Scalar::Bool, _) => class.is(builtin!(PyBool_Type)),
+        (Scalar::F32 | Scalar::F64, _) => slots.nb_float.is_some() || slots.nb_index.is_some(),
         _ => slots.nb_index.is_some(),
-    }
+    })
+}
+
+fn is_bool(class: &Object) -> bool {
+    class.is(builtin!(PyBool_Type)) || NumPy::of(class) == Some(NumPy::Bool)
 }
 
 /// An `int` that is too large is out of range. What other objects raise is their own affair.
