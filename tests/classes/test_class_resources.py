@@ -13,7 +13,7 @@ pytest_plugins = ["objects_fixtures"]
 
 @pytest.mark.parametrize(
     "use",
-    ["it.use()", "it.size", "setattr(it, 'label', 1)", "repr(it)", "m.use(it)", "memoryview(it)", "it.__enter__()"],
+    ["it.use()", "it.size", "setattr(it, 'label', 1)", "m.use(it)", "memoryview(it)", "it.__enter__()"],
 )
 def test_an_object_that_is_not_constructed_or_is_closed_cannot_be_used(m, events, use):
     class Skips(m.Handle):

@@ -1,7 +1,7 @@
 //! A member at its place in a layout, and the quickest way to read it there.
 
 use super::{Class, Instance, Layout, Member, Offsets, Value};
-use crate::host::{self, Object, PyResult, ffi};
+use crate::host::{self, Caught, Object, PyResult, Raised, exception, ffi};
 use crate::model::flags::TR_PRIVATE;
 use crate::model::kind::Scalar;
 use crate::runtime::convert::number;
@@ -142,8 +142,21 @@ impl Field {
         self.read_with_claim(instance)
     }
 
+    /// As [`Self::read`], for showing and comparing. Bytes in text that are not UTF-8 become surrogates.
+    #[inline(always)]
+    pub fn read_escaped(&self, instance: &Instance) -> PyResult<Value> {
+        self.read(instance).or_else(escaped)
+    }
+
     #[inline(never)]
     fn read_with_claim(&self, instance: &Instance) -> PyResult<Value> {
         self.member.read(instance.part_with(self))
     }
+}
+
+#[cold]
+fn escaped(raised: Raised) -> PyResult<Value> {
+    let error = raised.is(exception!(PyExc_UnicodeDecodeError)).then(Caught::take).flatten().ok_or(raised)?;
+    let (encoding, errors) = (host::string("utf-8")?, host::string("surrogateescape")?);
+    error.value().attr("object")?.call_method("decode", &[&encoding, &errors]).map(Value::Object)
 }

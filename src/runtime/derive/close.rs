@@ -14,7 +14,7 @@ static METHODS: [Method; 3] = [
         c"close($self, /)\n--\n\nRelease what the object holds. Closing again does nothing.",
         close
     ),
-    method!(c"__exit__", METH_VARARGS, c"__exit__($self, /, *args)\n--\n\nClose the object.", close),
+    method!(c"__exit__", METH_VARARGS, c"__exit__($self, /, *args)\n--\n\nCall close().", exit),
     method!(c"__enter__", METH_NOARGS, c"__enter__($self, /)\n--\n\nReturn the object.", |it, _| {
         claiming(it.parts(), Intent::Use, || Ok(it.object.to_owned()))
     }),
@@ -40,8 +40,26 @@ fn close(instance: Instance, _: &Object) -> PyResult<Owned> {
     instance.close().map(|()| host::none().to_owned())
 }
 
+/// Goes through the attribute, since a class or a subclass may have a `close` that does more.
+fn exit(instance: Instance, _: &Object) -> PyResult<Owned> {
+    if !instance.is_closed() {
+        host::deeper(|| instance.object.call_method("close", &[]))?;
+    }
+    Ok(host::none().to_owned())
+}
+
+#[cold]
+pub(super) fn closed_repr(object: &Object) -> PyResult<Owned> {
+    host::string(&format!("<closed {:.200}>", object.class().attr("__qualname__")?.str()?.text()?))
+}
+
+impl Instance<'_> {
+    pub(super) fn is_closed(self) -> bool {
+        host::locked(self.object, || self.parts().any(|part| part.is_closed()))
+    }
+}
+
 unsafe extern "C" fn closed(object: *mut ffi::PyObject, _: *mut c_void) -> *mut ffi::PyObject {
-    let is_closed = |it: Instance| host::locked(it.object, || it.parts().any(|part| part.is_closed()));
     // SAFETY: a getter's argument.
-    unsafe { enter(object, std::ptr::null_mut(), |it, _| Ok(host::boolean(is_closed(it)).to_owned())) }
+    unsafe { enter(object, std::ptr::null_mut(), |it, _| Ok(host::boolean(it.is_closed()).to_owned())) }
 }

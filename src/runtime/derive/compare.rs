@@ -104,7 +104,7 @@ fn are_equal_texts(left: &Object, right: &Object) -> Option<bool> {
 fn compare(left: Instance, other: &Object, operator: c_int) -> PyResult<Owned> {
     let Some(right) = left.alike(other)? else { return Ok(host::not_implemented().to_owned()) };
     for field in left.layout.fields.iter().filter(|field| field.is_public && !other.is(left.object)) {
-        let ordering = match (field.read(&left)?, field.read(&right)?) {
+        let ordering = match (field.read_escaped(&left)?, field.read_escaped(&right)?) {
             (Value::Integer(left), Value::Integer(right)) => Some(left.cmp(&right)),
             (Value::Real(left), Value::Real(right)) => left.partial_cmp(&right),
             (left, right) => {
@@ -186,7 +186,7 @@ fn hash(instance: Instance) -> PyResult<isize> {
     let (mut sum, mut count) = (TupleHash::EMPTY, 0);
     for field in instance.layout.fields.iter().filter(|field| field.is_public) {
         count += 1;
-        sum = sum.with(match field.read(&instance)? {
+        sum = sum.with(match field.read_escaped(&instance)? {
             Value::Integer(integer) if let Some(hash) = int_hash(integer) => hash,
             // A NaN object hashes by its address, and this one has none that lasts.
             Value::Real(real) if real.is_nan() => 0,

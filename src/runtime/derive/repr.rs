@@ -1,7 +1,8 @@
 //! The derived `__repr__`.
 
+use super::close::closed_repr;
 use super::{Method, enter, method};
-use crate::host::{self, Object, Owned, PyResult, Writer, WriterRoom, ffi, py, status};
+use crate::host::{self, Object, Owned, PyResult, Writer, WriterRoom, exception, ffi, py, status};
 use crate::runtime::class::{Field, Glimpse, Instance};
 use std::ops::ControlFlow;
 
@@ -68,26 +69,32 @@ fn repr(instance: Instance) -> PyResult<Owned> {
             let _held = room.lock(Some(object), None);
             field.glimpse(&instance).map_or(Ok(false), |value| push_plain(&mut text, value))?
         };
-        if !is_shown && push_any(&mut text, field, instance, &mut entered)?.is_break() {
-            return host::string("...");
+        if !is_shown && let ControlFlow::Break(whole) = push_any(&mut text, field, instance, &mut entered)? {
+            return Ok(whole);
         }
     }
     text.push([b")"])?;
     text.finish()
 }
 
-/// Breaks if the instance is being shown already.
+/// Breaks with the whole text if the instance is closed, or is being shown already.
 #[inline(never)]
 fn push_any<'a>(
     text: &mut Writer,
     field: &Field,
     instance: Instance<'a>,
     entered: &mut Option<Entered<'a>>,
-) -> PyResult<ControlFlow<()>> {
-    let value = field.read(&instance)?.into_object()?;
+) -> PyResult<ControlFlow<Owned>> {
+    let value = match field.read_escaped(&instance) {
+        Err(raised) if instance.is_closed() => {
+            raised.catch(exception!(PyExc_ValueError))?;
+            return closed_repr(instance.object).map(ControlFlow::Break);
+        }
+        value => value?.into_object()?,
+    };
     if entered.is_none() && !value.is_atom() {
         if status(py!(Py_ReprEnter(instance.object.ptr())))? {
-            return Ok(ControlFlow::Break(()));
+            return host::string("...").map(ControlFlow::Break);
         }
         *entered = Some(Entered(instance.object));
     }
