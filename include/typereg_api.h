@@ -92,7 +92,7 @@ typedef struct _typeobject TrTypeObject;
  * The ABI level of this header. It rises whenever a release adds to the ABI, and a library serves every level up
  * to its own.
  */
-#define TR_ABI_VERSION 1
+#define TR_ABI_VERSION 2
 
 /**
  * Member flag: Python code cannot assign it, and a second `__init__` leaves it alone.
@@ -787,6 +787,11 @@ typedef struct _typeobject TrTypeObject;
  * The most dimensions that a `TrView` can have.
  */
 #define TR_MAX_DIMENSIONS 8
+
+/**
+ * Added to the kind of a member whose C type is an enum. A function's descriptor names its types, and never has this.
+ */
+#define TR_KIND_ENUM 32
 
 /**
  * One call of a C function. It is valid until that function returns, on the thread that called it.

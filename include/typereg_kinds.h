@@ -71,7 +71,8 @@ template <class T> struct tr_parameter<void(T)> : tr_type<T> {};
 
 #define TR_KIND_(index, declaration) tr_parameter<void(declaration)>::kind
 #define TR_ARGUMENT_(index, declaration) tr_parameter<void(declaration)>::from(tr_args[index])
-#define TR_FIELD_KIND_(type, field) tr_type<decltype(type::field)>::kind
+#define TR_FIELD_KIND_(type, field) \
+    (tr_type<decltype(type::field)>::kind | (std::is_enum<decltype(type::field)>::value ? TR_KIND_ENUM : 0))
 #define TR_CHECK_PROTOTYPE_(result, name, ...) \
     static_assert(sizeof(static_cast<result (*)(__VA_ARGS__)>(&name)) > 0, "not the prototype of " #name);
 #define TR_ALIGNOF_ alignof
@@ -118,9 +119,31 @@ static inline void *tr_as_pointer(const TrValue *value) { return value->pointer;
 #define TR_ARGUMENT_(index, declaration) \
     _Generic((void (*)(declaration))0, TR_ARGUMENT_CASES_ default: tr_as_pointer)(tr_args + (index))
 /* By its address, since an array would pass for a pointer. */
-#define TR_FIELD_KIND_(type, field)                                                        \
-    _Generic(&((type *)0)->field, TR_VALUE_TYPES_(TR_FIELD_CASE_) TrObject **: tr_kvo, char **: tr_kpc, \
-        const char **: tr_kqc, char (*)[sizeof(((type *)0)->field)]: TR_KIND_CHAR_ARRAY, default: TR_KIND_OTHER)
+#define TR_FIELD_KIND_(type, field)                                                                       \
+    (_Generic(&((type *)0)->field, TR_VALUE_TYPES_(TR_FIELD_CASE_) TrObject **: tr_kvo, char **: tr_kpc,  \
+         const char **: tr_kqc, char (*)[sizeof(((type *)0)->field)]: TR_KIND_CHAR_ARRAY, default: TR_KIND_OTHER) | \
+     TR_ENUM_KIND_(&((type *)0)->field))
+
+/* An enum is compatible with some integer type, but unlike that type, with no other enum. */
+#ifdef __GNUC__
+#define TR_ENUMS_(m)                                                                                  \
+    m(sc, signed char, -1) m(uc, unsigned char, 1) m(s, short, -0x100) m(us, unsigned short, 0x100)   \
+    m(i, int, -0x10000) m(ui, unsigned, 0x10000) TR_WIDE_ENUMS_(m)
+#ifdef __LP64__
+#define TR_WIDE_ENUMS_(m) m(l, long, -0x100000000) m(ul, unsigned long, 0x100000000)
+#else
+#define TR_WIDE_ENUMS_(m)
+#endif
+#define TR_NAME_ENUM_(name, type, value) __extension__ enum __attribute__((packed)) tr_e##name { tr_ev##name = value };
+TR_ENUMS_(TR_NAME_ENUM_)
+#define TR_ENUM_CASE_(name, type, value) , enum tr_e##name *: 0
+#define TR_INTEGER_CASE_(name, type, value) , type *: TR_KIND_ENUM
+#define TR_ENUM_KIND_(address) \
+    _Generic(address TR_ENUMS_(TR_ENUM_CASE_), default: _Generic(address TR_ENUMS_(TR_INTEGER_CASE_), default: 0))
+#else
+#define TR_ENUM_KIND_(address) 0
+#endif
+
 #define TR_CHECK_PROTOTYPE_(result, name, ...) \
     _Static_assert(_Generic(&name, result (*)(__VA_ARGS__): 1, default: 0), "not the prototype of " #name);
 #define TR_ALIGNOF_ _Alignof

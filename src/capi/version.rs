@@ -2,7 +2,7 @@
 
 /// The ABI level of this header. It rises whenever a release adds to the ABI, and a library serves every level up
 /// to its own.
-pub const TR_ABI_VERSION: u32 = 1;
+pub const TR_ABI_VERSION: u32 = 2;
 
 /// Returns the ABI level of the running library.
 ///

@@ -7,6 +7,8 @@ use std::ffi::{c_char, c_void};
 pub const TR_MAX_PARAMETERS: usize = 28;
 /// The most dimensions that a `TrView` can have.
 pub const TR_MAX_DIMENSIONS: usize = 8;
+/// Added to the kind of a member whose C type is an enum. A function's descriptor names its types, and never has this.
+pub const TR_KIND_ENUM: u8 = 0x20;
 
 /// A module while it is being set up.
 pub struct TrModule(());

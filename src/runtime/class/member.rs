@@ -3,15 +3,16 @@
 use super::{Class, Guard, Intent, Part, claiming};
 use crate::host::{self, Object, Owned, PyResult, Raised, raise};
 use crate::model::declaration::Declared;
+use crate::model::expression::names;
 use crate::model::extent::Span;
 use crate::model::flags::*;
 use crate::model::form::{Annotation, Form, Role};
 use crate::model::kind::{Base, Kind, Scalar};
 use crate::model::mistake::Mistake;
-use crate::model::names::Unfit;
+use crate::model::names::{Named, Unfit};
 use crate::model::signature::{Parameter, Passing};
 use crate::refuse;
-use crate::runtime::abi::{TrBytes, TrValue};
+use crate::runtime::abi::{TR_KIND_ENUM, TrBytes, TrValue};
 use crate::runtime::convert::{Conversion, Param, number};
 use crate::runtime::failure::Failure;
 use crate::runtime::keeper::Kept;
@@ -27,6 +28,8 @@ pub struct Member {
     pub doc: Option<Kept<CStr>>,
     /// Whether it is an object with no default, for which `None` will not do.
     pub is_required: bool,
+    /// Whether its C type is an enum. A compiler cannot say which.
+    is_enum: bool,
     param: OnceLock<Param>,
 }
 
@@ -56,7 +59,11 @@ impl Member {
         flags: Flags,
         doc: Option<Kept<CStr>>,
     ) -> Result<Self, Mistake> {
-        let Some(kind) = Kind::decode(kind) else { refuse!("its kind {kind} is unknown", "use TR_FIELD") };
+        let is_enum = kind & TR_KIND_ENUM != 0;
+        let fits = |kind: &Kind| !is_enum || kind.is_value() && kind.scalar().is_some();
+        let Some(kind) = Kind::decode(kind & !TR_KIND_ENUM).filter(fits) else {
+            refuse!("its kind {kind} is unknown", "use TR_FIELD")
+        };
         let pointer = size_of::<usize>();
         let (expected, alignment) = match (kind.base, kind.scalar(), kind.is_value()) {
             (_, Some(Scalar::I64 | Scalar::U64 | Scalar::F64), true) => (8, align_of::<u64>()),
@@ -82,7 +89,7 @@ impl Member {
             && !flags.has(TR_PRIVATE)
             && !takes_none(Annotation::parse(written.annotation)?);
         let span = Span { offset, size, alignment };
-        let member = Self { span, kind, flags, written, doc, is_required, param: OnceLock::new() };
+        let member = Self { span, kind, flags, written, doc, is_required, is_enum, param: OnceLock::new() };
         if !member.is_storable() && (!flags.has(TR_READONLY) || written.default.is_some()) {
             refuse!(
                 "it points to memory that only C can own",
@@ -107,7 +114,26 @@ impl Member {
     /// The C number that it is, if Python sees it as that and not as a flag or an enum.
     pub(super) fn number(&self) -> Option<Scalar> {
         let is_as_is = |scalar: &Scalar| !scalar.is_integer() || matches!(self.written.annotation, None | Some("int"));
-        self.kind.scalar().filter(|_| self.kind.is_value()).filter(is_as_is)
+        self.kind.scalar().filter(|_| self.kind.is_value() && self.name_in_default().is_none()).filter(is_as_is)
+    }
+
+    /// For an enum with no annotation, the name that its default starts with: `Pace` in `Pace.SLOW`.
+    fn name_in_default(&self) -> Option<&'static str> {
+        let default = self.written.default.filter(|_| self.is_enum && self.written.annotation.is_none())?;
+        names(default).first().and_then(|dotted| dotted.split('.').next())
+    }
+
+    /// The annotation as written, or the registered enum that the default stands for.
+    fn annotation(&self, class: &Class, complete: bool) -> Attempt<Option<&'static str>> {
+        if !self.is_enum || self.written.annotation.is_some() {
+            return Ok(self.written.annotation);
+        }
+        if !complete {
+            return Err(Unfit::Later);
+        }
+        let known = class.registry.scope(complete).names;
+        let is_enum = |name: &&str| known.with_python_name(name).is_some_and(|it| matches!(it.named, Named::Enum(_)));
+        Ok(self.name_in_default().filter(is_enum))
     }
 
     /// Whether typereg can write it, and not only read it.
@@ -145,7 +171,7 @@ impl Member {
     fn make_param(&self, class: &Class, complete: bool) -> Attempt<Param> {
         let c =
             Declared { text: self.c_type(), kind: self.kind, type_name: "int", name: "", stars: 0, constant: false };
-        let annotation = Annotation::parse(self.written.annotation)?;
+        let annotation = Annotation::parse(self.annotation(class, complete)?)?;
         let mut shape = class.registry.scope(complete).pair(&c, &annotation, Role::Member(self.span.size))?;
         shape.nullable |= !self.kind.is_value() && annotation.text.is_none();
         let param = Param::new(self.written, Conversion::new(class.registry, shape, complete)?, 0, complete)?;
