@@ -1,7 +1,8 @@
 //! Derived copies. `copy` would get there through pickling's methods; these are the short way.
 
-use super::init::{Assignment, store_all};
+use super::init::store_all;
 use super::pickle::is_whole;
+use super::state::{self, Assignments};
 use super::{Method, method};
 use crate::host::{self, Object, Owned, PyResult, ffi, py};
 use crate::runtime::abi::TrValue;
@@ -37,9 +38,9 @@ fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
     let object = original.object;
     let made = new_instance(object.class(), None)?;
     let copy = Instance::expected(&made)?;
-    let (mut assignments, mut objects) = (SmallVec::<[Assignment; 8]>::new(), SmallVec::<[Owned; 8]>::new());
+    let (mut assignments, mut objects) = (Assignments::new(), SmallVec::<[Owned; 8]>::new());
     for field in &original.layout.fields {
-        let value = match field.read(&original)? {
+        let value = match state::read(field, &original)? {
             Value::Integer(integer) => TrValue { integer },
             Value::Real(real) => TrValue { real },
             Value::Object(mut value) => {
@@ -48,7 +49,7 @@ fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
                     memo.set_item(&*Owned::new(py!(PyLong_FromVoidPtr(object.ptr().cast())))?, &made)?;
                     value = host::import("copy")?.call_method("deepcopy", &[&value, memo])?;
                 }
-                let converted = field.member.convert(field.class, &value)?;
+                let converted = state::convert(field, &value)?;
                 objects.push(value);
                 converted
             }

@@ -161,10 +161,14 @@ unsafe extern "C" fn replace(
             return Err(raise!(PyExc_TypeError, "__replace__() takes no positional arguments"));
         }
         let (instance, keywords) = (Instance::expected(object)?, host::dict()?);
-        for field in fields(instance.layout) {
-            keywords.set_item(&field.member.finished(field.class)?.name, &*field.read(&instance)?.into_object()?)?;
-        }
         arguments.keywords().try_for_each(|(name, value)| keywords.set_item(name, value))?;
+        for field in fields(instance.layout) {
+            // The old value may be one that cannot be read, such as text that is not UTF-8.
+            let name = &field.member.finished(field.class)?.name;
+            if keywords.entry(name)?.is_none() {
+                keywords.set_item(name, &*field.read(&instance)?.into_object()?)?;
+            }
+        }
         object.class().to_owned().call_with(&[], &keywords).map(Owned::into_ptr)
     })
 }

@@ -9,6 +9,7 @@ mod copy;
 pub mod init;
 pub mod pickle;
 mod repr;
+mod state;
 
 use super::class::{Class, Defines, Instance, Layout, Namespace, as_type};
 use super::failure::Failure;

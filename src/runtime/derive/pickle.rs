@@ -1,22 +1,15 @@
-//! Derived pickling.
-//!
-//! An instance is rebuilt by `cls.__new__` and then given its state, so cycles work. The state is the tuple
-//! `(1, "name name ...", extra, value, value, ...)`: the format's version, the members' names, what the instance has
-//! in its `__dict__` and slots, and a value for each name. It holds no layout, and members are matched by name.
+//! Derived pickling. An instance is rebuilt by `cls.__new__` and then given its state, so cycles work.
 
-use super::init::{Assignment, store_all};
-use super::{Method, copy, method, offer};
+use super::init::store_all;
+use super::{Method, copy, method, offer, state};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, builtin, exception, ffi, raise};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::refuse;
-use crate::runtime::class::{Class, Field, Instance, Layout, Namespace};
+use crate::runtime::class::{Class, Instance, Layout, Namespace};
 use crate::runtime::failure::Failure;
 use crate::runtime::interpreter::Interpreter;
-use smallvec::SmallVec;
-
-const FORMAT_VERSION: i64 = 1;
 
 /// How far the members are the whole of a layout's instances.
 pub enum Support {
@@ -29,7 +22,7 @@ pub enum Support {
 
 static METHODS: [Method; 3] = [
     method!(c"__reduce_ex__", METH_O, c"__reduce_ex__($self, protocol, /)\n--\n\nHelper for pickle.", reduce),
-    method!(c"__getstate__", METH_NOARGS, c"__getstate__($self, /)\n--\n\nHelper for pickle.", |it, _| state(it)),
+    method!(c"__getstate__", METH_NOARGS, c"__getstate__($self, /)\n--\n\nHelper for pickle.", |it, _| get_state(it)),
     method!(c"__setstate__", METH_O, c"__setstate__($self, state, /)\n--\n\nHelper for pickle.", restore),
 ];
 
@@ -145,7 +138,7 @@ fn reduce(instance: Instance, protocol: &Object) -> PyResult<Owned> {
         return host::tuple_of(&[
             interpreter(&instance)?.new_object()?,
             &*host::tuple_of(&[object.class()])?,
-            &*state(instance)?,
+            &*get_state(instance)?,
         ]);
     }
     // What protocol 2 gives can be written in the older ones too, while their own way refuses C data.
@@ -153,72 +146,22 @@ fn reduce(instance: Instance, protocol: &Object) -> PyResult<Owned> {
     builtin!(PyBaseObject_Type).call_method("__reduce_ex__", &[object, &protocol])
 }
 
-fn names(layout: &Layout) -> PyResult<&Object> {
-    layout
-        .field_names
-        .get_or_make(|| host::string(&layout.fields.iter().map(|it| it.key()).collect::<Vec<_>>().join(" ")))
-}
-
-fn state(instance: Instance) -> PyResult<Owned> {
+fn get_state(instance: Instance) -> PyResult<Owned> {
     check_supported(&instance)?;
     let extra = match is_whole(&instance) {
-        true => Ok(host::none().to_owned()),
-        false => interpreter(&instance)?.support("extra_state")?.call(&[instance.object]),
-    }?;
-    let values = instance.layout.fields.iter().map(|field| field.read(&instance)?.into_object());
-    host::tuple(
-        [host::int(FORMAT_VERSION), Ok(names(instance.layout)?.to_owned()), Ok(extra)].into_iter().chain(values),
-    )
+        true => host::none().to_owned(),
+        false => interpreter(&instance)?.support("extra_state")?.call(&[instance.object])?,
+    };
+    state::encode(&instance, extra)
 }
 
 fn restore(instance: Instance, state: &Object) -> PyResult<Owned> {
     check_supported(&instance)?;
-    let (layout, object) = (instance.layout, instance.object);
-    let damaged =
-        |problem: &str| raise!(PyExc_ValueError, "cannot unpickle '{}' object: {problem}", object.type_name());
-    let [version, stored, extra, values @ ..] = state.as_tuple().unwrap_or_default() else {
-        return Err(damaged("its state is not one that typereg wrote"));
-    };
-    if version.small_int() != Some(FORMAT_VERSION) {
-        return Err(damaged("its state is damaged, or from a newer typereg"));
-    }
-    let is_dict = |it: &Object| it.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS);
-    let is_extra =
-        extra.is_none() || matches!(extra.as_tuple(), Some([dict, slots]) if is_dict(dict) && is_dict(slots));
-    if !is_extra || !stored.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS) {
-        return Err(damaged("its state is not one that typereg wrote"));
-    }
-    let mut assignments = SmallVec::<[Assignment; 8]>::new();
-    let mut assign = |field: &Field, value: &Object| {
-        field
-            .member
-            .convert(field.class, value)
-            .map(|value| assignments.push((instance.part_with(field), field.member, value)))
-    };
-    if stored.text()? == names(layout)?.text()? && values.len() == layout.fields.len() {
-        layout.fields.iter().zip(values).try_for_each(|(field, value)| assign(field, value))?;
-    } else {
-        let stored = stored.text()?.split_terminator(' ');
-        let mut by_name: rustc_hash::FxHashMap<_, _> =
-            stored.clone().zip(values).take(layout.fields.len() + 1).collect();
-        if stored.count() != values.len() || by_name.len() < values.len().min(layout.fields.len() + 1) {
-            return Err(damaged("its names and values do not match"));
-        }
-        for field in &layout.fields {
-            match by_name.remove(&*field.key()) {
-                Some(value) => assign(field, value)?,
-                None if field.member.written.default.is_some() => {}
-                None => return Err(damaged(&format!("it has no value for '{}', which has no default", field.key()))),
-            }
-        }
-        if let Some(unknown) = by_name.keys().min() {
-            return Err(damaged(&format!("it has a value for '{unknown:.200}', which is not a member")));
-        }
-    }
+    let (assignments, extra) = state::decode(&instance, state)?;
     // SAFETY: each value was converted for its member, and the state keeps what it points to.
     unsafe { store_all(&assignments, instance.parts()) }?;
     if !extra.is_none() {
-        interpreter(&instance)?.support("restore_extra_state")?.call(&[object, extra])?;
+        interpreter(&instance)?.support("restore_extra_state")?.call(&[instance.object, extra])?;
     }
     Ok(host::none().to_owned())
 }
