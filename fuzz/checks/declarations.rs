@@ -36,7 +36,7 @@ pub fn check(input: &[u8]) -> bool {
         _ = scope.pair(&field, &annotation, Role::Member(8));
     }
 
-    let (head, list) = text.split_once('(').unwrap_or_default();
+    let (head, list) = text.rsplit(';').next().and_then(|expanded| expanded.split_once('(')).unwrap_or_default();
     let result = kind(head) ^ byte();
     let pieces = list.split(',').filter(|piece| !matches!(piece.trim(), ")" | "void)"));
     let kinds: Vec<_> = pieces.map(|piece| kind(piece) ^ byte()).collect();
@@ -48,14 +48,42 @@ pub fn check(input: &[u8]) -> bool {
     let (Ok(declaration), Ok(signature)) = (Declaration::parse(prototype), Signature::parse(&signature)) else {
         return false;
     };
+    check_macro_words(&declaration, prototype);
     match plan(scope, &signature, &declaration, receiver, flags) {
-        Ok(plan) => check_plan(&plan, &signature, &declaration),
+        Ok(plan) => check_plan(&plan, &signature, &as_registered(declaration, &names)),
         Err(unfit) => {
             assert!(!scope.complete || matches!(unfit, Unfit::Wrong(_)), "nothing more can be registered");
             return false;
         }
     }
     true
+}
+
+fn as_registered<'a>(mut declaration: Declaration<'a>, names: &Names<CNames>) -> Declaration<'a> {
+    let is_known = |name: &str| declaration.has_macros && names.with_c_name(name).next().is_some();
+    for c in declaration.parameters.iter_mut().chain([&mut declaration.result]) {
+        *c = c.as_written(is_known).filter(|written| is_known(written.type_name)).unwrap_or(*c);
+    }
+    declaration
+}
+
+/// Attributes, and macros that the expansion shows to be empty, change no type and no name.
+fn check_macro_words(plain: &Declaration, prototype: Prototype) {
+    if plain.has_macros || prototype.text.len() > 1000 {
+        return;
+    }
+    let spell = |before: &str, after: &str| {
+        let each: Vec<_> = plain.parameters.iter().map(|c| format!("{before} {} {after}", c.text)).collect();
+        format!("{before} {}({})", plain.result.text, each.join(","))
+    };
+    fn gist<'a>(it: &Declaration<'a>) -> Vec<Declared<'a>> {
+        it.parameters.iter().chain([&it.result]).map(|&c| Declared { text: "", ..c }).collect()
+    }
+    // An attribute that is never closed would take in what is added.
+    if !prototype.text.contains(['[', '"', '\\']) && prototype.text.matches(['(', ')']).count() == 2 {
+        let text = format!("{};{}", spell("in", "Vec"), spell("[[a(b)]]", "__attribute__((c(1, \")\")))"));
+        assert_eq!(gist(&Declaration::parse(Prototype { text: &text, ..prototype }).unwrap()), gist(plain));
+    }
 }
 
 fn check_plan(plan: &Plan<CNames>, signature: &Signature, declaration: &Declaration) {

@@ -3,14 +3,10 @@
 use super::kind::{Base, Kind, Scalar};
 use super::mistake::Mistake;
 use super::signature::MAX_TEXT;
+use super::spelled::{Spelled, base_of};
 use super::words::{ByteSet, Words, ascii_word};
 use crate::refuse;
 use smallvec::SmallVec;
-
-/// Names of a length that say what it counts, in lower case and without underscores.
-const BYTE_COUNTS: &[&str] = &["nbytes", "numbytes", "bytecount"];
-const ITEM_COUNTS: &[&str] = &["nmemb", "nitems", "numitems", "itemcount"];
-const ITEM_SIZES: &[&str] = &["itemsize", "elemsize", "elementsize"];
 
 /// A parameter, a result or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +25,7 @@ pub struct Declared<'a> {
 /// A C function as its descriptor has it.
 #[derive(Clone, Copy)]
 pub struct Prototype<'a> {
-    /// `RESULT NAME(PARAMETERS)`.
+    /// `RESULT NAME(PARAMETERS)`. If that has macros, `;` and the same with them expanded may follow.
     pub text: &'a str,
     /// The compiler's view of the result, and of each parameter.
     pub result: u8,
@@ -41,6 +37,8 @@ pub struct Declaration<'a> {
     /// Named after the function.
     pub result: Declared<'a>,
     pub parameters: SmallVec<[Declared<'a>; 4]>,
+    /// Whether a type may be known by another name than was read: see [`Declared::as_written`].
+    pub has_macros: bool,
 }
 
 impl<'a> Declaration<'a> {
@@ -49,77 +47,201 @@ impl<'a> Declaration<'a> {
         if text.len() > MAX_TEXT {
             refuse!("the C declaration is longer than {MAX_TEXT} bytes", "shorten it");
         }
-        let split = |text: &'a str| text.bytes().position(|byte| byte == b'(').map(|at| (&text[..at], &text[at + 1..]));
-        let Some((head, list)) = text.trim_ascii_end().strip_suffix(')').and_then(split) else {
-            refuse!("`{text}` is not a C function declaration", "write it as `RESULT NAME(PARAMETERS)`");
-        };
-        let (mut texts, mut depth, mut start) = (SmallVec::<[_; 8]>::new(), 0_usize, 0);
-        for (index, byte) in list.bytes().enumerate().filter(|&(_, byte)| byte.wrapping_sub(b'(') <= b',' - b'(') {
-            match byte {
-                b'(' => depth += 1,
-                b')' => depth = depth.saturating_sub(1),
-                b',' if depth == 0 => texts.push(&list[std::mem::replace(&mut start, index + 1)..index]),
-                _ => {}
-            }
+        let (mut written, rest) = split(text)?;
+        let expanded = if rest.trim_ascii().is_empty() { None } else { Some(split(rest)?.0) };
+        if expanded.as_ref().is_some_and(|pieces| pieces.len() == 1) {
+            // A macro may stand for `void`.
+            written.truncate(1);
         }
-        if start > 0 || !matches!(list.trim_ascii(), "void" | "") {
-            texts.push(&list[start..]);
-        }
-        if texts.len() != kinds.len() {
-            let (written, described) = (texts.len(), kinds.len());
+        let expanded = expanded.as_ref().unwrap_or(&written);
+        if written.len() != kinds.len() + 1 || expanded.len() != written.len() {
+            let (text, written, described) = (&text[..text.len() - rest.len()], written.len() - 1, kinds.len());
             refuse!(
                 "`{text}` has {written} parameters but its descriptor has {described}",
                 "write each parameter out, with no macro for several"
             );
         }
-        let mut declaration =
-            Self { result: Declared::parse(head, result)?.check_kind()?, parameters: SmallVec::new() };
-        for (text, &kind) in texts.iter().zip(kinds) {
-            declaration.parameters.push(Declared::parse(text, kind)?.check_kind()?);
+        let mut has_macros = false;
+        let mut read = |index: usize, kind| {
+            let (text, expanded) = (written[index], expanded[index]);
+            let is_same = std::ptr::eq(text, expanded) || text == expanded;
+            let (declared, spelled) =
+                if is_same { Declared::read(text, kind, |_| false) } else { Declared::expand(text, expanded, kind) }?;
+            has_macros |= !is_same || !spelled.is_exact;
+            spelled.check_kind(&declared).map(|()| declared)
+        };
+        let (result, mut parameters) = (read(0, decode(written[0], result)?)?, SmallVec::new());
+        for (index, &kind) in (1..).zip(kinds) {
+            parameters.push(read(index, decode(written[index], kind)?)?);
         }
-        Ok(declaration)
+        Ok(Self { result, parameters, has_macros })
     }
 }
 
+/// The result with the function's name, then each parameter; and what follows a `;`.
+#[inline(always)]
+fn split(text: &str) -> Result<(SmallVec<[&str; 8]>, &str), Mistake> {
+    let (mut pieces, mut start, mut end) = (SmallVec::<[&str; 8]>::new(), 0, text.len());
+    for (index, byte, depth) in punctuation(text) {
+        match (byte, depth) {
+            // Brackets before the last belong to attributes.
+            (b'(', 0) => {
+                pieces.clear();
+                pieces.push(&text[..index]);
+            }
+            (b',', 1) | (b')', 0) => pieces.push(&text[start..index]),
+            (b';', 0) => {
+                end = index;
+                break;
+            }
+            _ => continue,
+        }
+        start = index + 1;
+    }
+    if pieces.len() < 2 || !text[..start].ends_with(')') || !text[start..end].trim_ascii().is_empty() {
+        refuse!("`{text}` is not a C function declaration", "write it as `RESULT NAME(PARAMETERS)`");
+    }
+    if pieces.len() == 2 && matches!(pieces[1].trim_ascii(), "void" | "") {
+        pieces.pop();
+    }
+    Ok((pieces, text.get(end + 1..).unwrap_or_default()))
+}
+
+/// Each bracket, comma and semicolon outside string literals, with its index and the number of brackets around it.
+#[inline(always)]
+fn punctuation(text: &str) -> impl Iterator<Item = (usize, u8, usize)> {
+    static IS_PLAIN: ByteSet = ByteSet::words(b" *", true);
+    let (mut depth, mut in_string, mut escaped) = (0_usize, false, usize::MAX);
+    text.bytes().enumerate().filter(|&(_, byte)| !IS_PLAIN.has(byte)).filter_map(move |(index, byte)| {
+        match byte {
+            _ if index == escaped => {}
+            b'\\' => escaped = index + 1,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'(' | b'[' => {
+                depth += 1;
+                return Some((index, byte, depth - 1));
+            }
+            b')' | b']' => {
+                depth = depth.saturating_sub(1);
+                return Some((index, byte, depth));
+            }
+            b',' | b';' => return Some((index, byte, depth)),
+            _ => {}
+        }
+        None
+    })
+}
+
+/// What is inside the bracket that `text` starts with, and what follows its partner.
+#[cold]
+fn bracketed(text: &str) -> (&str, &str) {
+    let close = punctuation(text).skip(1).find(|&(.., depth)| depth == 0);
+    close.map_or(("", ""), |(index, ..)| (text[1..index].trim_ascii(), &text[index + 1..]))
+}
+
+#[inline(always)]
+fn decode(text: &str, kind: u8) -> Result<Kind, Mistake> {
+    let (text, decoded) = (text.trim_ascii(), Kind::decode(kind));
+    decoded.map_or_else(|| refuse!("`{text}` has the unknown kind {kind}", "use one of the TR_KIND_* values"), Ok)
+}
+
 impl<'a> Declared<'a> {
-    #[inline]
     pub fn parse(text: &'a str, kind: u8) -> Result<Self, Mistake> {
+        Self::read(text, decode(text, kind)?, |_| false).map(|(declared, _)| declared)
+    }
+
+    /// Where there are words to spare, a standard type or one that `is_known` is the type.
+    #[inline]
+    fn read(text: &'a str, kind: Kind, is_known: impl Fn(&str) -> bool) -> Result<(Self, Spelled), Mistake> {
         let text = text.trim_ascii();
-        let Some(kind) = Kind::decode(kind) else {
-            refuse!("`{text}` has the unknown kind {kind}", "use one of the TR_KIND_* values");
-        };
         let mut declared = Self { text, kind, type_name: "", name: "", stars: 0, constant: false };
+        // The words that are certainly the type's; the others; and how many of those come too early to be the name.
+        let (mut types, mut words, mut early) = (SmallVec::<[&str; 4]>::new(), SmallVec::<[&str; 4]>::new(), 0);
         let mut rest = text;
-        let after = |rest: &'a str, end| rest.split_once(end).map_or("", |(_, after)| after).trim_start();
         while let Some(&first) = rest.as_bytes().first() {
             if !is_word(first) {
-                rest = &rest[1..];
                 match first {
-                    b'*' => declared.stars += 1,
-                    b'[' if rest.trim_ascii_start().starts_with('[') => rest = after(rest, "]]"),
-                    b'[' => refuse!("`{text}` is an array", "take a pointer followed by a length"),
+                    b'*' => (declared.stars, early) = (declared.stars + 1, words.len()),
+                    b'[' if rest[1..].trim_ascii_start().starts_with('[') => {
+                        rest = bracketed(rest).1;
+                        continue;
+                    }
+                    b'[' => refuse!(
+                        "`{text}` is an array",
+                        "wrap the function in one that takes a pointer and a length, and checks the length"
+                    ),
                     _ if first.is_ascii_whitespace() => {}
                     _ => refuse!("`{text}` is not a type that typereg converts", "wrap the function"),
                 }
+                rest = &rest[1..];
                 continue;
             }
             let word;
             (word, rest) = rest.split_at(rest.bytes().position(|byte| !is_word(byte)).unwrap_or(rest.len()));
-            match word {
-                "const" => declared.constant |= declared.stars == 0,
-                _ if !is_qualifier(word) && declared.type_name.is_empty() => declared.type_name = word,
-                _ if !is_qualifier(word) && !is_fundamental(word) => declared.name = word,
-                "__attribute__" => rest = after(rest, "))"),
-                "Py_UNUSED" => {
-                    declared.name = std::mem::take(&mut rest).trim_ascii_start().trim_matches(['(', ')', ' '])
+            rest = rest.trim_ascii_start();
+            if rest.starts_with('(') {
+                let (inside, after) = bracketed(rest);
+                if word.contains("UNUSED") && inside.bytes().all(is_word) {
+                    words.push(inside);
+                } else if !inside.starts_with('(') && word != "__declspec" {
+                    continue;
                 }
-                _ => {}
+                rest = after;
+            } else if is_qualifier(word) {
+                declared.constant |= declared.stars == 0 && word.contains("const");
+            } else if types.first().map_or_else(|| is_standard(word) || is_known(word), |&it| continues(it, word)) {
+                types.push(word);
+                early = words.len();
+            } else {
+                words.push(word);
             }
         }
-        if declared.type_name.is_empty() {
+        // Without a star or a certain type, the first word at least is the type.
+        let early = if types.is_empty() && declared.stars == 0 { words.len().min(1) } else { early };
+        let name = least_like_a_macro(&words[early..]).map(|index| early + index);
+        let before = &words[..if declared.stars > 0 { early } else { name.unwrap_or(early) }];
+        let Some(&type_name) = types.first().or_else(|| least_like_a_macro(before).map(|index| &before[index])) else {
             refuse!("`{text}` names no type", "write the type out");
+        };
+        (declared.type_name, declared.name) = (type_name, name.map_or("", |index| words[index]));
+        let is_spent = words.len() == usize::from(types.is_empty()) + usize::from(name.is_some());
+        Ok((declared, Spelled { base: base_of(&types), is_exact: is_spent && !is_in_capitals(declared.name) }))
+    }
+
+    /// Reads what the compiler saw, but keeps the author's text, and a name that a macro rewrote.
+    #[cold]
+    fn expand(text: &'a str, expanded: &'a str, kind: Kind) -> Result<(Self, Spelled), Mistake> {
+        let written = Self::read(text, kind, |_| false);
+        let Ok((mut declared, spelled)) = Self::read(expanded, kind, |_| false) else {
+            return written.map(|(declared, spelled)| (declared, Spelled { is_exact: false, ..spelled }));
+        };
+        declared.text = text.trim_ascii();
+        if let Ok((Self { name, .. }, _)) = written
+            && !name.is_empty()
+            && !declared.name.is_empty()
+            && !has_word(text, declared.name)
+        {
+            declared.name = name;
         }
-        Ok(declared)
+        Ok((declared, spelled))
+    }
+
+    /// It with the type's name that the author wrote, if that is another than was read. A type may be registered under
+    /// a macro's name, and only the registered names tell the type from the macro in an unexpanded `IN HANDLE h`.
+    #[cold]
+    pub fn as_written(&self, is_known: impl Fn(&str) -> bool) -> Option<Self> {
+        let (written, spelled) = Self::read(self.text, self.kind, is_known).ok()?;
+        // A star that the type's own macro hides is part of that type, but another macro's is not.
+        let stars = if spelled.is_exact { written.stars } else { self.stars };
+        let name = if written.type_name == self.name { written.name } else { self.name };
+        let is_other = written.type_name != self.type_name && !is_standard(written.type_name);
+        (is_other && name.is_empty() == self.name.is_empty()).then_some(Self {
+            name,
+            stars,
+            constant: self.constant || written.constant,
+            ..written
+        })
     }
 
     /// Whether it is `NAME *` for one of typereg's own structs, which the compiler leaves unclassified.
@@ -131,68 +253,36 @@ impl<'a> Declared<'a> {
     pub fn points_to_one_number(&self) -> bool {
         self.stars == 1 && self.kind.scalar().is_some_and(|scalar| scalar.size() > 1 || scalar == Scalar::Bool)
     }
+}
 
-    /// Whether it is an integer that is named like the length of `pointer`: `size`, `data_size` or `n_items`, but not
-    /// `block_size`.
-    pub fn is_length_of(&self, pointer: &Self) -> bool {
-        // After bytes, `nmemb` counts elements whose size is another parameter, as in `qsort`.
-        let has_wide_items = pointer.kind.scalar().is_some_and(|scalar| scalar.size() > 1);
-        self.is_integer_named(pointer, &["size", "len", "length", "count", "n", "num"])
-            || self.is_integer_named(pointer, if has_wide_items { ITEM_COUNTS } else { BYTE_COUNTS })
-            || self.name.is_empty() && self.is_size_t()
+/// The index of the likeliest name among words of which all but one are macros, or compilers' keywords.
+#[inline(always)]
+fn least_like_a_macro(words: &[&str]) -> Option<usize> {
+    let is_reserved = |word: &str| matches!(word.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
+    match words {
+        [_] => Some(0),
+        _ => (0..words.len()).max_by_key(|&index| (!is_in_capitals(words[index]), !is_reserved(words[index]))),
     }
+}
 
-    /// Whether it says how far `pointer` reaches, even in a unit that a length cannot have.
-    pub fn measures(&self, pointer: &Self) -> bool {
-        self.is_length_of(pointer) || [BYTE_COUNTS, ITEM_COUNTS].iter().any(|it| self.is_integer_named(pointer, it))
-    }
+#[inline(always)]
+fn is_in_capitals(word: &str) -> bool {
+    word.len() > 1 && !word.bytes().any(|byte| byte.is_ascii_lowercase())
+}
 
-    /// Whether it multiplies the length of raw bytes that it follows, as in `fwrite`.
-    pub fn is_factor_after(&self, pointer: &Self) -> bool {
-        pointer.kind.scalar().is_none_or(|scalar| scalar.size() == 1)
-            && [ITEM_COUNTS, ITEM_SIZES].iter().any(|it| self.is_integer_named(pointer, it))
-    }
-
-    /// Whether nothing tells if it is the length of `text` or a number in its own right, as in `repeat(text, n)`.
-    pub fn is_ambiguous_after(&self, text: &Self) -> bool {
-        let is_size = [&["size", "len", "length"], BYTE_COUNTS].iter().any(|it| self.is_integer_named(text, it));
-        (self.measures(text) || self.is_size_t()) && !is_size
-    }
-
-    fn is_size_t(&self) -> bool {
-        self.type_name == "size_t" && self.kind.is_value() && self.kind.scalar().is_some_and(Scalar::is_integer)
-    }
-
-    fn is_integer_named(&self, pointer: &Self, words: &[&str]) -> bool {
-        if !self.kind.is_value() || !self.kind.scalar().is_some_and(Scalar::is_integer) {
-            return false;
-        }
-        let letters = |name: &str| -> SmallVec<[u8; 32]> {
-            name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase()).collect()
-        };
-        let (name, own) = (letters(self.name), letters(pointer.name));
-        let spellings = [Some(&*name), name.strip_prefix(&*own), name.strip_suffix(&*own)];
-        spellings.into_iter().flatten().any(|spelling| words.iter().any(|word| word.as_bytes() == spelling))
-    }
-
-    /// A descriptor that was filled by hand could call a pointer a number, which its thunk would then misread.
-    fn check_kind(self) -> Result<Self, Mistake> {
-        let text = self.text;
-        if self.stars > 0 && self.kind.is_value() && !matches!(self.kind.base, Base::Other | Base::Object) {
-            refuse!("`{text}` is a pointer but its kind is not", "add TR_KIND_POINTER or TR_KIND_CONST_POINTER");
-        }
-        Ok(self)
-    }
+fn has_word(text: &str, word: &str) -> bool {
+    text.as_bytes().split(|&byte| !is_word(byte)).any(|each| each == word.as_bytes())
 }
 
 /// Whether a type's name is C's own or typereg's, so that no enum or converter can stand behind it.
 #[inline]
 pub fn is_standard(type_name: &str) -> bool {
-    is_fundamental(type_name)
-        || matches!(type_name, "int8_t" | "int16_t" | "int32_t" | "int64_t" | "intptr_t")
-        || matches!(type_name, "uint8_t" | "uint16_t" | "uint32_t" | "uint64_t" | "uintptr_t")
-        || matches!(type_name, "void" | "size_t" | "ssize_t" | "ptrdiff_t")
-        || matches!(type_name, "TrObject" | "TrText" | "TrBytes" | "TrView" | "TrCall")
+    #[rustfmt::skip]
+    static TYPEDEFS: Words = Words::new(&[
+        "TrObject", "TrCall", "void", "size_t", "int64_t", "int32_t", "int16_t", "int8_t", "uint64_t", "uint32_t",
+        "uint16_t", "uint8_t", "intptr_t", "uintptr_t", "ssize_t", "ptrdiff_t", "TrText", "TrBytes", "TrView",
+    ]);
+    is_fundamental(type_name) || TYPEDEFS.has(type_name)
 }
 
 /// The name of a type, as `TR_STRUCT` spells it, in the form that declarations are matched against.
@@ -218,14 +308,23 @@ fn is_qualifier(word: &str) -> bool {
     #[rustfmt::skip]
     static QUALIFIERS: Words = Words::new(&[
         "const", "struct", "enum", "union", "volatile", "register", "restrict", "__restrict", "__restrict__",
-        "_Nonnull", "_Nullable", "__attribute__", "Py_UNUSED",
+        "__const", "__const__", "_Nonnull", "_Nullable", "_Null_unspecified",
     ]);
     QUALIFIERS.has(word)
 }
 
+/// Whether `word` is more of the type that starts with `first`, as in `unsigned long`.
+#[inline(always)]
+fn continues(first: &str, word: &str) -> bool {
+    is_fundamental(word) && is_fundamental(first)
+}
+
 #[inline(always)]
 fn is_fundamental(word: &str) -> bool {
-    static FUNDAMENTAL: Words =
-        Words::new(&["int", "double", "char", "bool", "float", "long", "unsigned", "short", "signed", "_Bool"]);
+    #[rustfmt::skip]
+    static FUNDAMENTAL: Words = Words::new(&[
+        "int", "double", "char", "bool", "float", "long", "unsigned", "short", "signed", "_Bool", "_Complex",
+        "__int64", "__int128",
+    ]);
     FUNDAMENTAL.has(word)
 }

@@ -199,6 +199,17 @@ impl<H: Handles> Scope<'_, '_, H> {
 
     /// The registered type that the C type and the annotation agree on, if there is one.
     fn entry(&self, c: &Declared, annotation: &Annotation) -> Result<Option<&Entry<'_, H>>, Unfit> {
+        if c.kind.base == Base::Object
+            && c.kind.is_value()
+            && c.stars > 0
+            && !matches!(c.type_name, "TrObject" | "PyObject")
+        {
+            return match self.names.with_c_name(c.type_name).next() {
+                Some(_) => Err(not_an_object(c).into()),
+                None if self.complete => Ok(None),
+                None => Err(Unfit::Later),
+            };
+        }
         let is_typedef = c.kind.scalar().is_some() && !is_standard(c.type_name);
         if !is_typedef && (c.kind.base != Base::Other || c.points_to("TrView")) {
             return Ok(None);
@@ -254,50 +265,6 @@ impl<H: Handles> Scope<'_, '_, H> {
     fn may_stand_for(&self, entry: &Entry<H>, c: &Declared) -> bool {
         is_standard(c.type_name) || entry.c_name.is_empty() && self.names.with_c_name(c.type_name).next().is_none()
     }
-
-    fn remedy(&self, c: &Declared, role: Role) -> String {
-        const FOR_A_HANDLE: &str = "; keep an opaque handle in a field of a registered struct";
-        let registered = self.names.with_c_name(c.type_name).next();
-        let remedy = match (c.kind.base, c.kind.is_value(), role) {
-            (Base::Other, _, Role::Member(_)) => "a member is a number, a bool, text or a `TrObject *`",
-            (Base::Other, ..) if c.stars > 1 => "take a single pointer",
-            _ if c.points_to("TrCall") => "make it the first parameter, and leave it out of the signature",
-            _ if c.points_to("TrView") => "take it as an argument annotated `Buffer`",
-            _ if c.points_to("TrObject") => "drop `const`",
-            (Base::Other, ..) if is_standard(c.type_name) => "wrap the function in one that uses another type",
-            _ if registered.is_some() => {
-                let name = registered.map_or("", |entry| entry.python_name);
-                return format!("annotate it `{name}`; a struct is taken by pointer and returned by value");
-            }
-            (Base::Other, ..) => {
-                let handle = if c.stars == 1 { FOR_A_HANDLE } else { "" };
-                return format!("register a type or a converter for `{}`, or import it{handle}", c.type_name);
-            }
-            (Base::Void, false, Role::Argument(None) | Role::Result) => {
-                let buffer =
-                    if role == Role::Result { "return `TrBytes`" } else { "follow it with a length named `size`" };
-                return format!("for a buffer, {buffer}{FOR_A_HANDLE}");
-            }
-            (Base::Void, true, _) => "annotate it `None`",
-            (Base::Scalar(Scalar::Bool), true, _) => "annotate it `bool`",
-            (Base::Scalar(Scalar::F32 | Scalar::F64), true, _) => "annotate it `float`",
-            (Base::Scalar(_) | Base::Char, true, _) => "annotate it `int`, `bool` or with a registered enum",
-            (Base::Text | Base::CharArray, true, _) => "annotate it `str`",
-            (Base::Bytes, true, Role::Argument(_)) => "annotate it `Buffer` or `bytes`",
-            (Base::Bytes, true, _) => "annotate it `bytes`",
-            (Base::Char, _, Role::Argument(None)) if c.kind.indirection == Indirection::Pointer => {
-                "make it `const char *`, or follow it with a length named `size`"
-            }
-            (.., Role::Argument(Some(_))) => "annotate it `Buffer`",
-            (Base::Char, ..) => "annotate it `str`, `bytes` or `os.PathLike`",
-            (.., Role::Argument(None)) => {
-                "for a buffer, follow it with a length named `size` or `count`; for one value, annotate it with that \
-                 value's type; for an output, leave it out of a written signature and annotate the result"
-            }
-            _ => "use a number, text, `TrBytes`, `TrObject *` or a registered struct",
-        };
-        remedy.to_owned()
-    }
 }
 
 impl<H: Handles> Shape<'_, H> {
@@ -313,6 +280,12 @@ impl<H: Handles> Shape<'_, H> {
             _ => true,
         }
     }
+}
+
+/// For a descriptor that was filled by hand.
+pub fn not_an_object(c: &Declared) -> Mistake {
+    let problem = format!("`{}` points to a registered struct, but its descriptor says TR_KIND_OBJECT", c.text);
+    Mistake::new(problem, "use TR_KIND_OTHER, or declare a `TrObject *` if that is what the thunk takes")
 }
 
 fn disagreement(c: &Declared, annotation: &Annotation, remedy: impl Into<Box<str>>) -> Mistake {

@@ -187,3 +187,25 @@ impl Kind {
         self.indirection == Indirection::Value
     }
 }
+
+/// As C would write it, with the `TR_KIND_*` constants.
+impl std::fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let base = match self.base {
+            Base::Other => "other",
+            Base::Void => "void",
+            Base::Char => "char",
+            Base::Scalar(scalar) => scalar.c_name().trim_end_matches("_t"),
+            Base::Object => "object",
+            Base::Text => "text",
+            Base::Bytes => "bytes",
+            Base::CharArray => "char_array",
+        };
+        let indirection = match self.indirection {
+            Indirection::Value => "",
+            Indirection::Pointer => " | TR_KIND_POINTER",
+            Indirection::ConstPointer => " | TR_KIND_CONST_POINTER",
+        };
+        write!(formatter, "TR_KIND_{}{indirection}", base.to_ascii_uppercase())
+    }
+}

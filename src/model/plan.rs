@@ -3,10 +3,11 @@
 use super::declaration::{Declaration, Declared};
 use super::expression::is_keyword;
 use super::flags::*;
-use super::form::{Annotation, Form, Framing, Role, Scope, Shape, Wanted};
+use super::form::{Annotation, Form, Framing, Role, Scope, Shape, Wanted, not_an_object};
 use super::kind::{Base, Indirection, Kind, Scalar};
 use super::mistake::Mistake;
 use super::names::{Handles, Unfit};
+use super::reach::points_to_items;
 use super::signature::{Parameter, Parameters, Passing, Signature};
 use crate::refuse;
 use smallvec::SmallVec;
@@ -41,10 +42,10 @@ pub struct Plan<'a, H: Handles> {
     pub result: Shape<'a, H>,
 }
 
-struct Matcher<'s, 'a, H: Handles> {
-    scope: Scope<'s, 'a, H>,
-    declaration: &'s Declaration<'a>,
-    written: Option<&'s Parameters<'a>>,
+pub(super) struct Matcher<'s, 'a, H: Handles> {
+    pub scope: Scope<'s, 'a, H>,
+    pub declaration: &'s Declaration<'a>,
+    pub written: Option<&'s Parameters<'a>>,
     receiver: Receiver<'s, H>,
     inputs: Inputs<'a, H>,
     outputs: Vec<usize>,
@@ -58,6 +59,8 @@ pub fn plan<'a, H: Handles>(
     flags: Flags,
 ) -> Result<Plan<'a, H>, Unfit> {
     let written = signature.parameters.as_ref();
+    let respelled = declaration.has_macros.then(|| respell(scope, declaration, receiver)).transpose()?;
+    let declaration = respelled.as_ref().unwrap_or(declaration);
     let mut matcher = Matcher { scope, declaration, written, receiver, inputs: SmallVec::new(), outputs: Vec::new() };
     let takes_call = declaration.parameters.first().is_some_and(|first| first.points_to("TrCall"));
     let mut place = usize::from(takes_call);
@@ -65,9 +68,32 @@ pub fn plan<'a, H: Handles>(
         place += matcher.step(place)?;
     }
     matcher.finish()?;
+    matcher.check_reach()?;
     let (result, outputs) = matcher.results(signature.returns).map_err(|unfit| unfit.map(in_result))?;
     check_result(&declaration.result, &result, takes_call, flags).map_err(in_result)?;
     Ok(Plan { takes_call, inputs: matcher.inputs, outputs, result })
+}
+
+/// The declaration with each type under the name that the module knows it by.
+#[cold]
+fn respell<'a, H: Handles>(
+    scope: Scope<H>,
+    declaration: &Declaration<'a>,
+    receiver: Receiver<H>,
+) -> Result<Declaration<'a>, Unfit> {
+    let is_known = |name: &str| {
+        scope.names.with_c_name(name).next().is_some()
+            || matches!(receiver, Receiver::Instance(class_of) if class_of(name).is_some())
+    };
+    let mut declaration = declaration.clone();
+    for c in declaration.parameters.iter_mut().chain([&mut declaration.result]) {
+        match c.as_written(is_known) {
+            Some(written) if is_known(written.type_name) => *c = written,
+            Some(_) if !scope.complete => return Err(Unfit::Later),
+            _ => {}
+        }
+    }
+    Ok(declaration)
 }
 
 fn in_result(mistake: Mistake) -> Mistake {
@@ -84,16 +110,31 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         };
         let annotation = Annotation::parse(parameter.and_then(|parameter| parameter.annotation))?;
         let is_receiver = self.inputs.is_empty() && !matches!(self.receiver, Receiver::None);
-        if !is_receiver && self.is_output(c, parameter, &annotation) && !self.is_array(place) {
-            self.outputs.push(place);
-            return Ok(1);
+        if !is_receiver && self.is_output(c, parameter, &annotation) {
+            if !self.is_array(place) {
+                self.outputs.push(place);
+                return Ok(1);
+            } else if self.length_after(place)?.is_none() {
+                let text = c.text;
+                refuse!(
+                    "`{text}` goes with a count, so it is not one output",
+                    "wrap the function in one that gives C the room that it needs"
+                );
+            }
         }
         let Some(parameter) = parameter else {
             let text = c.text;
             let lacks_receiver = !matches!(self.receiver, Receiver::None)
                 && !self.inputs.first().is_some_and(|first| matches!(first.parameter.name, "self" | "cls"));
-            let remedy = if lacks_receiver { "list `self` or `cls` first" } else { "add one" };
-            refuse!("the signature has no parameter for `{text}`", "{remedy}, or register the bare name");
+            let follows_pointer = self.arguments().iter().any(|it| points_to_items(&it.shape));
+            let remedy = if lacks_receiver {
+                "list `self` or `cls` first"
+            } else if follows_pointer || !self.outputs.is_empty() {
+                "wrap the function if that says how far C goes in a pointer, and only otherwise add one"
+            } else {
+                "add one"
+            };
+            refuse!("the signature has no parameter for `{text}`", "{remedy}");
         };
         let length = self.length_after(place)?;
         let shape = Shape { annotation: parameter.annotation, ..Shape::of(Form::Object) };
@@ -103,9 +144,9 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         Ok(1 + usize::from(length.is_some()))
     }
 
-    /// Whether a length follows the pointer, which then cannot stand for one value.
-    fn is_array(&self, place: usize) -> bool {
-        matches!(&self.declaration.parameters[place..], [c, next, ..] if c.stars > 0 && next.measures(c))
+    /// The inputs so far, without `self` or `cls`.
+    pub(super) fn arguments(&self) -> &[Input<'a, H>] {
+        self.inputs.get(usize::from(!matches!(self.receiver, Receiver::None))..).unwrap_or_default()
     }
 
     /// An output is a pointer to one value that a written signature leaves out.
@@ -131,61 +172,13 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         parameter.is_some_and(|parameter| self.declaration.parameters.iter().any(|c| c.name == parameter.name))
     }
 
-    /// Whether a written signature has it by its C name.
-    fn is_listed(&self, c: &Declared) -> bool {
-        self.written.is_some_and(|written| written.iter().any(|each| each.name == c.name))
-    }
-
-    /// Whether it could point to a run of numbers or bytes.
-    fn has_items(&self, c: &Declared) -> bool {
-        !c.kind.is_value()
-            && (c.kind.scalar().is_some() || c.kind.base == Base::Void)
-            && self.scope.names.with_c_name(c.type_name).next().is_none()
-    }
-
-    /// The type of the next C parameter, if that is the length of what this one points to.
-    fn length_after(&self, place: usize) -> Result<Option<Scalar>, Mistake> {
-        let [c, next, ..] = &self.declaration.parameters[place..] else { return Ok(None) };
-        if !self.has_items(c) {
-            return Ok(None);
-        }
-        let is_text = c.kind == Kind { base: Base::Char, indirection: Indirection::ConstPointer };
-        if is_text && self.written.is_none() && next.is_ambiguous_after(c) {
-            let (text, number) = (c.text, next.text);
-            refuse!(
-                "`{number}` may or may not be the length of `{text}`",
-                "name it `size` if it is, and otherwise list it by its C name in a written signature"
-            );
-        }
-        let length = next.kind.scalar().filter(|_| !self.is_listed(next) && next.is_length_of(c));
-        if let (Some(_), Some(third)) = (length, self.declaration.parameters.get(place + 2)) {
-            self.check_after_length(c, third)?;
-        }
-        Ok(length)
-    }
-
-    /// Python must not choose a number by which C multiplies a length.
-    fn check_after_length(&self, pointer: &Declared, c: &Declared) -> Result<(), Mistake> {
-        let (pointer_text, text) = (pointer.text, c.text);
-        if c.is_factor_after(pointer) {
-            refuse!(
-                "`{text}` multiplies the length of `{pointer_text}`",
-                "wrap the function in one that takes a single length in bytes"
-            );
-        }
-        if pointer.kind.base == Base::Void && c.is_length_of(pointer) && !self.is_listed(c) {
-            refuse!(
-                "`{text}` may or may not multiply the length of `{pointer_text}`",
-                "wrap the function if it does, and otherwise list it by its C name in a written signature"
-            );
-        }
-        Ok(())
-    }
-
     fn receive(&self, c: &Declared, mut input: Input<'a, H>) -> Result<Input<'a, H>, Unfit> {
         let (text, is_object) = (c.text, c.kind.base == Base::Object && c.kind.is_value());
         if input.parameter.passing > Passing::Either || input.parameter.default.is_some() {
             refuse!("a method's first parameter is `self` or `cls`", "make it positional, with no default");
+        }
+        if matches!(self.receiver, Receiver::Instance(class_of) if is_object && class_of(c.type_name).is_some()) {
+            return Err(not_an_object(c).into());
         }
         input.shape.annotation = None;
         match self.receiver {
@@ -237,15 +230,8 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         if input.shape.by_reference && self.is_array(input.place) {
             let annotation = annotation.text.unwrap_or_default();
             refuse!(
-                "`{text}` is followed by a length, so it is not one `{annotation}`",
-                "annotate it `Buffer` and leave the length out, or rename the length"
-            );
-        }
-        let is_struct = matches!(input.shape.form, Form::Instance(_) | Form::Converted(_, None));
-        if is_struct && self.written.is_none() && name.ends_with('s') && self.is_array(input.place) {
-            refuse!(
-                "`{text}` reads like an array, but C would get one struct",
-                "take a `TrObject *` and use TR_AS on each item, or write a signature to say that one is meant"
+                "`{text}` goes with a count, so it is not one `{annotation}`",
+                "wrap the function in one that takes a single value, or a buffer followed by its length"
             );
         }
         let is_object = matches!(input.shape.form, Form::Object);
@@ -267,19 +253,27 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             let (name, function) = (extra.name, self.declaration.result.name);
             refuse!(
                 "the C function `{function}` has no parameter for '{name}'",
-                "remove it, or add it in C; what looks like a length or an output is an argument only by its C name"
+                "remove it, or add it in C; what looks like a length or an output is an argument only by its C name, which \
+                 is safe only if C never goes by it in a pointer"
             );
         }
         if self.inputs.is_empty() && !matches!(self.receiver, Receiver::None) {
             refuse!("it has no parameter for `self`", "take a pointer to the struct first, or pass TR_STATIC_METHOD");
         }
         // Where C gives no name that Python could pass it by, an argument goes by position.
-        let is_nameless = |input: &Input<H>| input.parameter.name.is_empty() || is_keyword(input.parameter.name);
+        let is_nameless = |&Input { parameter: Parameter { name, .. }, .. }: &Input<H>| {
+            name.is_empty() || is_keyword(name) || name.bytes().any(|byte| matches!(byte, b'$' | b':'))
+        };
         let positional = self.inputs.iter().rposition(is_nameless).map_or(0, |last| last + 1);
         for input in &mut self.inputs[..positional] {
             input.parameter.passing = Passing::PositionalOnly;
             if is_nameless(input) {
                 input.parameter.name = "";
+            }
+        }
+        for (index, name) in self.inputs.iter().map(|input| input.parameter.name).enumerate() {
+            if !name.is_empty() && self.inputs[..index].iter().any(|earlier| earlier.parameter.name == name) {
+                refuse!("the C declaration has two parameters named `{name}`", "give each a name of its own");
             }
         }
         Ok(())
@@ -306,7 +300,8 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
             refuse!(
                 "`{text}` is not in the signature, so it is an output and there are {count} results, but the \
                  annotation is `{whole}`",
-                "annotate each result, several as `tuple[...]`, or give that parameter its C name in the signature"
+                "if C writes just one value there, annotate each result, several as `tuple[...]`; otherwise wrap the \
+                 function"
             );
         }
         let mut parts = parts.into_iter();
@@ -340,7 +335,11 @@ fn check_result<H: Handles>(c: &Declared, shape: &Shape<H>, takes_call: bool, fl
         && matches!(shape.form, Form::Text(Framing::Terminated) | Form::Bytes(Framing::Terminated) | Form::Path)
         && !flags.has(TR_RESULT_OWNED | TR_RESULT_BORROWED)
     {
-        refuse!("`{text}` does not say who frees its result", "pass TR_RESULT_OWNED or TR_RESULT_BORROWED");
+        refuse!(
+            "`{text}` does not say who frees its result",
+            "pass TR_RESULT_OWNED if the caller must pass it to `free`, or TR_RESULT_BORROWED if it is not the \
+             caller's; wrap the function if something else frees it"
+        );
     }
     if let Some(annotation) = shape.annotation.filter(|_| shape.nullable && !is_pointer && !takes_call) {
         refuse!(
