@@ -67,10 +67,8 @@ fn fill(buffer: &mut ffi::Py_buffer, Export { view, format, .. }: &mut Export, f
         (b'A', asks(ffi::PyBUF_ANY_CONTIGUOUS)),
     ];
     // SAFETY: the shape and strides are filled in.
-    if orders
-        .iter()
-        .any(|&(order, is_asked)| is_asked && unsafe { ffi::PyBuffer_IsContiguous(buffer, order as _) } == 0)
-    {
+    let lacks = |order: u8| unsafe { ffi::PyBuffer_IsContiguous(buffer, order as _) } == 0;
+    if orders.iter().any(|&(order, is_asked)| is_asked && lacks(order)) {
         return Err(raise!(PyExc_BufferError, "the memory is not contiguous in the order asked for"));
     }
     if asks(ffi::PyBUF_WRITABLE) && view.readonly {
