@@ -14,12 +14,17 @@ pub struct Enum {
 }
 
 impl Enum {
-    pub fn member(&self, value: Owned) -> PyResult<Owned> {
+    /// `None` for a value that it does not list.
+    pub fn member(&self, value: &Object) -> PyResult<Option<Owned>> {
         let listed = value.small_int().and_then(|value| self.members.binary_search_by_key(&value, |it| it.0).ok());
         match listed {
-            Some(index) => Ok(self.members[index].1.to_owned()),
-            // The class combines flags, and words the error for an unknown value.
-            None => self.class.call(&[&value]),
+            Some(index) => Ok(Some(self.members[index].1.to_owned())),
+            // The class combines flags.
+            None => self
+                .class
+                .call(&[value])
+                .map(Some)
+                .or_else(|raised| raised.catch(host::exception!(PyExc_ValueError)).map(|()| None)),
         }
     }
 }

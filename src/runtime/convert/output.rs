@@ -9,6 +9,7 @@ use std::fmt::Display;
 
 impl Conversion {
     /// Makes the Python value of a C one, which keeps what it owns. `subject` names it in an error.
+    /// A value that its enum does not list is a plain `int`.
     ///
     /// # Safety
     /// `at` points to a C value of this form, which is not a registered instance.
@@ -19,7 +20,10 @@ impl Conversion {
             match self.shape.form {
                 Form::Number(scalar) => Some(number::to_python(scalar, at)?),
                 Form::Flag(scalar) => Some(host::boolean(number::load(scalar, at).natural != 0).to_owned()),
-                Form::Enum(known, scalar) => Some(known.member(number::to_python(scalar, at)?)?),
+                Form::Enum(known, scalar) => {
+                    let number = number::to_python(scalar, at)?;
+                    Some(known.member(&number)?.unwrap_or(number))
+                }
                 Form::Text(framing) => self.framed(at, framing)?.map(host::decode).transpose()?,
                 Form::Bytes(framing) => self.framed(at, framing)?.map(host::bytes).transpose()?,
                 Form::Path => self.framed(at, Framing::Terminated)?.map(path).transpose()?,
@@ -30,6 +34,20 @@ impl Conversion {
             }
         };
         value.map_or_else(|| self.null(subject), Ok)
+    }
+
+    /// As [`Self::to_python`] for a result or an output, which must be what its annotation says.
+    ///
+    /// # Safety
+    /// As for [`Self::to_python`].
+    pub unsafe fn returned(&self, at: *const u8, subject: impl Display) -> PyResult<Owned> {
+        // SAFETY: the caller's promise.
+        let object = unsafe { self.to_python(at, &subject) }?;
+        match self.shape.form {
+            // The class words the error.
+            Form::Enum(known, _) if !object.class().is(known.class) => known.class.call(&[&object]),
+            _ => self.check_returned(object, subject),
+        }
     }
 
     /// What NULL from C means.

@@ -254,7 +254,7 @@ impl Results {
             match self.main.shape.form {
                 Form::Number(Scalar::F32) => self.numbers.float((*at.cast::<f32>()).into()),
                 Form::Number(scalar) if scalar != Scalar::U64 => self.numbers.int(number::load(scalar, at).integer),
-                _ => self.main.to_python(at, Subject(body.overload)),
+                _ => self.main.returned(at, Subject(body.overload)),
             }
         })
     }
@@ -290,7 +290,7 @@ impl Results {
                 let result = outcome.and_then(|()| match instead {
                     Some(instead) => Ok(instead),
                     None if main.shape.by_reference => main.null(&subject),
-                    None => main.check_returned(main.to_python(at, &subject)?, &subject),
+                    None => main.returned(at, &subject),
                 });
                 main.discard(at, overload.source.flags.has(TR_RESULT_OWNED));
                 result
@@ -311,9 +311,8 @@ impl Results {
     ) -> PyResult<Owned> {
         let subject = Subject(overload);
         // SAFETY: the caller's promise.
-        let outputs = self.outputs.iter().map(|(place, output)| unsafe {
-            output.check_returned(output.to_python(cells.add(*place).cast(), &subject)?, &subject)
-        });
+        let outputs =
+            self.outputs.iter().map(|(place, output)| unsafe { output.returned(cells.add(*place).cast(), &subject) });
         let whole = main.and_then(|main| match (self.main.shape.form, outputs.len()) {
             _ if replaced => Ok(main),
             (Form::Nothing, 1) => { outputs }.next().expect("there is one"),
