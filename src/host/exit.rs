@@ -17,11 +17,17 @@ macro_rules! py {
 }
 pub(crate) use py;
 
-/// Never returns once shutdown has begun.
+/// Never returns once shutdown has begun. `Py_IsInitialized` cannot tell: from 3.15 it is also false during `site`.
 pub(super) fn park_after_shutdown() {
-    // SAFETY: callable from any thread at any time. It is false from the start of shutdown.
-    while unsafe { pyo3_ffi::Py_IsInitialized() } == 0 {
-        std::thread::park();
+    unsafe extern "C" {
+        #[cfg_attr(not(Py_3_13), link_name = "_Py_IsFinalizing")]
+        safe fn Py_IsFinalizing() -> std::ffi::c_int;
+    }
+    // SAFETY: callable from any thread at any time. A program that initializes Python again clears the flag first.
+    if Py_IsFinalizing() != 0 || unsafe { pyo3_ffi::PyInterpreterState_Main() }.is_null() {
+        loop {
+            std::thread::park();
+        }
     }
 }
 
@@ -33,9 +39,14 @@ impl Drop for Park {
     }
 }
 
-/// Runs a call that is declared `"C-unwind"`, such as an author's thunk.
+/// Runs an author's function, which is declared `"C-unwind"`.
 #[inline(always)]
 pub fn parking<R>(call: impl FnOnce() -> R) -> R {
+    super::thread::recording(|| park_on_unwind(call))
+}
+
+#[inline(always)]
+fn park_on_unwind<R>(call: impl FnOnce() -> R) -> R {
     let park = Park;
     let result = call();
     std::mem::forget(park);
@@ -52,5 +63,5 @@ pub fn shield<R, F: FnOnce() -> R>(call: F) -> R {
         return call();
     }
     // Hiding the callee keeps the guard's landing pad from being optimised away.
-    parking(|| std::hint::black_box(run::<R, F> as fn(F) -> R)(call))
+    park_on_unwind(|| std::hint::black_box(run::<R, F> as fn(F) -> R)(call))
 }

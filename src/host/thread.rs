@@ -1,5 +1,9 @@
 //! Attaching to the interpreter and detaching from it.
 
+mod holder;
+
+pub(super) use holder::recording;
+
 use super::indicator::check_raised_in;
 use super::{PyResult, check_raised, exit, ffi, py};
 use std::cell::Cell;
@@ -31,18 +35,7 @@ pub fn state() -> *mut ffi::PyThreadState {
 #[inline]
 fn own_state() -> *mut ffi::PyThreadState {
     let running = state();
-    if cfg!(Py_3_12) {
-        return running;
-    }
-    let put_down = PUT_DOWN.get();
-    // SAFETY: callable from any thread.
-    let is_own = || unsafe {
-        // The check says yes to every thread once there has been a subinterpreter, and after finalization.
-        let own = ffi::PyGILState_GetThisThreadState();
-        !own.is_null() && (own == running || !running.is_null() && ffi::PyGILState_Check() != 0)
-    };
-    let is_attached = if put_down.is_null() { is_own() } else { running == put_down };
-    if is_attached { running } else { null_mut() }
+    if cfg!(Py_3_12) || holder::is_this_thread(running) { running } else { null_mut() }
 }
 
 /// Shows that the thread is attached.
@@ -78,15 +71,15 @@ pub fn attached<R>(work: impl FnOnce(Attached) -> R) -> R {
 }
 
 enum Attachment {
-    PickedUp(*mut ffi::PyThreadState),
+    PickedUp { put_down: *mut ffi::PyThreadState },
     Ensured { before: ffi::PyGILState_STATE, foreign: bool },
 }
 
 impl Attachment {
     #[cold]
     fn new() -> Self {
-        let state = PUT_DOWN.replace(null_mut());
-        if state.is_null() {
+        let put_down = PUT_DOWN.replace(null_mut());
+        let Some(state) = Some(put_down).filter(|state| !state.is_null()).or_else(holder::caller) else {
             let foreign = py!(PyGILState_GetThisThreadState()).is_null();
             if foreign {
                 // CPython would stop the thread during shutdown, but crashes after it.
@@ -94,9 +87,9 @@ impl Attachment {
             }
             // SAFETY: callable from any thread, and it guards itself against being unwound.
             return Self::Ensured { before: unsafe { ffi::PyGILState_Ensure() }, foreign };
-        }
+        };
         py!(PyEval_RestoreThread(state));
-        Self::PickedUp(state)
+        Self::PickedUp { put_down }
     }
 }
 
@@ -104,9 +97,9 @@ impl Drop for Attachment {
     #[cold]
     fn drop(&mut self) {
         match *self {
-            Self::PickedUp(state) => {
+            Self::PickedUp { put_down } => {
                 py!(PyEval_SaveThread());
-                PUT_DOWN.set(state);
+                PUT_DOWN.set(put_down);
             }
             Self::Ensured { before, foreign } => {
                 // A thread that Python did not start loses its state here, and the exception with it.
