@@ -3,7 +3,7 @@
 use super::exit::shield;
 use super::type_object::{ClassFunctions, TypeObject, field};
 use super::{Object, Owned, PyResult, ffi};
-use std::ffi::c_ulong;
+use std::ffi::{CStr, c_ulong};
 
 /// Whether `class` is a type that has this flag.
 pub fn class_has(class: &Object, flag: c_ulong) -> bool {
@@ -58,4 +58,23 @@ pub fn lookup(class: &TypeObject, name: &Object) -> Option<Owned> {
 #[inline]
 pub fn finds(class: &TypeObject, name: &Object, attribute: &Object) -> bool {
     find(class, name) == attribute.ptr()
+}
+
+/// The string by which CPython's table of slots knows a special method, on the versions where it matters.
+///
+/// Setting an attribute of a class fills a slot only if the name is that very object. In a subinterpreter of 3.10.0,
+/// 3.10.1 or 3.12.0, interning the name gives another one.
+pub fn slot_name(name: &str) -> PyResult<Option<Owned>> {
+    if cfg!(any(all(Py_3_11, not(Py_3_12)), Py_3_13)) || !name.starts_with("__") {
+        return Ok(None);
+    }
+    let wrapper = TypeObject::object().namespace()?.item(&*super::string("__repr__")?)?;
+    // SAFETY: a slot wrapper points at its row of the static table, which ends with a row that has no name. The rows
+    // before that of `__repr__` have names that come again.
+    unsafe {
+        let first = (*wrapper.ptr().cast::<ffi::PyWrapperDescrObject>()).d_base;
+        let mut rows = (0..).map(|index| &*first.add(index)).take_while(|row| !row.name.is_null());
+        let row = rows.find(|row| CStr::from_ptr(row.name).to_bytes() == name.as_bytes());
+        Ok(row.and_then(|row| Object::maybe(row.name_strobj)).map(Object::to_owned))
+    }
 }

@@ -78,6 +78,7 @@ impl Interpreter {
     }
 
     /// As [`identifier`]. A module repeats most of its names, and CPython makes a string to find out that it has one.
+    /// Setting a special method under this name fills its slot in every interpreter.
     pub fn identifier(&self, name: &str) -> PyResult<Owned> {
         if FREE_THREADED {
             return identifier(name);
@@ -85,7 +86,7 @@ impl Interpreter {
         let hash = FxBuildHasher.hash_one(name) as usize;
         let place = &self.identifiers[hash % self.identifiers.len()];
         let known = place.take().filter(|known| known.ready_text() == Some(name.as_bytes()));
-        let found = known.map_or_else(|| identifier(name), Ok)?;
+        let found = known.map_or_else(|| host::slot_name(name)?.map_or_else(|| identifier(name), Ok), Ok)?;
         place.set(Some(found.clone()));
         Ok(found)
     }
@@ -107,7 +108,7 @@ impl Interpreter {
             )))?;
             Owned::new(py!(PyEval_EvalCode(code.ptr(), globals.ptr(), globals.ptr()))).map(|_| globals)
         })?;
-        globals.item(&*host::string(name)?)
+        Ok(host::global(globals, &*host::string(name)?)?.expect("support.py defines it"))
     }
 
     /// `copyreg.__newobj__`, which pickle knows to mean `cls.__new__`.
