@@ -212,17 +212,16 @@ impl<'a> Declared<'a> {
     /// Reads what the compiler saw, but keeps the author's text, and a name that a macro rewrote.
     #[cold]
     fn expand(text: &'a str, expanded: &'a str, kind: Kind) -> Result<(Self, Spelled), Mistake> {
-        let written = Self::read(text, kind, |_| false);
         let Ok((mut declared, spelled)) = Self::read(expanded, kind, |_| false) else {
-            return written.map(|(declared, spelled)| (declared, Spelled { is_exact: false, ..spelled }));
+            return Self::read(text, kind, |_| false)
+                .map(|(declared, spelled)| (declared, Spelled { is_exact: false, ..spelled }));
         };
         declared.text = text.trim_ascii();
-        if let Ok((Self { name, .. }, _)) = written
-            && !name.is_empty()
-            && !declared.name.is_empty()
-            && !has_word(text, declared.name)
-        {
-            declared.name = name;
+        // As `Py_UNUSED(x)` makes `_unused_x`.
+        if !words_of(text).any(|word| word == declared.name) {
+            let whole = format!("_{}_", declared.name);
+            let is_part = |&word: &&str| word != declared.type_name && whole.contains(&format!("_{word}_"));
+            declared.name = words_of(text).rfind(is_part).unwrap_or(declared.name);
         }
         Ok((declared, spelled))
     }
@@ -270,8 +269,8 @@ fn is_in_capitals(word: &str) -> bool {
     word.len() > 1 && !word.bytes().any(|byte| byte.is_ascii_lowercase())
 }
 
-fn has_word(text: &str, word: &str) -> bool {
-    text.as_bytes().split(|&byte| !is_word(byte)).any(|each| each == word.as_bytes())
+fn words_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.split(|letter: char| letter.is_ascii() && !is_word(letter as u8)).filter(|word| !word.is_empty())
 }
 
 /// Whether a type's name is C's own or typereg's, so that no enum or converter can stand behind it.
