@@ -8,6 +8,7 @@
 #include "typereg_api.h"
 #include "typereg_fold.h"
 #include "typereg_kinds.h"
+#include "typereg_padding.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -29,6 +29,12 @@ typedef struct _typeobject TrTypeObject;
 #define TR_TP_DERIVE 10003
 
 /**
+ * Slot: how many bytes of the struct belong to no field. Without it, copies and pickles carry whatever lies between
+ * the members. With GCC, `TrType_Setup(module, name, TR_STRUCT(type))` sets it.
+ */
+#define TR_TP_PADDING 10004
+
+/**
  * C3, the order of Python since 2.3 and of every live type. It alone refuses some hierarchies.
  */
 #define TR_ORDER_C3 0
@@ -1182,7 +1188,8 @@ struct TrType *TrType_Setup(struct TrModule *module,
                             size_t alignment);
 
 /**
- * Sets `TR_TP_DOC`, `TR_TP_FLAGS` or `TR_TP_DERIVE`, each at most once. A macro of the same name casts the value.
+ * Sets `TR_TP_DOC`, `TR_TP_FLAGS` or `TR_TP_DERIVE`, each at most once, or `TR_TP_PADDING`. A macro of the same name
+ * casts the value.
  *
  * NULL: like every `TrType_Register*`, it accepts a NULL `type`.
  *

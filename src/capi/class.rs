@@ -15,6 +15,9 @@ pub const TR_TP_DOC: i32 = 10001;
 pub const TR_TP_FLAGS: i32 = 10002;
 /// Slot: any of the `TR_DERIVE_*` flags.
 pub const TR_TP_DERIVE: i32 = 10003;
+/// Slot: how many bytes of the struct belong to no field. Without it, copies and pickles carry whatever lies between
+/// the members. With GCC, `TrType_Setup(module, name, TR_STRUCT(type))` sets it.
+pub const TR_TP_PADDING: i32 = 10004;
 
 /// # Safety
 /// `class` is NULL or from `TrType_Setup`, and its module is alive.
@@ -66,7 +69,8 @@ pub unsafe extern "C" fn TrType_Setup(
     })
 }
 
-/// Sets `TR_TP_DOC`, `TR_TP_FLAGS` or `TR_TP_DERIVE`, each at most once. A macro of the same name casts the value.
+/// Sets `TR_TP_DOC`, `TR_TP_FLAGS` or `TR_TP_DERIVE`, each at most once, or `TR_TP_PADDING`. A macro of the same name
+/// casts the value.
 ///
 /// NULL: like every `TrType_Register*`, it accepts a NULL `type`.
 ///
@@ -83,7 +87,11 @@ pub unsafe extern "C" fn TrType_Register(r#type: *mut TrType, slot: i32, value: 
             }
             TR_TP_FLAGS => once(&mut draft.flags, "TR_TP_FLAGS", Flags::of(TYPE, value as u64)),
             TR_TP_DERIVE => once(&mut draft.derives, "TR_TP_DERIVE", Flags::of(DERIVE, value as u64)),
-            _ => Err(Mistake::new("it is unknown", "pass TR_TP_DOC, TR_TP_FLAGS or TR_TP_DERIVE")
+            TR_TP_PADDING => {
+                draft.padding = Some(value);
+                Ok(())
+            }
+            _ => Err(Mistake::new("it is unknown", "pass TR_TP_DOC, TR_TP_FLAGS, TR_TP_DERIVE or TR_TP_PADDING")
                 .within("slot", &slot.to_string())),
         })
     }

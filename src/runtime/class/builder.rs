@@ -29,6 +29,8 @@ pub struct Draft {
     pub name: Kept<str>,
     pub struct_name: Kept<str>,
     pub extent: Extent,
+    /// How many bytes of the struct belong to no field, if the extension says.
+    pub padding: Option<usize>,
     pub flags: Option<Flags>,
     pub derives: Option<Flags>,
     pub doc: Option<Kept<str>>,
@@ -78,6 +80,7 @@ impl Builder {
                 name: label,
                 struct_name,
                 extent: Extent::checked(size, alignment)?,
+                padding: None,
                 flags: None,
                 derives: None,
                 doc: None,
@@ -171,6 +174,21 @@ impl Draft {
             refuse!("it has more than {MAX_ATTRIBUTES} methods, properties and constants", "move some to a base");
         }
         Ok(())
+    }
+
+    /// Counts the bytes of fields that are not members. If that cannot be known, each member is given the gap after it.
+    pub(super) fn account_for_bytes(&mut self) -> Option<usize> {
+        let covered: usize = self.members.iter().map(|member| member.span.size).sum();
+        let unregistered = self.padding.and_then(|padding| (self.extent.size - covered).checked_sub(padding));
+        if unregistered.is_none() {
+            let mut next = self.extent.size;
+            for &index in self.members_by_offset.iter().rev() {
+                let member = &mut self.members[usize::from(index)];
+                member.set_gap(next);
+                next = member.span.offset;
+            }
+        }
+        unregistered
     }
 
     pub fn add_base(&mut self, base: Owned) -> Result<(), Mistake> {

@@ -7,7 +7,7 @@ use crate::model::expression::names;
 use crate::model::extent::Span;
 use crate::model::flags::*;
 use crate::model::form::{Annotation, Form, Role};
-use crate::model::kind::{Base, Kind, Scalar};
+use crate::model::kind::{Base, Kind, Scalar, TR_KIND_CHAR_ARRAY};
 use crate::model::mistake::Mistake;
 use crate::model::names::{Named, Unfit};
 use crate::model::signature::{Parameter, Passing};
@@ -30,6 +30,8 @@ pub struct Member {
     pub is_required: bool,
     /// Whether its C type is an enum. A compiler cannot say which.
     is_enum: bool,
+    /// The bytes after it that may be padding or an unregistered field, as a private array that has no conversion.
+    pub gap: Option<Box<Member>>,
     param: OnceLock<Param>,
 }
 
@@ -89,7 +91,7 @@ impl Member {
             && !flags.has(TR_PRIVATE)
             && !takes_none(Annotation::parse(written.annotation)?);
         let span = Span { offset, size, alignment };
-        let member = Self { span, kind, flags, written, doc, is_required, is_enum, param: OnceLock::new() };
+        let member = Self { span, kind, flags, written, doc, is_required, is_enum, gap: None, param: OnceLock::new() };
         if !member.is_storable() && (!flags.has(TR_READONLY) || written.default.is_some()) {
             refuse!(
                 "it points to memory that only C can own",
@@ -100,6 +102,13 @@ impl Member {
             refuse!("a member cannot be left without a value", "give a default such as None");
         }
         Ok(member)
+    }
+
+    /// `next` is the offset of the next member, or the end of the struct.
+    pub(super) fn set_gap(&mut self, next: usize) {
+        let (offset, written) = (self.span.offset + self.span.size, Parameter { default: None, ..self.written });
+        let array = || Self::new(written, offset, next - offset, TR_KIND_CHAR_ARRAY, Flags(TR_PRIVATE), None).ok();
+        self.gap = (offset < next).then(array).flatten().map(Box::new);
     }
 
     pub fn name(&self) -> Kept<str> {
