@@ -46,6 +46,7 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
         flags,
         derives: derive::effective(draft.derives.unwrap_or_default(), &draft.defines, &ancestry.classes),
         defines: draft.defines,
+        unregistered: draft.account_for_bytes(),
         members: draft.members.drain(..).collect(),
         objects,
         has_state,

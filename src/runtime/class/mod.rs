@@ -97,6 +97,8 @@ pub struct Class {
     pub derives: Flags,
     pub defines: Defines,
     pub members: Box<[Member]>,
+    /// How many bytes belong to fields that are not members, if that is known.
+    pub unregistered: Option<usize>,
     /// The offsets of the object members.
     objects: Box<[usize]>,
     has_state: bool,

@@ -3,7 +3,7 @@
 use super::init::store_all;
 use super::pickle::is_whole;
 use super::state::{self, Assignments};
-use super::{Method, method};
+use super::{Method, gaps, method};
 use crate::host::{self, Object, Owned, PyResult, ffi, py};
 use crate::runtime::abi::TrValue;
 use crate::runtime::class::{Instance, Value, new_instance};
@@ -55,6 +55,10 @@ fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
             }
         };
         assignments.push((copy.part_with(field), field.member, value));
+    }
+    for (field, bytes) in gaps::read(&original)? {
+        assignments.extend(gaps::assignment(&copy, field, &bytes));
+        objects.push(bytes);
     }
     // SAFETY: each value was read from the same member or converted for it, and `objects` keeps what it points to.
     unsafe { store_all(&assignments, copy.parts()) }?;

@@ -6,6 +6,7 @@
 mod close;
 mod compare;
 mod copy;
+mod gaps;
 pub mod init;
 pub mod pickle;
 mod repr;

@@ -88,13 +88,15 @@ fn check_class(class: &Class) -> Result<(), Mistake> {
     if let Some(member) = class.members.iter().find(|member| !member.is_storable()).map(|member| member.name()) {
         refuse!("member '{member}' of '{name}' points to C memory, which cannot be pickled", "{remedy}");
     }
-    match class.extent.gap(class.members.iter().map(|member| member.span)) {
-        Some(offset) => refuse!(
-            "no member of '{name}' covers the bytes at offset {offset}, so a pickle or a copy would lose them",
-            "register that field, as TR_PRIVATE if need be, or {remedy}"
-        ),
-        None => Ok(()),
-    }
+    let lost = match (class.unregistered, class.extent.gap(class.members.iter().map(|member| member.span))) {
+        (Some(0), _) | (None, None) => return Ok(()),
+        (_, Some(offset)) => format!("the bytes at offset {offset}"),
+        (Some(count), None) => format!("{count} of the bytes that its fields take"),
+    };
+    refuse!(
+        "no member of '{name}' covers {lost}, so a pickle or a copy would lose them",
+        "register that field, as TR_PRIVATE if need be, or {remedy}"
+    )
 }
 
 /// The builtin bases whose contents Python's protocol carries.

@@ -4,6 +4,7 @@
 //! what the instance has in its `__dict__` and slots, and a value for each name. It holds no layout, and members are
 //! matched by name.
 
+use super::gaps;
 use super::init::Assignment;
 use crate::host::{self, Object, Owned, PyResult, builtin, ffi, raise};
 use crate::model::form::{Form, Framing};
@@ -99,8 +100,13 @@ fn names(layout: &Layout) -> PyResult<&Object> {
 
 pub(super) fn encode(instance: &Instance, extra: Owned) -> PyResult<Owned> {
     let values = instance.layout.fields.iter().map(|field| value(field, instance));
-    let head = [host::int(VERSION), Ok(names(instance.layout)?.to_owned()), Ok(extra)];
-    host::tuple(head.into_iter().chain(values))
+    let (mut names, gaps) = (names(instance.layout)?.to_owned(), gaps::read(instance)?);
+    if !gaps.is_empty() {
+        let more = String::from_iter(gaps.iter().map(|(field, _)| format!(" {}{}", field.key(), gaps::SUFFIX)));
+        names = host::string(&[names.text()?, &more].concat())?;
+    }
+    let head = [host::int(VERSION), Ok(names), Ok(extra)];
+    host::tuple(head.into_iter().chain(values).chain(gaps.into_iter().map(|(_, bytes)| Ok(bytes))))
 }
 
 /// Checks a state and converts its values, which it keeps alive. Also gives its `extra`.
@@ -129,8 +135,10 @@ pub(super) fn decode<'a>(instance: &Instance<'a>, state: &'a Object) -> PyResult
         return Ok((assignments, extra));
     }
     let stored = stored.text()?.split_terminator(' ');
-    let mut by_name: rustc_hash::FxHashMap<_, _> = stored.clone().zip(values).take(layout.fields.len() + 1).collect();
-    if stored.count() != values.len() || by_name.len() < values.len().min(layout.fields.len() + 1) {
+    // Each member may have a gap, and one more name is enough to report.
+    let most = 2 * layout.fields.len() + 1;
+    let mut by_name: rustc_hash::FxHashMap<_, _> = stored.clone().zip(values).take(most).collect();
+    if stored.count() != values.len() || by_name.len() < values.len().min(most) {
         return Err(damaged("its names and values do not match"));
     }
     for field in &layout.fields {
@@ -140,7 +148,11 @@ pub(super) fn decode<'a>(instance: &Instance<'a>, state: &'a Object) -> PyResult
             None => return Err(damaged(&format!("it has no value for '{}', which has no default", field.key()))),
         }
     }
-    match by_name.keys().min() {
+    for field in layout.fields.iter().filter(|field| field.member.gap.is_some()) {
+        let stored = by_name.get(&*format!("{}{}", field.key(), gaps::SUFFIX));
+        assignments.extend(stored.and_then(|stored| gaps::assignment(instance, field, stored)));
+    }
+    match by_name.keys().filter(|name| !name.ends_with(gaps::SUFFIX)).min() {
         Some(unknown) => Err(damaged(&format!("it has a value for '{unknown:.200}', which is not a member"))),
         None => Ok((assignments, extra)),
     }
