@@ -110,6 +110,11 @@ impl<'a, H: Handles> Names<'a, H> {
         self.by_python_name.get(name).map(|&index| &self.entries[index])
     }
 
+    /// The enums that stand for a C type.
+    pub fn c_enums(&self) -> impl Iterator<Item = &Entry<'a, H>> {
+        self.entries.iter().filter(|entry| matches!(entry.named, Named::Enum(_)) && !entry.c_name.is_empty())
+    }
+
     /// The one type that has this C name, for a declaration that has no annotation.
     pub fn assume(&self, c_name: &str) -> Result<Option<&Entry<'a, H>>, Mistake> {
         let mut found = self.with_c_name(c_name);

@@ -65,3 +65,15 @@ def test_the_annotation_or_the_default_names_the_enum(build, tool, compiler, std
 def test_it_is_an_integer_by_request_or_where_no_enum_has_a_c_type(build):
     for text in source("pace: int"), source("pace", c_name="NULL"):
         assert repr(build("walks", text).Walk(7).pace) == "7"
+
+
+@pytest.mark.parametrize(("compiler", "std"), COMPILERS)
+@pytest.mark.parametrize("pace", ["pace", "pace = 0"])
+def test_it_is_never_silently_an_integer(build, tool, compiler, std, pace):
+    with pytest.raises(TypeError, match=r"member 'pace': its C type is an enum.* as in `pace: Pace`, or with `int`"):
+        build("walks", source(pace), compiler=tool(compiler), std=std)
+
+
+def test_a_private_one_needs_no_name(build):
+    walk = build("walks", source("pace", flags="TR_PRIVATE")).Walk()
+    assert pickle.loads(pickle.dumps(walk)) == walk

@@ -142,7 +142,16 @@ impl Member {
         }
         let known = class.registry.scope(complete).names;
         let is_enum = |name: &&str| known.with_python_name(name).is_some_and(|it| matches!(it.named, Named::Enum(_)));
-        Ok(self.name_in_default().filter(is_enum))
+        let named = self.name_in_default().filter(is_enum);
+        // Even a module's only enum would be a guess, since the field may be of one that is not registered.
+        if let (None, false, Some(example)) = (named, self.flags.has(TR_PRIVATE), known.c_enums().next()) {
+            let (name, example) = (self.name(), example.python_name);
+            refuse!(
+                "its C type is an enum, and the compiler cannot say which",
+                "annotate it with that enum, as in `{name}: {example}`, or with `int`"
+            );
+        }
+        Ok(named)
     }
 
     /// Whether typereg can write it, and not only read it.
