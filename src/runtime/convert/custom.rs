@@ -1,33 +1,10 @@
-//! The conversions that a module adds: its enums and its converters.
+//! The conversions that a module adds for C types of its own.
 
 use super::{Leftover, Leftovers, Reject};
 use crate::host::{self, Block, Object, Owned, PyResult, check_raised, exit::parking, raise};
 use crate::model::extent::Extent;
 use crate::runtime::abi::TrConverterDef;
-use crate::runtime::keeper::{Held, Kept};
-
-pub struct Enum {
-    pub name: Kept<str>,
-    pub class: Kept<Held>,
-    /// In order of value.
-    pub members: Vec<(i64, Kept<Held>)>,
-}
-
-impl Enum {
-    /// `None` for a value that it does not list.
-    pub fn member(&self, value: &Object) -> PyResult<Option<Owned>> {
-        let listed = value.small_int().and_then(|value| self.members.binary_search_by_key(&value, |it| it.0).ok());
-        match listed {
-            Some(index) => Ok(Some(self.members[index].1.to_owned())),
-            // The class combines flags.
-            None => self
-                .class
-                .call(&[value])
-                .map(Some)
-                .or_else(|raised| raised.catch(host::exception!(PyExc_ValueError)).map(|()| None)),
-        }
-    }
-}
+use crate::runtime::keeper::Kept;
 
 pub struct Converter {
     pub annotation: Kept<str>,

@@ -64,7 +64,7 @@ impl Conversion {
         match self.shape.form {
             Form::Number(scalar) => number::convert(scalar, object),
             Form::Flag(_) => number::convert(Scalar::Bool, object),
-            Form::Enum(known, scalar) if object.has_type(known.class) => number::convert(scalar, object),
+            Form::Enum(known, scalar) if object.has_type(known.class) => known.convert(scalar, object),
             Form::Text(framing) if is_text(object) => frame(object.text()?.as_bytes(), framing),
             // SAFETY: the guard checks the type.
             Form::Bytes(framing) if is_bytes(object) => frame(unsafe { object.bytes_contents() }, framing),
@@ -113,6 +113,9 @@ impl Conversion {
             Reject::Unsuitable(need) => raise!(PyExc_TypeError, "{subject} must {need}"),
             Reject::Value(need) => raise!(PyExc_ValueError, "{subject} must {need}"),
             Reject::Range => match self.shape.form {
+                Form::Enum(known, scalar) if known.is_flags() => {
+                    raise!(PyExc_OverflowError, "{subject} has more bits than a C {}", scalar.c_name())
+                }
                 Form::Number(scalar) | Form::Enum(_, scalar) if scalar.is_integer() => {
                     let (least, greatest) = scalar.range();
                     raise!(PyExc_OverflowError, "{subject} must be between {least} and {greatest}")

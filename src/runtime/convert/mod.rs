@@ -5,6 +5,7 @@ mod annotation;
 mod buffer;
 mod custom;
 mod distance;
+mod enums;
 mod input;
 mod leftovers;
 pub mod number;
@@ -14,7 +15,8 @@ mod parameter;
 mod quick;
 
 pub use accept::Accept;
-pub use custom::{Converter, Enum};
+pub use custom::Converter;
+pub use enums::Enum;
 pub use input::Reject;
 pub use leftovers::{Leftover, Leftovers};
 pub use parameter::Param;

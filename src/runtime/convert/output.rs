@@ -20,10 +20,7 @@ impl Conversion {
             match self.shape.form {
                 Form::Number(scalar) => Some(number::to_python(scalar, at)?),
                 Form::Flag(scalar) => Some(host::boolean(number::load(scalar, at).natural != 0).to_owned()),
-                Form::Enum(known, scalar) => {
-                    let number = number::to_python(scalar, at)?;
-                    Some(known.member(&number)?.unwrap_or(number))
-                }
+                Form::Enum(known, scalar) => Some(known.load(scalar, at)?),
                 Form::Text(framing) => self.framed(at, framing)?.map(host::decode).transpose()?,
                 Form::Bytes(framing) => self.framed(at, framing)?.map(host::bytes).transpose()?,
                 Form::Path => self.framed(at, Framing::Terminated)?.map(path).transpose()?,

@@ -40,9 +40,7 @@ fn read_raw(field: &Field, instance: &Instance) -> PyResult<Owned> {
     })?;
     Ok(match (form, raw.small_int()) {
         (Form::Flag(_), Some(value @ (0 | 1))) => host::boolean(value == 1).to_owned(),
-        (Form::Enum(known, _), Some(value)) if let Ok(at) = known.members.binary_search_by_key(&value, |it| it.0) => {
-            known.members[at].1.to_owned()
-        }
+        (Form::Enum(known, _), Some(value)) => known.listed(value as u64).unwrap_or(raw),
         _ => raw,
     })
 }

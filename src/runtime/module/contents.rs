@@ -104,19 +104,10 @@ impl Registry {
         doc: Option<&str>,
     ) -> Result<(), Failure> {
         let (name, c_name) = (self.copy(parse_name(name)?), self.copy(c_name.map_or(Ok(""), type_name)?));
-        let base = if Flags::of(ENUM, flags.into())?.has(TR_ENUM_BITS) { "IntFlag" } else { "IntEnum" };
-        let named = |&(item, value): &(&str, i64)| Ok((identifier(parse_name(item)?)?, value));
-        let items = items.iter().map(named).collect::<Result<Vec<_>, Failure>>()?;
-        let pairs = host::tuple(items.iter().map(|(item, value)| host::tuple([Ok(item.clone()), host::int(*value)])))?;
-        let keywords = host::record(&[("module", &*host::string(&self.name)?)])?;
-        let class = host::import("enum")?.attr(base)?.call_with(&[&*identifier(name)?, &pairs], &keywords);
-        let class = self.hold(class.map_err(|raised| blame(raised, name, "give each member a name of its own"))?);
-        doc.map(|doc| class.set_attr("__doc__", &*host::string(doc)?)).transpose()?;
-        let members = items.iter().map(|(item, value)| Ok((*value, self.hold(class.item(item)?))));
-        let mut members = members.collect::<host::PyResult<Vec<_>>>()?;
-        members.sort_by_key(|&(value, _)| value);
-        self.publish(name, class)?;
-        Ok(self.add_type(Named::Enum(self.keep(Enum { name, class, members })), name, c_name, 0)?)
+        let known = self.keep(Enum::new(self, name, items, Flags::of(ENUM, flags.into())?.has(TR_ENUM_BITS))?);
+        doc.map(|doc| known.class.set_attr("__doc__", &*host::string(doc)?)).transpose()?;
+        self.publish(name, known.class)?;
+        Ok(self.add_type(Named::Enum(known), name, c_name, 0)?)
     }
 
     pub fn add_converter(
