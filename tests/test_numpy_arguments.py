@@ -89,3 +89,8 @@ def test_an_operator_leaves_an_array_to_numpy(probe):
     assert unit.__matmul__(np.ones(3, "f4")) is unit.__matmul__(np.zeros(3, "M8[s]")) is NotImplemented
     unit *= np.array([3.0])
     assert unit.tolist() == [6]
+
+
+def test_the_error_names_the_items_that_no_overload_takes(probe):
+    with pytest.raises(TypeError, match="must be a buffer of double, not of format 'f'"):
+        probe.module(("f", "real"), ("f", "reals")).f(np.ones(2, "f4"))

@@ -88,9 +88,12 @@ def test_with_calls_an_overriding_close_and_ignores_its_result(m, base):
     with pytest.raises(KeyError), Buffered() as file:
         raise KeyError
     assert (seen, file.closed) == ([False], True)
+    with Buffered() as file:
+        file.close()
+    assert seen[1:] == [False, True]
 
 
-@pytest.mark.parametrize(("name", "shown"), [("Derived", "Derived(number=3)")])
+@pytest.mark.parametrize(("name", "shown"), [("Derived", "Derived(number=3)"), ("Written", "open")])
 def test_the_repr_of_a_closed_object(m, name, shown):
     with getattr(m, name)(3) as file, type("Sub", (type(file),), {})() as sub:
         assert repr(file) == shown

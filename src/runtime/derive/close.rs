@@ -1,7 +1,8 @@
 //! The derived `close()`, `closed` and `with`.
 
 use super::{Method, enter, method, offer};
-use crate::host::{self, Object, Owned, PyResult, ffi, py};
+use crate::host::{self, Object, Owned, PyResult, Raised, exception, ffi, py};
+use crate::model::flags::TR_DERIVE_CLOSE;
 use crate::refuse;
 use crate::runtime::class::{Instance, Intent, Layout, Namespace, claiming};
 use crate::runtime::failure::Failure;
@@ -42,20 +43,26 @@ fn close(instance: Instance, _: &Object) -> PyResult<Owned> {
 
 /// Goes through the attribute, since a class or a subclass may have a `close` that does more.
 fn exit(instance: Instance, _: &Object) -> PyResult<Owned> {
-    if !instance.is_closed() {
-        host::deeper(|| instance.object.call_method("close", &[]))?;
-    }
-    Ok(host::none().to_owned())
-}
-
-#[cold]
-pub(super) fn closed_repr(object: &Object) -> PyResult<Owned> {
-    host::string(&format!("<closed {:.200}>", object.class().attr("__qualname__")?.str()?.text()?))
+    host::deeper(|| instance.object.call_method("close", &[])).map(|_| host::none().to_owned())
 }
 
 impl Instance<'_> {
-    pub(super) fn is_closed(self) -> bool {
+    fn is_closed(self) -> bool {
         host::locked(self.object, || self.parts().any(|part| part.is_closed()))
+    }
+
+    /// For a method that could not get at the struct. `__repr__` and `close` need none once it is closed.
+    #[cold]
+    pub fn answer_if_closed(self, method: &str, raised: Raised) -> PyResult<Owned> {
+        let is_close = method == "close" && self.parts().any(|part| part.class.derives.has(TR_DERIVE_CLOSE));
+        if !(is_close || method == "__repr__") || !self.is_closed() {
+            return Err(raised);
+        }
+        raised.catch(exception!(PyExc_ValueError))?;
+        if is_close {
+            return Ok(host::none().to_owned());
+        }
+        host::string(&format!("<closed {:.200}>", self.object.class().attr("__qualname__")?.str()?.text()?))
     }
 }
 

@@ -1,8 +1,7 @@
 //! The derived `__repr__`.
 
-use super::close::closed_repr;
 use super::{Method, enter, method};
-use crate::host::{self, Object, Owned, PyResult, Writer, WriterRoom, exception, ffi, py, status};
+use crate::host::{self, Object, Owned, PyResult, Writer, WriterRoom, ffi, py, status};
 use crate::runtime::class::{Field, Glimpse, Instance};
 use std::ops::ControlFlow;
 
@@ -86,11 +85,8 @@ fn push_any<'a>(
     entered: &mut Option<Entered<'a>>,
 ) -> PyResult<ControlFlow<Owned>> {
     let value = match field.read_escaped(&instance) {
-        Err(raised) if instance.is_closed() => {
-            raised.catch(exception!(PyExc_ValueError))?;
-            return closed_repr(instance.object).map(ControlFlow::Break);
-        }
-        value => value?.into_object()?,
+        Ok(value) => value.into_object()?,
+        Err(raised) => return instance.answer_if_closed("__repr__", raised).map(ControlFlow::Break),
     };
     if entered.is_none() && !value.is_atom() {
         if status(py!(Py_ReprEnter(instance.object.ptr())))? {

@@ -203,7 +203,9 @@ unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *m
         // SAFETY: the caller's promise.
         unsafe { (*cells.add(place), *values.add(place)) = (TrValue::NULL, TrValue::of_pointer(cells.add(place))) };
     }
-    call.enter()?;
+    if let Err(raised) = call.enter() {
+        return call.receiver.and_then(Instance::of).ok_or(raised)?.answer_if_closed(overload.source.name(), raised);
+    }
     if body.flags().has(TR_RESIZES)
         && let Some(instance) = call.receiver.and_then(Instance::of)
     {
@@ -287,13 +289,18 @@ fn distance(body: &Body, arguments: Arguments) -> PyResult<Option<u32>> {
 /// Tries the overloads from the nearest to the furthest, and among equals in the order of registration.
 fn choose(function: &Function, arguments: Arguments) -> PyResult<Owned> {
     let mut candidates = SmallVec::<[(u32, Kept<Body>); 4]>::new();
-    let mut closest = None;
-    // A value of the right type that is out of range says more than a list of signatures does.
+    let (mut closest, mut unsuitable) = (None, None);
+    // A value of the right type that is out of range, or a buffer of the wrong items, says more than a list of
+    // signatures does.
     let mut run = |body| match attempt(body, arguments) {
         Ok(result) => Some(Ok(result)),
         Err(Miss::Raised | Miss::Rejected { reject: Reject::Raised, .. }) => Some(Err(Raised)),
         Err(miss @ Miss::Rejected { reject: Reject::Range | Reject::Value(_), .. }) => {
             closest.get_or_insert((body, miss));
+            None
+        }
+        Err(miss @ Miss::Rejected { reject: Reject::Unsuitable(_), .. }) => {
+            unsuitable.get_or_insert((body, miss));
             None
         }
         Err(_) => None,
@@ -313,7 +320,7 @@ fn choose(function: &Function, arguments: Arguments) -> PyResult<Owned> {
     if let Some(outcome) = candidates.into_iter().find_map(|(_, body)| run(body)) {
         return outcome;
     }
-    match closest {
+    match closest.or(unsuitable) {
         Some((body, miss)) => explain(function, body, miss, arguments),
         None => no_overload(function, arguments),
     }
