@@ -29,7 +29,7 @@ pub fn check(input: &[u8]) -> bool {
     let mut byte = || bytes.next().unwrap_or(0);
     let (receiver, options) = (byte(), byte());
     let names = registered();
-    let scope = Scope { names: &names, complete: options & 4 == 0 };
+    let scope = Scope { names: &names, aliases: None, complete: options & 4 == 0 };
 
     _ = type_name(&text);
     if let (Ok(field), Ok(annotation)) = (Declared::parse(&text, kind(&text)), Annotation::parse(Some(&signature))) {

@@ -65,6 +65,7 @@ class Speller:
         """The module defines `classes`. `globals` are all its names, and `locals` the names in those classes."""
         self.module, self.classes, self.globals, self.locals = module, classes, globals, locals
         self.aliases: dict[tuple[str, str], str] = {}
+        self.expanding: list[object] = []
 
     def name(self, module: str, name: str) -> str:
         """Refer to something by a name that nothing hides."""
@@ -103,6 +104,8 @@ class Speller:
             return "..."
         if isinstance(annotation, list):
             return f"[{self._each(annotation)}]"
+        if type(origin or annotation).__name__ in ("TypeAliasType", "NewType"):
+            return self._alias(origin or annotation, arguments)
         if len(alternatives(annotation)) > 1:
             return " | ".join(map(self.annotation, arguments))
         if origin is typing.Annotated:
@@ -121,6 +124,18 @@ class Speller:
         if (origin or annotation) is collections.abc.Callable:
             return self.annotation(collections.abc.Callable[..., typing.Any])
         return self._class(origin or annotation)
+
+    def _alias(self, alias: typing.Any, arguments: tuple[object, ...]) -> str:
+        """Name it if another module has it. Otherwise spell what it stands for, with `Any` where it recurs."""
+        module, name = alias.__module__, alias.__name__
+        if module != self.module and getattr(sys.modules.get(module), name, None) is alias:
+            return self.name(module, name) + (f"[{self._each(arguments)}]" if arguments else "")
+        if alias in self.expanding:
+            return self.name("typing", "Any")
+        self.expanding.append(alias)
+        text = self.annotation(getattr(alias, "__supertype__", None) or getattr(alias, "__value__", None))
+        self.expanding.pop()
+        return text
 
     def _each(self, annotations: Iterable[object]) -> str:
         return ", ".join(map(self.annotation, annotations))

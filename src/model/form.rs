@@ -64,10 +64,17 @@ pub enum Role {
     Member(usize),
 }
 
+/// Whoever can look up a name in an annotation.
+pub trait Aliases {
+    /// The annotation that an alternative stands for, with no alias in it. `None` if it has no other spelling.
+    fn expand(&'static self, alternative: &Alternative) -> Result<Option<&'static str>, Mistake>;
+}
+
 /// The names that a declaration can use.
 #[derive(Clone, Copy)]
 pub struct Scope<'s, 'a, H: Handles> {
     pub names: &'s Names<'a, H>,
+    pub aliases: Option<&'static dyn Aliases>,
     /// Whether the module has registered all that it will.
     pub complete: bool,
 }
@@ -179,7 +186,12 @@ fn converter_annotation<'a, H: Handles>(entry: &Entry<'a, H>) -> Option<Annotati
 impl<H: Handles> Scope<'_, '_, H> {
     /// Pairs a C type with its annotation.
     pub fn pair<'a>(&self, c: &Declared, annotation: &Annotation<'a>, role: Role) -> Result<Shape<'a, H>, Unfit> {
-        let entry = self.entry(c, annotation)?;
+        let (mut entry, mut annotation, expanded) = (self.entry(c, annotation)?, annotation, &mut None);
+        // An object converts in the same way whatever its annotation means.
+        if entry.is_none() && c.kind.base != Base::Object && annotation.wanted() == Wanted::Other {
+            annotation = expanded.insert(self.without_aliases(annotation)?);
+            entry = self.entry(c, annotation)?;
+        }
         let found = match entry {
             Some(entry) => registered(entry, c, role),
             None => self.builtin(c, annotation, role)?,
@@ -195,6 +207,26 @@ impl<H: Handles> Scope<'_, '_, H> {
             return Err(disagreement(c, annotation, "drop `None`, or take a const pointer, which gets NULL").into());
         }
         Ok(shape)
+    }
+
+    /// Replaces each alias among the alternatives. The text stays as it was written.
+    pub fn without_aliases<'a>(&self, annotation: &Annotation<'a>) -> Result<Annotation<'a>, Unfit> {
+        let mut whole = Annotation { alternatives: Alternatives::new(), ..*annotation };
+        for alternative in &annotation.alternatives {
+            let is_known =
+                Wanted::of(alternative) != Wanted::Other || self.names.with_python_name(alternative.name).is_some();
+            let expanded = match self.aliases.filter(|_| !is_known) {
+                Some(_) if !self.complete => return Err(Unfit::Later),
+                Some(aliases) => aliases.expand(alternative)?,
+                None => None,
+            };
+            let meaning = Annotation::parse(expanded)?;
+            whole.nullable |= meaning.nullable;
+            whole
+                .alternatives
+                .extend(expanded.is_none().then_some(*alternative).into_iter().chain(meaning.alternatives));
+        }
+        Ok(whole)
     }
 
     /// The registered type that the C type and the annotation agree on, if there is one.

@@ -1,7 +1,7 @@
 //! Matching a whole signature to a whole C declaration. Whatever disagrees is found here, before any call.
 
 use super::declaration::{Declaration, Declared};
-use super::expression::is_keyword;
+use super::expression::{Alternative, is_keyword};
 use super::flags::*;
 use super::form::{Annotation, Form, Framing, Role, Scope, Shape, Wanted, not_an_object};
 use super::kind::{Base, Indirection, Kind, Scalar};
@@ -288,11 +288,12 @@ impl<'a, H: Handles> Matcher<'_, 'a, H> {
         };
         let is_void = c.kind.base == Base::Void && c.kind.is_value();
         let count = self.outputs.len() + usize::from(!is_void);
+        let is_tuple = |it: &Alternative| it.short_name().eq_ignore_ascii_case("tuple");
+        let is_spelled_out = count == 1 || annotation.alternatives.iter().any(is_tuple);
+        let annotation = if is_spelled_out { annotation } else { self.scope.without_aliases(&annotation)? };
         let parts = match annotation.alternatives[..] {
             _ if count == 1 => returns.into_iter().collect(),
-            [only] if only.short_name().eq_ignore_ascii_case("tuple") && !annotation.nullable => {
-                only.arguments().unwrap_or_default()
-            }
+            [only] if is_tuple(&only) && !annotation.nullable => only.arguments().unwrap_or_default(),
             _ => SmallVec::new(),
         };
         if parts.len() != count {

@@ -90,6 +90,79 @@ else:
         """Anything that has the buffer protocol. From 3.12 this is `collections.abc.Buffer`."""
 
 
+def _alternatives(alias: "Any", home: dict[str, object], depth: int = 0) -> list[tuple["Any", tuple[object, ...]]]:
+    """Take a type apart into classes and `Literal`s, each with its arguments. Strings are evaluated in `home`."""
+    import types
+    import typing
+
+    if depth == 32:
+        raise TypeError("the alias leads back to itself, or through too many others")
+    origin: Any = typing.get_origin(alias) or alias
+    arguments = typing.get_args(alias)
+    if origin is typing.Union or origin is types.UnionType:
+        parts = arguments
+    elif origin is typing.Annotated:
+        parts = arguments[:1]
+    elif isinstance(alias, str | typing.ForwardRef):
+        parts = (eval(getattr(alias, "__forward_arg__", alias), dict(home)),)
+    elif isinstance(alias, typing.TypeVar):
+        parts = alias.__constraints__ or (alias.__bound__ or object,)
+    elif type(origin).__name__ == "NewType":
+        parts = (origin.__supertype__,)
+    elif type(origin).__name__ == "TypeAliasType":
+        value, given = origin.__value__, dict(zip(origin.__type_params__, arguments, strict=False))
+        if given and all(isinstance(each, typing.TypeVar) for each in given):
+            # Subscripting puts the arguments in, at any depth.
+            whole: Any = types.GenericAlias(tuple, (value,))
+            if whole.__parameters__:
+                value = whole[tuple(given.get(each, each) for each in whole.__parameters__)].__args__[0]
+        parts = (value,)
+    else:
+        plain = [(None, type(None)), (typing.Any, object), (getattr(typing, "LiteralString", str), str)]
+        origin = next((cls for special, cls in plain if origin is special), origin)
+        if not isinstance(origin, type) and not (origin is typing.Literal and arguments):
+            raise TypeError(f"{alias!r} is not a type")
+        return [(origin, arguments)]
+    return [each for part in parts for each in _alternatives(part, home, depth + 1)]
+
+
+def alias_checks(alias: object, home: dict[str, object]) -> tuple[object, ...]:
+    """Return what to check an object against: classes, and tuples of literal values."""
+
+    def check(cls: object, arguments: tuple[object, ...]) -> object:
+        if not isinstance(cls, type):
+            return arguments
+        try:
+            isinstance(None, cls)
+        except TypeError:
+            # A protocol or a TypedDict. Whoever named it directly can name something else, unlike an alias's user.
+            if cls is alias:
+                raise
+            return dict if issubclass(cls, dict) else object
+        return cls
+
+    checks = [check(*each) for each in _alternatives(alias, home)]
+    # To a type checker an int is a float, and a float a complex. Beside an abstract class, C relies on no layout.
+    if any(isinstance(each, type) and type(each) is not type for each in checks):
+        checks += [float, int] if complex in checks else [int] if float in checks else []
+    return tuple(checks)
+
+
+def spell_alias(alias: object, home: dict[str, object], is_outermost: bool = True) -> str:
+    """Write a type as a signature would. Only a tuple keeps its arguments, which may be several results."""
+
+    def spell(cls: "Any", arguments: tuple[object, ...]) -> str:
+        if not isinstance(cls, type):
+            return f"typing.Literal[{', '.join(map(repr, arguments))}]"
+        if cls is tuple and is_outermost and arguments and ... not in arguments:
+            return f"tuple[{', '.join(spell_alias(each, home, False) for each in arguments)}]"
+        module = "pathlib" if cls.__module__.startswith("pathlib.") else cls.__module__
+        name = cls.__qualname__.replace("<locals>", "_")
+        return "None" if cls is type(None) else name if module == "builtins" else f"{module}.{name}"
+
+    return " | ".join(spell(*each) for each in _alternatives(alias, home))
+
+
 class ConstructorSignature:
     """A class's `__signature__`, for an `inspect` that does not look past the class's own builtin `__new__`."""
 

@@ -1,6 +1,6 @@
 //! Checking an object against its annotation. Only the outermost type is checked: `list[int]` admits any list.
 
-use crate::host::{self, Object, Owned, PyResult, builtin, ffi, py};
+use crate::host::{self, Object, PyResult, builtin, exception, ffi, py};
 use crate::model::expression::Alternative;
 use crate::model::form::Annotation;
 use crate::model::names::Unfit;
@@ -18,47 +18,67 @@ pub enum Accept {
     Among(Kept<Held>),
     Callable,
     Buffer,
+    Anything,
 }
 
+type Accepts = SmallVec<[Accept; 2]>;
+
 impl Accept {
-    /// One for each alternative but `None`, or none at all if anything is admitted.
-    pub fn all_in(registry: Kept<Registry>, annotation: &str, complete: bool) -> Attempt<Kept<[Self]>> {
+    /// One for each alternative but a written `None`, or none at all if anything is admitted. Also says whether an
+    /// alias admits `None`.
+    pub fn all_in(registry: Kept<Registry>, annotation: &str, complete: bool) -> Attempt<(Kept<[Self]>, bool)> {
         let alternatives = Annotation::parse(Some(annotation))?.alternatives;
-        let mut accepts = SmallVec::<[Self; 2]>::new();
+        let mut accepts = Accepts::new();
         for alternative in &alternatives {
             if !complete && registry.settled(alternative.name).is_none() {
                 return Err(Unfit::Later);
             }
             let remedy = "name a class: a builtin, one that the module registers, or one with its module's name";
-            match Self::of(registry, alternative).map_err(|raised| blame(raised, alternative.name, remedy))? {
-                Some(accept) => accepts.push(accept),
-                None => return Ok(&[]),
-            }
+            Self::add(registry, alternative, &mut accepts).map_err(|raised| blame(raised, alternative.name, remedy))?;
         }
         if alternatives.is_empty() {
             accepts.push(Self::Type(registry.hold(host::none().class().to_owned())));
         }
-        Ok(registry.copy_slice(&accepts))
+        let has_none = accepts.iter().any(|it| matches!(it, Self::Type(class) if class.is(host::none().class())));
+        let is_open = accepts.iter().any(|it| matches!(it, Self::Anything));
+        Ok((if is_open { &[] } else { registry.copy_slice(&accepts) }, has_none))
     }
 
-    fn of(registry: Kept<Registry>, alternative: &Alternative) -> PyResult<Option<Self>> {
-        if registry.registered(alternative.name).is_none() {
-            // Known by name, which spares the import of `typing`.
-            let name = alternative.name;
-            match name.strip_prefix("typing.").or(name.strip_prefix("collections.abc.")).unwrap_or(name) {
-                "object" | "Any" => return Ok(None),
-                "Callable" => return Ok(Some(Self::Callable)),
-                "Buffer" => return Ok(Some(Self::Buffer)),
-                "Literal" => {
-                    let values = registry.evaluate(&format!("[{}]", alternative.subscript))?;
-                    return Ok(Some(Self::Among(registry.hold(builtin!(PyTuple_Type).call(&[&values])?))));
-                }
-                _ => {}
+    fn add(registry: Kept<Registry>, alternative: &Alternative, accepts: &mut Accepts) -> PyResult<()> {
+        let name = alternative.name;
+        // Known by name, which spares the import of `typing`.
+        let known = name.strip_prefix("typing.").or(name.strip_prefix("collections.abc.")).unwrap_or(name);
+        let accept = match if registry.registered(name).is_none() { known } else { "" } {
+            "object" | "Any" => Self::Anything,
+            "Callable" => Self::Callable,
+            "Buffer" => Self::Buffer,
+            "Literal" => {
+                let values = registry.evaluate(&format!("[{}]", alternative.subscript))?;
+                Self::Among(registry.hold(builtin!(PyTuple_Type).call(&[&values])?))
             }
+            _ => {
+                let named = registry.resolve(name)?;
+                if !is_checkable(&named)? {
+                    let checks = registry.unalias("alias_checks", alternative, &named)?;
+                    let checks = checks.as_tuple().unwrap_or_default();
+                    accepts.extend(checks.iter().map(|check| Self::of(registry, check)));
+                    return Ok(());
+                }
+                Self::of(registry, &named)
+            }
+        };
+        accepts.push(accept);
+        Ok(())
+    }
+
+    /// For a class, or a tuple of a `Literal`'s values.
+    fn of(registry: Kept<Registry>, check: &Object) -> Self {
+        match check.class() {
+            _ if check.is(builtin!(PyBaseObject_Type)) => Self::Anything,
+            class if class.is(builtin!(PyType_Type)) => Self::Type(registry.hold(check.to_owned())),
+            class if class.is(builtin!(PyTuple_Type)) => Self::Among(registry.hold(check.to_owned())),
+            _ => Self::Abstract(registry.hold(check.to_owned())),
         }
-        let class = checkable(registry.resolve(alternative.name)?)?;
-        let is_plain = class.class().is(builtin!(PyType_Type));
-        Ok(Some(if is_plain { Self::Type(registry.hold(class)) } else { Self::Abstract(registry.hold(class)) }))
     }
 
     /// The answer, if it can be had without running any code.
@@ -69,6 +89,7 @@ impl Accept {
             Self::Callable => py!(PyCallable_Check(object.ptr())) != 0,
             Self::Buffer => has_buffer(object),
             Self::Among(_) => false,
+            Self::Anything => true,
         }
     }
 
@@ -89,11 +110,13 @@ pub fn has_buffer(object: &Object) -> bool {
     unsafe { ffi::PyObject_CheckBuffer(object.ptr()) != 0 }
 }
 
-/// The class behind an alias such as `typing.List`, once `isinstance` is known to take it.
-fn checkable(named: Owned) -> PyResult<Owned> {
-    if named.class().is(builtin!(PyType_Type)) {
-        return Ok(named);
+/// Whether it is a class that `isinstance` takes.
+fn is_checkable(named: &Object) -> PyResult<bool> {
+    if !named.type_has(ffi::Py_TPFLAGS_TYPE_SUBCLASS) {
+        return Ok(false);
     }
-    let class = named.optional_attr("__origin__")?.unwrap_or(named);
-    host::none().is_instance(&class).map(|_| class)
+    host::none()
+        .is_instance(named)
+        .map(|_| true)
+        .or_else(|raised| raised.catch(exception!(PyExc_TypeError)).map(|()| false))
 }

@@ -73,7 +73,9 @@ impl Conversion {
                 (None, "") => self.registry.resolve(alternative.name),
                 (None, subscript) => self.registry.evaluate(&format!("{}[{subscript}\n]", alternative.name)),
             });
-        let none = (self.shape.nullable || annotation.nullable).then(|| Ok(host::none().to_owned()));
+        // What is written has its own `None`, if only inside an alias.
+        let is_whole = self.shape.annotation == Some(text) && self.known_class().is_none();
+        let none = (self.shape.nullable && !is_whole || annotation.nullable).then(|| Ok(host::none().to_owned()));
         let union = each.chain(none).reduce(|left, right| {
             let (left, right) = (left?, right?);
             Owned::new(py!(PyNumber_Or(left.ptr(), right.ptr())))

@@ -44,6 +44,7 @@ impl Accept {
             Self::Type(class) => to_class(class, object),
             Self::Abstract(class) => to_class(class, object).or(Some(CONVERTED)),
             Self::Among(_) => Some(EXACT),
+            Self::Anything => Some(FAR),
             Self::Callable => self.plainly_admits(object).then_some(NEAR),
             Self::Buffer => to_buffer(object),
         }

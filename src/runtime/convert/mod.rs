@@ -1,6 +1,7 @@
 //! Values on their way between Python and C.
 
 mod accept;
+mod alias;
 mod annotation;
 mod buffer;
 mod custom;
@@ -41,13 +42,14 @@ pub struct Conversion {
 
 impl Conversion {
     pub fn new(registry: Kept<Registry>, shape: Shape<'static, Live>, complete: bool) -> Attempt<Self> {
-        let accepts = match (shape.form, shape.annotation) {
+        let (accepts, has_none) = match (shape.form, shape.annotation) {
             (Form::Object | Form::Buffer { .. } | Form::View { .. }, Some(annotation)) => {
                 Accept::all_in(registry, annotation, complete)?
             }
-            _ => &[],
+            _ => (&[][..], false),
         };
-        Ok(Self { shape, accepts, registry })
+        let nullable = shape.nullable || has_none;
+        Ok(Self { shape: Shape { nullable, ..shape }, accepts, registry })
     }
 
     /// An object that must be an instance of `class`.

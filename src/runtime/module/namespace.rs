@@ -64,13 +64,18 @@ impl Registry {
         if name == "collections.abc.Buffer" {
             return self.interpreter.support("Buffer");
         }
-        let container = if outer.contains('.') { self.resolve(outer)? } else { self.resolve_module(outer)? };
+        let container = self.resolve_container(outer)?;
         match container.get(&*identifier(inner)?) {
             Err(raised) if container.has_type(builtin!(PyModule_Type)) => {
                 raised.catch(exception!(PyExc_AttributeError)).and_then(|()| host::import(name))
             }
             outcome => outcome,
         }
+    }
+
+    /// What a name means when a dot follows it.
+    pub fn resolve_container(&self, name: &str) -> PyResult<Owned> {
+        if name.contains('.') { self.resolve(name) } else { self.resolve_module(name) }
     }
 
     /// What comes before a dot: a class of this module's, or else a module, even if a function has its name.

@@ -195,8 +195,8 @@ impl Registry {
         self.tables().objects.get(name).copied()
     }
 
-    pub fn scope(&self, complete: bool) -> Scope<'_, 'static, Live> {
-        Scope { names: &self.tables().types, complete }
+    pub fn scope(&'static self, complete: bool) -> Scope<'static, 'static, Live> {
+        Scope { names: &self.tables().types, aliases: Some(self), complete }
     }
 
     /// The registered and imported classes that have this struct.
