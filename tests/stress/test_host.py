@@ -45,3 +45,26 @@ def test_a_buffer_annotation_is_no_lazy_import(build, python):
     build.compile("sizes", source)
     code = "import sizes; print([(it.__annotations__['data'], it(b'ab')) for it in (sizes.named, sizes.implied)])"
     assert python("-X", "lazy_imports=all", "-c", code).stdout == python("-c", code).stdout
+
+
+@pytest.fixture
+def importing(build):
+    """A module whose setup runs an import statement in its own globals."""
+    source = """
+        #include <Python.h>
+        #include <typereg.h>
+        TR_FUNCTION(bool, accept, TrObject *value) { return value != NULL; }
+        static int setup(TrModule *module) {
+            PyObject *globals = PyModule_GetDict(PyImport_AddModule("importing"));
+            Py_XDECREF(PyRun_String("from fractions import Fraction", Py_file_input, globals, globals));
+            return TrModule_RegisterFunction(module, "accept(value: Fraction)", TR_DEF(accept), 0, NULL);
+        }
+        TR_MODULE(importing, setup, 0)
+    """
+    build.compile("importing", source)
+
+
+@needs_lazy_imports
+def test_an_annotation_may_name_a_lazy_import_of_the_module(importing, python):
+    code = "import importing, fractions; assert importing.accept(fractions.Fraction(1))"
+    python("-X", "lazy_imports=all", "-c", code)
