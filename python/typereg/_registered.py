@@ -58,7 +58,9 @@ def members(cls: type) -> dict[str, Member]:
 def attributes(owner: type | ModuleType) -> Iterator[tuple[str, Any]]:
     """Yield what the author put in a module or a class."""
     is_typed = isinstance(owner, type) and registration(owner) is not None
-    for name, value in vars(owner).items():
+    for name, stored in list(vars(owner).items()):
+        # A module's dict may hold a lazy import, which only getattr resolves.
+        value = stored if isinstance(owner, type) else getattr(owner, name)
         is_machinery = is_typed and name in _MACHINERY and not inspect.isfunction(overloads(value)[0])
         if name.isidentifier() and name not in _BOOKKEEPING and not name.startswith("_abc_") and not is_machinery:
             yield name, value

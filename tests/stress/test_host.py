@@ -68,3 +68,11 @@ def importing(build):
 def test_an_annotation_may_name_a_lazy_import_of_the_module(importing, python):
     code = "import importing, fractions; assert importing.accept(fractions.Fraction(1))"
     python("-X", "lazy_imports=all", "-c", code)
+
+
+@needs_lazy_imports
+@pytest.mark.parametrize("tool", ["stubs", "show"])
+def test_the_tools_see_through_lazy_imports(importing, python, tool):
+    for module in ("importing", "subject"):
+        command = ["-m", "typereg", tool, module]
+        assert python("-X", "lazy_imports=all", *command).stdout == python(*command).stdout
