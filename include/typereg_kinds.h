@@ -169,6 +169,13 @@ TR_ENUMS_(TR_NAME_ENUM_)
 #define TR_PRINTF_
 #endif
 
+/* The declaration as it was written and, if macros make a difference, as the compiler reads it. */
+#ifdef __GNUC__
+#define TR_DECLARATION_(written, read) (__extension__(__builtin_strcmp(written, read) ? written ";" read : written))
+#else
+#define TR_DECLARATION_(written, read) written ";" read
+#endif
+
 /* The thunk and the descriptor. */
 #define TR_DESCRIBE_(result, name, thunk, descriptor, text, ...)                                          \
     static void thunk(TrCall *tr_call, const TrValue *tr_args, void *tr_result) {                         \
@@ -179,7 +186,8 @@ TR_ENUMS_(TR_NAME_ENUM_)
     }                                                                                                     \
     static const TR_ALIGNED_ TrFunctionDef descriptor = {                                                 \
         sizeof(TrFunctionDef), TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(0, TR_LENGTH_(__VA_ARGS__)), TR_KIND_(0, result), \
-        {TR_EACH_(TR_KIND_, __VA_ARGS__)}, TR_IF_VOID_(result)(0, sizeof(result)), __LINE__, __FILE__, text, thunk, NULL}
+        {TR_EACH_(TR_KIND_, __VA_ARGS__)}, TR_IF_VOID_(result)(0, sizeof(result)), __LINE__, __FILE__,      \
+        TR_DECLARATION_(text, #result " " #name "(" #__VA_ARGS__ ")"), thunk, NULL}
 
 /* TR_IF_VOID_(type)(a, b) is `a` for `void`, and `b` for anything else, `void *` too. */
 #define TR_IF_VOID_(type) TR_IF_VOID_2_(type)

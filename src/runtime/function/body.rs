@@ -244,6 +244,7 @@ fn check_purpose(overload: &Overload, plan: &Plan<Live>) -> Result<(), Mistake> 
         _ => return Ok(()),
     };
     let declaration = overload.source.definition().map_or("", |definition| definition.prototype.text);
+    let declaration = declaration.split_once(';').map_or(declaration, |(written, _expanded)| written);
     refuse!("`{declaration}` has the wrong shape for it", "write it as {shape}")
 }
 
