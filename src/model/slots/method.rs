@@ -65,7 +65,10 @@ fn check_flags(flags: i32) -> Result<(), Mistake> {
     } else if flags & STATIC != 0 && flags & CLASS != 0 {
         refuse!("the flags have both METH_CLASS and METH_STATIC", "keep one of them");
     } else if flags & STATIC != 0 && flags & METHOD != 0 {
-        refuse!("a METH_STATIC method is given no defining class", "drop METH_METHOD, or use METH_CLASS");
+        refuse!(
+            "a METH_STATIC method is given no defining class",
+            "use METH_CLASS, or drop METH_METHOD and its C parameter"
+        );
     }
     Ok(())
 }
@@ -119,13 +122,19 @@ fn check_convention(parameters: &[Parameter], flags: i32) -> Result<(), Mistake>
     let is_one =
         matches!(parameters, [Parameter { passing: Passing::PositionalOnly | Passing::Either, default: None, .. }]);
     if flags & NOARGS != 0 && !parameters.is_empty() {
-        refuse!("the signature has parameters, but METH_NOARGS takes none", "correct the signature or the flags");
+        refuse!(
+            "the signature has parameters, but METH_NOARGS takes none",
+            "correct the signature, or the flags together with the C function"
+        );
     } else if flags & ONE != 0 && !is_one {
-        refuse!("METH_O takes exactly one argument, but the signature does not", "correct the signature or the flags");
+        refuse!(
+            "METH_O takes exactly one argument, but the signature does not",
+            "correct the signature, or the flags together with the C function"
+        );
     } else if let (0, Some(Parameter { name, .. })) = (flags & KEYWORDS, by_keyword) {
         refuse!(
             "'{name}' is passed by keyword, but the flags allow none",
-            "add METH_KEYWORDS, or correct the signature"
+            "correct the signature, or add METH_KEYWORDS and the C parameter that goes with it"
         );
     }
     Ok(())
