@@ -18,6 +18,7 @@ _BOOKKEEPING = frozenset(
 )
 # What typereg puts in a typed class for its own ends.
 _MACHINERY = {"__new__", "__init_subclass__", "__signature__"}
+_MACHINERY |= {"__reduce__", "__reduce_ex__", "_typereg_new", "_typereg_setstate"}
 
 
 class Member(TypedDict):

@@ -18,6 +18,7 @@ pub struct Interpreter {
     mixin_root: Lazy,
     support: Lazy,
     new_object: Lazy,
+    reducers: Lazy,
     /// The names that were last asked for, by their hashes.
     identifiers: Box<[Cell<Option<Owned>>; 256]>,
 }
@@ -73,6 +74,7 @@ impl Interpreter {
             mixin_root: Lazy::default(),
             support: Lazy::default(),
             new_object: Lazy::default(),
+            reducers: Lazy::default(),
             identifiers: Box::new([const { Cell::new(None) }; _]),
         })
     }
@@ -115,6 +117,11 @@ impl Interpreter {
     pub fn new_object(&self) -> PyResult<&Object> {
         self.new_object.get_or_make(|| host::import("copyreg")?.attr("__newobj__"))
     }
+
+    /// `copyreg.dispatch_table`, in which `copyreg.pickle` puts a class's reducer.
+    pub fn reducers(&self) -> PyResult<&Object> {
+        self.reducers.get_or_make(|| host::import("copyreg")?.attr("dispatch_table"))
+    }
 }
 
 impl Contents for Interpreter {
@@ -123,7 +130,8 @@ impl Contents for Interpreter {
 
     fn traverse(&self, visitor: &Visitor) {
         [&self.registry_type, &self.layout_type, &self.function_type].into_iter().for_each(|it| visitor.visit(it));
-        let made = [&self.mixin_root, &self.support, &self.new_object].into_iter().filter_map(Lazy::get);
+        let made =
+            [&self.mixin_root, &self.support, &self.new_object, &self.reducers].into_iter().filter_map(Lazy::get);
         made.for_each(|it| visitor.visit(it));
     }
 }

@@ -34,7 +34,7 @@ pub use field::{Field, Glimpse, Spot};
 pub use layout::{Instance, Layout};
 pub use member::{Member, Value};
 pub use namespace::Namespace;
-pub use part::Part;
+pub use part::{Part, Phase};
 
 use super::failure::Failure;
 use super::function::Overload;
