@@ -174,32 +174,163 @@ class ConstructorSignature:
         return inspect.signature(MethodType(owner.__init__, owner))
 
 
+def _slots(cls: type) -> dict[str, MemberDescriptorType]:
+    """Find the descriptor of each slot, even where a subclass has put a property in front of it."""
+    slots: dict[str, MemberDescriptorType] = {}
+    for base in cls.__mro__:
+        # Not items(), on which CPython crashes if memory runs out.
+        for name in vars(base) if "__slots__" in vars(base) else ():
+            if isinstance(slot := vars(base)[name], MemberDescriptorType):
+                slots.setdefault(name, slot)
+    return slots
+
+
 def extra_state(instance: object) -> object:
     """Return what an instance holds outside its structs: None, or its dict and its slots."""
-    slots = {}
-    for cls in type(instance).__mro__:
-        # Not items(), on which CPython crashes if memory runs out.
-        for name in vars(cls) if "__slots__" in vars(cls) else ():
-            if isinstance(slot := vars(cls)[name], MemberDescriptorType):
-                with suppress(AttributeError):
-                    slots[name] = slot.__get__(instance)
+    slots, values = _slots(type(instance)), {}
+    for name in slots:
+        with suppress(AttributeError):
+            values[name] = slots[name].__get__(instance)
     attributes = dict(getattr(instance, "__dict__", ()))
-    return (attributes, slots) if attributes or slots else None
+    return (attributes, values) if attributes or values else None
+
+
+def as_extra_state(instance: object, state: object) -> object:
+    """Read the result of a `__getstate__` as pickle does where there is no `__setstate__`."""
+    parts: Any = state if isinstance(state, tuple) and len(state) == 2 else (state, None)
+    if not all(part is None or isinstance(part, dict) for part in parts):
+        raise _refusal(instance, "its state is not a dict, and it has no __setstate__ of its own")
+    attributes, values = parts[0] or {}, parts[1] or {}
+    if not hasattr(instance, "__dict__") and (attributes or not all(hasattr(type(instance), it) for it in values)):
+        raise _refusal(instance, "its state needs a __dict__ or a __setstate__ of its own")
+    return attributes, values
 
 
 def restore_extra_state(instance: object, extra: tuple[dict[str, object], dict[str, object]]) -> None:
-    attributes, slots = extra
+    attributes, values = extra
     if attributes:
         vars(instance).update(attributes)
-    for name in list(slots):
-        object.__setattr__(instance, name, slots[name])
+    slots = _slots(type(instance)) if values else {}
+    for name in list(values):
+        if name in slots:
+            slots[name].__set__(instance, values[name])
+        else:
+            object.__setattr__(instance, name, values[name])
+
+
+def _refusal(instance: object, reason: str) -> TypeError:
+    return TypeError(f"cannot pickle {type(instance).__name__!r} object: {reason}")
+
+
+def _reduce_by_new(instance: "Any", args: tuple[object, ...]) -> "tuple[Any, ...]":
+    """Reduce as protocol 2 does, but with no state. The older protocols can write the result too."""
+    import copyreg
+
+    cls, kwargs = type(instance), {}
+    if hasattr(cls, "__getnewargs_ex__"):
+        args, kwargs = instance.__getnewargs_ex__()
+    elif hasattr(cls, "__getnewargs__"):
+        args = instance.__getnewargs__()
+    if not isinstance(args, tuple) or not isinstance(kwargs, dict):
+        raise _refusal(instance, "the arguments for its __new__ are not a tuple and a dict")
+    if isinstance(cls.__new__, FunctionType):
+        import inspect
+
+        try:
+            inspect.signature(cls.__new__, follow_wrapped=False).bind(cls, *args, **kwargs)
+        except TypeError as error:
+            raise _refusal(instance, f"its __new__ needs a __getnewargs__ that fits ({error})") from None
+    items = iter(instance) if isinstance(instance, list) else None
+    entries = iter(instance.items()) if isinstance(instance, dict) else None
+    if kwargs:
+        return vars(copyreg)["__newobj_ex__"], (cls, args, kwargs), None, items, entries
+    return vars(copyreg)["__newobj__"], (cls, *args), None, items, entries
+
+
+def _reduce_base(instance: "Any", base: "Any", is_derived: bool) -> "tuple[Any, ...]":
+    """Reduce what the builtin base holds."""
+    # An exception's own way calls the class with its `args`, which `__init__` need not take.
+    if issubclass(base, BaseException) and base.__basicsize__ == BaseException.__basicsize__:
+        return _reduce_by_new(instance, instance.args)
+    if base.__reduce_ex__ is not object.__reduce_ex__:
+        reduced = base.__reduce_ex__(instance, 2)
+    elif base.__reduce__ is not object.__reduce__:
+        reduced = base.__reduce__(instance)
+    elif base in (object, list, dict) or hasattr(base, "__getnewargs__") or not is_derived:
+        return _reduce_by_new(instance, ())
+    else:
+        raise _refusal(instance, f"the contents of its base {base.__name__!r} would be lost")
+    reduced = (*reduced, None, None, None)[:5]
+    if hasattr(base, "__setstate__") and reduced[2] is not None and reduced[2] is not getattr(instance, "__dict__", 0):
+        raise _refusal(instance, f"the state of its base {base.__name__!r} would be lost")
+    return tuple(reduced)
+
+
+def reduction(
+    instance: "Any", base: "Any", state: object, members: object, key: object, is_derived: bool
+) -> tuple[object, ...]:
+    """Assemble the result of `__reduce__`. `key` is loaded with the instance, and `members` before the state."""
+    cls = type(instance)
+    contents: object = None
+    make, args, _, items, entries = _reduce_base(instance, base, is_derived)
+    if key is not None:
+        make, args = cls._typereg_new, (key, make, args)
+    if is_derived and base in (list, dict):
+        # Pickle would call an override before the members are there, and may add the items of a key twice.
+        used = ("append", "extend", "__iter__") if base is list else ("__setitem__", "items")
+        if key is not None or any(getattr(cls, name) is not getattr(base, name) for name in used):
+            contents, items, entries = list.copy(instance) if base is list else dict(dict.items(instance)), None, None
+    elif is_derived and isinstance(instance, BaseException) and isinstance(cls.__new__, FunctionType):
+        # It need not pass its arguments on.
+        contents = instance.args
+    if members is None and contents is None:
+        return make, args, state, items, entries
+    return make, args, (members, contents, state), items, entries, cls._typereg_setstate
+
+
+class _DerivedState(tuple[object, ...]):
+    """The derived state, for a `__setstate__` that may instead expect the `__dict__`, which Python would give it."""
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self[2][0] if self[2] else {}, name)
+
+    def __getitem__(self, key: "Any") -> "Any":
+        return self.__getattr__("__getitem__")(key) if isinstance(key, str) else super().__getitem__(key)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.keys()
+
+
+def set_state(instance: "Any", contents: "Any", state: "Any", is_derived: bool) -> None:
+    if isinstance(contents, list):
+        list.__setitem__(instance, slice(None), contents)
+    elif isinstance(contents, dict):
+        dict.update(instance, contents)
+    elif contents is not None:
+        instance.args = contents
+    if state is not None:
+        instance.__setstate__(_DerivedState(state) if is_derived else state)
 
 
 def copy_by_reduction(instance: object, memo: dict[int, object] | None) -> object:
-    """Copy as `copy` does when a class has no `__copy__`, so that a subclass's own pickling methods count."""
+    """Copy as `copy` does when a class has no `__copy__`, and as pickle does where `copy` falls short of that."""
     import copy
     import copyreg
 
     reducer = copyreg.dispatch_table.get(type(instance))
-    reduced = reducer(instance) if reducer else instance.__reduce_ex__(4)
-    return instance if isinstance(reduced, str) else copy._reconstruct(instance, memo, *reduced)  # type: ignore[attr-defined]
+    reduced: Any = reducer(instance) if reducer else instance.__reduce_ex__(4)
+    if isinstance(reduced, str):
+        return instance
+    make, args, *rest = reduced
+    state, items, entries, setter = [*rest, None, None, None, None][:4]
+    if memo is not None:
+        args = [copy.deepcopy(each, memo) for each in args]
+        # An argument led back to the instance, which was copied there.
+        if id(instance) in memo:
+            return memo[id(instance)]
+    made = vars(copy)["_reconstruct"](
+        instance, memo, lambda: make(*args), (), None if setter else state, items, entries
+    )
+    if setter and state is not None:
+        setter(made, state if memo is None else copy.deepcopy(state, memo))
+    return made

@@ -1,9 +1,9 @@
 //! Derived copies. `copy` would get there through pickling's methods; these are the short way.
 
 use super::init::store_all;
-use super::pickle::is_whole;
+use super::pickle::{interpreter, is_whole};
 use super::state::{self, Assignments};
-use super::{Method, gaps, method};
+use super::{Method, gaps, key, method};
 use crate::host::{self, Object, Owned, PyResult, ffi, py};
 use crate::runtime::abi::TrValue;
 use crate::runtime::class::{Instance, Value, new_instance};
@@ -21,7 +21,7 @@ pub(super) static METHODS: [Method; 2] = [
 
 #[inline(always)]
 fn copy(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
-    if !is_whole(&original) {
+    if !is_whole(&original) || interpreter(&original)?.reducers()?.entry(original.object.class())?.is_some() {
         return by_reduction(original, memo);
     }
     original.duplicate(|member| memo.is_none() || member.is_atom())?.map_or_else(|| by_members(original, memo), Ok)
@@ -29,12 +29,14 @@ fn copy(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
 
 #[inline(never)]
 fn by_reduction(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
-    let registry = original.layout.registry().expect("a class derived this");
-    registry.interpreter.support("copy_by_reduction")?.call(&[original.object, memo.unwrap_or(host::none())])
+    interpreter(&original)?.support("copy_by_reduction")?.call(&[original.object, memo.unwrap_or(host::none())])
 }
 
 #[inline(never)]
 fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
+    if memo.is_some() && key::is_hashed_by_value(&original) && key::has_references(&original)? {
+        return by_reduction(original, memo);
+    }
     let object = original.object;
     let made = new_instance(object.class(), None)?;
     let copy = Instance::expected(&made)?;

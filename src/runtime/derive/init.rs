@@ -124,6 +124,19 @@ pub unsafe fn store_all<'a>(
     assignments: &[Assignment<'a>],
     parts: impl Iterator<Item = Part<'a>> + Clone,
 ) -> PyResult<()> {
+    // SAFETY: the caller's promise.
+    unsafe { store_then(assignments, parts, |part| part.seal()) }
+}
+
+/// Stores the values, and calls `finish` for each part that then has all of its members.
+///
+/// # Safety
+/// As for [`store_all`].
+pub(super) unsafe fn store_then<'a>(
+    assignments: &[Assignment<'a>],
+    parts: impl Iterator<Item = Part<'a>> + Clone,
+    finish: impl Fn(Part<'a>),
+) -> PyResult<()> {
     // Released last, since that can run code.
     let mut replaced = SmallVec::<[_; 8]>::new();
     claiming(parts.clone(), Intent::Restore, || {
@@ -133,10 +146,7 @@ pub unsafe fn store_all<'a>(
             let old = unsafe { member.store(part, value) };
             old.filter(|old| !old.is_none()).into_iter().for_each(|old| replaced.push(old));
         }
-        // A part that still lacks a required member stays as it is.
-        parts
-            .filter(|part| part.class.members.iter().all(|member| !member.is_unset(part)))
-            .for_each(|part| part.seal());
+        parts.filter(|part| part.class.members.iter().all(|member| !member.is_unset(part))).for_each(finish);
         Ok(())
     })
 }

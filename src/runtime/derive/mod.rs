@@ -8,7 +8,9 @@ mod compare;
 mod copy;
 mod gaps;
 pub mod init;
+mod key;
 pub mod pickle;
+mod reduce;
 mod repr;
 mod state;
 
@@ -62,17 +64,23 @@ impl Method {
 
     /// Whether it is what `class` has under its name.
     fn serves(&'static self, class: &TypeObject) -> PyResult<bool> {
-        let found = host::lookup(class, &*host::intern(self.name())?);
-        let descriptor = found.filter(|found| found.class().is(host::builtin!(PyMethodDescr_Type)));
-        // SAFETY: it is a method descriptor.
-        Ok(descriptor
-            .is_some_and(|it| unsafe { (*it.ptr().cast::<ffi::PyMethodDescrObject>()).d_method } == self.definition()))
+        Ok(host::lookup(class, &*host::intern(self.name())?).is_some_and(|found| self.is(&found)))
+    }
+
+    /// Whether this is one of its descriptors.
+    fn is(&'static self, attribute: &Object) -> bool {
+        // SAFETY: the first test says that it is a method descriptor.
+        attribute.class().is(host::builtin!(PyMethodDescr_Type))
+            && unsafe { (*attribute.ptr().cast::<ffi::PyMethodDescrObject>()).d_method } == self.definition()
     }
 }
 
 fn offer(namespace: &mut Namespace, methods: &'static [Method]) -> PyResult<()> {
     let owner = namespace.class.native.ptr().cast();
-    let descriptor = |method: &'static Method| Owned::new(py!(PyDescr_NewMethod(owner, method.definition())));
+    let descriptor = |method: &'static Method| match method.0.ml_flags & ffi::METH_CLASS {
+        0 => Owned::new(py!(PyDescr_NewMethod(owner, method.definition()))),
+        _ => Owned::new(py!(PyDescr_NewClassMethod(owner, method.definition()))),
+    };
     methods.iter().try_for_each(|method| namespace.offer(method.name(), || descriptor(method)))
 }
 

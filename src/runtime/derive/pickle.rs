@@ -1,15 +1,17 @@
-//! Derived pickling. An instance is rebuilt by `cls.__new__` and then given its state, so cycles work.
+//! Which classes can be pickled, and the methods that they get. `reduce` and `state` do the work.
 
 use super::init::store_all;
-use super::{Method, copy, method, offer, state};
+use super::{Method, copy, method, offer, reduce, state};
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, builtin, exception, ffi, raise};
+use crate::host::{self, Object, Owned, PyResult, Raised, builtin, exception, ffi, raise};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::refuse;
 use crate::runtime::class::{Class, Instance, Layout, Namespace};
 use crate::runtime::failure::Failure;
 use crate::runtime::interpreter::Interpreter;
+use crate::runtime::keeper::Kept;
+use std::cell::Cell;
 
 /// How far the members are the whole of a layout's instances.
 pub enum Support {
@@ -20,52 +22,61 @@ pub enum Support {
     Refused(Mistake),
 }
 
-static METHODS: [Method; 3] = [
-    method!(c"__reduce_ex__", METH_O, c"__reduce_ex__($self, protocol, /)\n--\n\nHelper for pickle.", reduce),
+thread_local! {
+    /// The address of the object whose derived `__getstate__` ran last, which tells whether an override called it.
+    pub(super) static ASKED: Cell<usize> = const { Cell::new(0) };
+}
+
+pub(super) static REDUCTION: [Method; 2] = [
+    method!(
+        c"__reduce_ex__",
+        METH_O,
+        c"__reduce_ex__($self, protocol, /)\n--\n\nHelper for pickle.",
+        reduce::reduce_ex
+    ),
+    method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nHelper for pickle.", |it, _| reduce::reduce(it)),
+];
+
+static STATE: [Method; 2] = [
     method!(c"__getstate__", METH_NOARGS, c"__getstate__($self, /)\n--\n\nHelper for pickle.", |it, _| get_state(it)),
     method!(c"__setstate__", METH_O, c"__setstate__($self, state, /)\n--\n\nHelper for pickle.", restore),
 ];
 
-/// An exception's own way is to call the class with its `args`, which would leave the members out.
-static FOR_EXCEPTIONS: [Method; 1] =
-    [method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nHelper for pickle.", |it, _| {
-        let (object, arguments) = (it.object, it.object.attr("args")?);
-        let arguments = [object.class()].into_iter().chain(arguments.as_tuple().unwrap_or_default().iter().copied());
-        let arguments = host::tuple(arguments.map(|argument| Ok(argument.to_owned())))?;
-        host::tuple_of(&[interpreter(&it)?.new_object()?, &arguments, &*object.call_method("__getstate__", &[])?])
-    })];
-
-/// Python's own protocol would drop the struct without a word: a base would pickle only its share, and the oldest
-/// protocols take a class with no `__new__` to have no data.
-static REFUSAL: [Method; 1] =
-    [method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nRefuse to be pickled.", |it, _| {
-        Err(raise!(PyExc_TypeError, "cannot pickle '{}' object", it.object.type_name()))
-    })];
-
 pub(super) fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Result<(), Failure> {
-    let class = namespace.class;
-    let is_at_risk = layout.frame.foreign.is_some() || !class.native.is(class.public) || !layout.is_creatable;
-    if !class.derives.has(TR_DERIVE_PICKLE) {
-        if is_at_risk && class.extent.size > 0 && !class.defines.pickling {
-            offer(namespace, &REFUSAL)?;
-        }
-        return Ok(());
-    }
-    if let (Support::Refused(mistake), true) = (support(layout), own.has(TR_DERIVE_PICKLE) || !class.defines.pickling) {
+    let (class, derives) = (namespace.class, own.has(TR_DERIVE_PICKLE));
+    if (derives || class.derives.has(TR_DERIVE_PICKLE) && !class.defines.pickling)
+        && let Support::Refused(mistake) = support(layout)
+    {
         return Err(mistake.clone().into());
     }
-    if own.has(TR_DERIVE_PICKLE) {
-        offer(namespace, &METHODS)?;
+    if derives {
+        offer(namespace, &STATE)?;
+        offer(namespace, &reduce::LOADERS)?;
+    }
+    // A base's methods would leave a struct out without a word. These stand in front, and carry it or refuse.
+    let adds_a_base = || {
+        let is_one_line = class.lineage().nth(1).is_some_and(|base| covers(base, layout));
+        class.lineage().any(has_struct) && !(is_one_line && class.native.is(class.public)) && writer(layout).is_none()
+    };
+    if derives || has_struct(class) || adds_a_base() {
+        offer(namespace, &REDUCTION)?;
         offer(namespace, &copy::METHODS)?;
     }
-    if is_at_risk && !class.lineage().any(|class| class.defines.pickling) {
-        // Any `__reduce__` that it inherits knows nothing of the members. That of `object` defers to ours.
-        match host::class_has(class.native, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) {
-            true => offer(namespace, &FOR_EXCEPTIONS)?,
-            false => namespace.offer("__reduce__", || builtin!(PyBaseObject_Type).attr("__reduce__"))?,
-        }
-    }
     Ok(())
+}
+
+fn has_struct(class: &Class) -> bool {
+    class.extent.size > 0
+}
+
+/// Whether the layout has no struct but those of this class and its bases.
+pub(super) fn covers(class: Kept<Class>, layout: &Layout) -> bool {
+    layout.places.iter().all(|(other, _)| !has_struct(other) || class.lineage().any(|known| known.is(other)))
+}
+
+/// The nearest class that registered pickling methods, among those that know of every struct.
+pub(super) fn writer(layout: &Layout) -> Option<Kept<Class>> {
+    layout.places.iter().map(|it| it.0).find(|class| class.defines.pickling && covers(class, layout))
 }
 
 #[inline(always)]
@@ -75,6 +86,7 @@ pub(super) fn support(layout: &Layout) -> &Support {
 
 fn work_out_support(layout: &Layout) -> Support {
     let is_whole = layout.frame.foreign.is_none()
+        && layout.own.is_some_and(|own| own.derives.has(TR_DERIVE_PICKLE))
         && layout.places.iter().all(|(class, _)| !class.defines.pickling && !class.flags.has(TR_TYPE_DICT));
     let checked = layout.places.iter().try_for_each(|(class, _)| check_class(class)).and_then(|()| check_base(layout));
     checked.map_or_else(Support::Refused, |()| if is_whole { Support::Whole } else { Support::WithExtras })
@@ -120,41 +132,38 @@ pub(super) fn is_whole(instance: &Instance) -> bool {
     is_exact && matches!(support(instance.layout), Support::Whole)
 }
 
-fn check_supported(instance: &Instance) -> PyResult<()> {
+/// Whether one of its classes derives pickling, and the members are all that its structs hold.
+pub(super) fn can_carry(instance: &Instance) -> PyResult<bool> {
+    let is_derived = || instance.object.class().optional_attr(reduce::LOADERS[0].name()).map(|it| it.is_some());
+    Ok(is_whole(instance) || !matches!(support(instance.layout), Support::Refused(_)) && is_derived()?)
+}
+
+pub(super) fn check_supported(instance: &Instance) -> PyResult<()> {
+    if can_carry(instance)? { Ok(()) } else { Err(refusal(instance)) }
+}
+
+#[cold]
+pub(super) fn refusal(instance: &Instance) -> Raised {
+    let name = instance.object.type_name();
+    let derives = instance.layout.places.iter().any(|(class, _)| class.derives.has(TR_DERIVE_PICKLE));
     match support(instance.layout) {
-        Support::Refused(mistake) => {
-            Err(raise!(PyExc_TypeError, "cannot pickle '{}' object: {mistake}", instance.object.type_name()))
-        }
-        _ => Ok(()),
+        Support::Refused(mistake) if derives => raise!(PyExc_TypeError, "cannot pickle '{name}' object: {mistake}"),
+        _ => raise!(PyExc_TypeError, "cannot pickle '{name}' object: its C data needs a __reduce__ of its own"),
     }
 }
 
-fn interpreter(instance: &Instance) -> PyResult<&'static Interpreter> {
+pub(super) fn interpreter(instance: &Instance) -> PyResult<&'static Interpreter> {
     let registry = instance.layout.registry().ok_or_else(|| raise!(PyExc_TypeError, "this object has no C data"))?;
     Ok(&registry.interpreter)
 }
 
-fn reduce(instance: Instance, protocol: &Object) -> PyResult<Owned> {
-    let object = instance.object;
-    if is_whole(&instance) {
-        return host::tuple_of(&[
-            interpreter(&instance)?.new_object()?,
-            &*host::tuple_of(&[object.class()])?,
-            &*get_state(instance)?,
-        ]);
-    }
-    // What protocol 2 gives can be written in the older ones too, while their own way refuses C data.
-    let protocol = host::int(protocol.small_int().unwrap_or_default().max(2))?;
-    builtin!(PyBaseObject_Type).call_method("__reduce_ex__", &[object, &protocol])
-}
-
-fn get_state(instance: Instance) -> PyResult<Owned> {
+pub(super) fn get_state(instance: Instance) -> PyResult<Owned> {
     check_supported(&instance)?;
     let extra = match is_whole(&instance) {
         true => host::none().to_owned(),
         false => interpreter(&instance)?.support("extra_state")?.call(&[instance.object])?,
     };
-    state::encode(&instance, extra)
+    state::encode(&instance, extra).inspect(|_| ASKED.set(instance.object.ptr().addr()))
 }
 
 fn restore(instance: Instance, state: &Object) -> PyResult<Owned> {
