@@ -48,7 +48,9 @@ TR_FUNCTION(PUBLIC(Millis) EXPORT, later, VOID) { return 1500; }
 TR_FUNCTION(WIDE long, wide, WIDE long X UNUSED, Millis UNUSED) { return X; }
 TR_FUNCTION(__attribute__((__unused__)) size_t, size_of, CONST TrView FAR *__restrict view) { return view->shape[0]; }
 TR_FUNCTION(size_t, counted, CONST char FAR *data, size_t size UNUSED, int IGNORED(flags)) { return size; }
-TR_FUNCTION(double, structs, VEC_POINTER a, IN CONST Point FAR *b, [[maybe_unused]] bool FLAG) { return a->x + b->x + 1; }
+TR_FUNCTION(double, structs, VEC_POINTER a, IN CONST Point FAR *b, [[maybe_unused]] bool FLAG) {
+    return a->x + b->x + 1;
+}
 TR_FUNCTION(void, overrun, CONST char FAR *data, int buflen UNUSED) {}
 
 static bool millis_in(TrObject *object, void *value, void *data) {

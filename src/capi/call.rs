@@ -38,7 +38,7 @@ unsafe fn with_name<T>(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Self(call: *mut TrCall) -> *mut TrObject {
     // SAFETY: the argument is as documented.
-    enter(|| Ok(unsafe { current(call) }?.receiver()?.ptr()))
+    enter(|| unsafe { current(call) }.and_then(|call| Ok(call.lend(call.receiver()?).ptr())))
 }
 
 /// Returns the object around a struct that the call received, or got from `TR_AS` or `TR_NEW`.
@@ -49,7 +49,7 @@ pub unsafe extern "C" fn TrCall_Self(call: *mut TrCall) -> *mut TrObject {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Object(call: *mut TrCall, data: *const c_void) -> *mut TrObject {
     // SAFETY: the argument is as documented.
-    enter(|| Ok(unsafe { current(call) }?.object_around(None, data.cast())?.ptr()))
+    enter(|| unsafe { current(call) }.and_then(|call| Ok(call.lend(call.object_around(None, data.cast())?).ptr())))
 }
 
 /// Returns one class's struct in `self`; `TR_SELF_AS` supplies its name and size. It is checked and locked as an

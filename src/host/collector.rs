@@ -1,11 +1,10 @@
 //! Objects as the garbage collector sees them, and changing its mind about one.
 
-use super::{Object, ffi, list, py, status};
+use super::{Object, Owned, PyResult, ffi, list, no_memory, py, status};
 use std::ffi::{c_int, c_void};
 
 #[cfg(not(Py_GIL_DISABLED))]
 mod notes {
-    pub(super) const FINALIZED: usize = 1;
     pub(super) const GARBAGE: usize = 2;
 
     /// The last word of the collector's header, which comes just before the object.
@@ -16,7 +15,6 @@ mod notes {
 
 #[cfg(Py_GIL_DISABLED)]
 mod notes {
-    pub(super) const FINALIZED: u8 = 2;
     pub(super) const GARBAGE: u8 = 4;
 
     pub fn of(object: &super::Object) -> *mut u8 {
@@ -31,40 +29,41 @@ impl Object {
         unsafe { ffi::PyObject_IS_GC(self.ptr()) != 0 }
     }
 
-    /// The count as a traverse function must read it. `witness` is a list that the traversed object alone holds.
-    ///
-    /// When the free-threaded collector looks over its garbage for the last time, it holds a reference to each object,
-    /// and does its sums in the thread's half of the count. The witness shows whether that time has come.
-    pub fn count_in_traversal(&self, _witness: &Self) -> isize {
-        #[cfg(Py_GIL_DISABLED)]
-        {
-            const MERGED: isize = 3;
-            let count_of_garbage = |object: &Self| {
-                // SAFETY: the object is alive, and the other threads are stopped.
-                let head = unsafe { &*object.ptr() };
-                let shared = head.ob_ref_shared.load(std::sync::atomic::Ordering::Relaxed);
-                (head.ob_gc_bits & notes::GARBAGE != 0 && shared & MERGED == MERGED).then_some(shared >> 2)
-            };
-            if let (Some(own), Some(one)) = (count_of_garbage(self), count_of_garbage(_witness)) {
-                return own - (one - 1);
-            }
-        }
-        self.count()
-    }
-
     /// Visits what it reports to the collector, and touches no reference count. Nothing may be changing it.
-    pub fn for_each_referent(&self, mut visit: &mut dyn FnMut(&Self)) {
-        unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
-            // SAFETY: the argument is the one passed below, and a traverse function reports live objects.
-            unsafe { Object::maybe(referent).map(|it| (*visit.cast::<&mut dyn FnMut(&Object)>())(it)) };
-            0
-        }
+    pub fn for_each_referent(&self, visit: &mut dyn FnMut(&Self)) {
         // SAFETY: the object is alive, and only a collected one may be traversed.
-        unsafe {
-            if let Some(traverse) = (*self.type_ptr()).tp_traverse.filter(|_| self.is_collected()) {
-                traverse(self.ptr(), each, (&raw mut visit).cast());
-            }
+        if let Some(traverse) = unsafe { (*self.type_ptr()).tp_traverse }.filter(|_| self.is_collected()) {
+            // SAFETY: as above.
+            with_visitproc(visit, |each, argument| unsafe { traverse(self.ptr(), each, argument) });
         }
+    }
+}
+
+/// Gives `work` a closure in the form that a traverse function takes.
+pub fn with_visitproc(mut visit: &mut dyn FnMut(&Object), work: impl FnOnce(ffi::visitproc, *mut c_void) -> c_int) {
+    unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
+        // SAFETY: the argument is the one passed below, and a traverse function reports live objects.
+        unsafe { Object::maybe(referent).map(|it| (*visit.cast::<&mut dyn FnMut(&Object)>())(it)) };
+        0
+    }
+    work(each, (&raw mut visit).cast());
+}
+
+/// With a GIL, the collector's header is two words before the object.
+pub(crate) const HEADER_SIZE: usize = 2 * size_of::<usize>();
+
+/// A zeroed instance, which can be tracked if its class becomes a collected one.
+///
+/// # Safety
+/// There is a GIL, and the class is a heap type of fixed size that will free the room too.
+pub unsafe fn allocate_with_room_for_header(class: *mut ffi::PyTypeObject) -> PyResult<Owned> {
+    // SAFETY: the caller's promise. A zeroed header says that the object is not tracked.
+    unsafe {
+        let memory = ffi::PyObject_Calloc(1, HEADER_SIZE + (*class).tp_basicsize as usize);
+        if memory.is_null() {
+            return Err(no_memory());
+        }
+        Owned::new(ffi::PyObject_Init(memory.byte_add(HEADER_SIZE).cast(), class))
     }
 }
 
@@ -74,19 +73,13 @@ pub fn is_garbage(object: &Object) -> bool {
     object.is_collected() && unsafe { notes::of(object).read_volatile() } & notes::GARBAGE != 0
 }
 
-/// The collector sets this before it calls the finalizer, and a deallocator after. Neither calls it again then.
-pub fn is_finalized(object: &Object) -> bool {
-    // SAFETY: it takes any live object.
-    unsafe { ffi::PyObject_GC_IsFinalized(object.ptr()) != 0 }
-}
-
-/// Has the finalizer called once more.
-///
-/// # Safety
-/// The object is collected, and no other thread is running.
-pub unsafe fn forget_finalized(object: &Object) {
-    // SAFETY: the caller's promise. The collector keeps no copy of the notes while it calls out.
-    unsafe { *notes::of(object) &= !notes::FINALIZED };
+/// Has the next collection that sees an object made just now see this one too.
+pub fn make_young(object: &Object) {
+    if is_garbage(object) {
+        return spare(object);
+    }
+    py!(PyObject_GC_UnTrack(object.ptr().cast()));
+    py!(PyObject_GC_Track(object.ptr().cast()));
 }
 
 /// Saves garbage, and all that it refers to, until the next collection: a cycle that this one has not seen holds it.

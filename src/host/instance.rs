@@ -9,12 +9,25 @@ use super::{Object, Owned, PyResult, ffi};
 /// `class` is a type whose instances have a fixed size, and the caller fills the instance before it can be dropped.
 #[inline(never)]
 pub unsafe fn allocate(class: &Object) -> PyResult<Owned> {
-    let class = class.ptr().cast();
+    let class = class.ptr().cast::<ffi::PyTypeObject>();
     // SAFETY: the caller's promise.
     let allocate = || unsafe {
-        if ffi::PyType_IS_GC(class) != 0 { ffi::PyObject_GC_New(class) } else { ffi::PyObject_New(class) }
+        match (ffi::PyType_IS_GC(class), (*class).tp_alloc) {
+            (0, Some(own)) if !std::ptr::fn_addr_eq(own, ffi::PyType_GenericAlloc as ffi::allocfunc) => own(class, 0),
+            (0, _) => ffi::PyObject_New(class),
+            _ => ffi::PyObject_GC_New(class),
+        }
     };
     Owned::new(shield(allocate))
+}
+
+/// Shows the collector a filled instance from [`allocate`], if its type is a collected one.
+#[inline(always)]
+pub fn track(instance: &Object) {
+    if instance.type_has(ffi::Py_TPFLAGS_HAVE_GC) {
+        // SAFETY: it has the header, and is not tracked yet.
+        unsafe { ffi::PyObject_GC_Track(instance.ptr().cast()) }
+    }
 }
 
 /// Binds a function to its first argument.

@@ -49,11 +49,13 @@ mod with_gil {
 #[cfg(Py_GIL_DISABLED)]
 mod without_gil {
     use super::Object;
-    use crate::host::ffi;
-    use smallvec::SmallVec;
-    use std::cell::{Cell, RefCell};
+    use crate::host::{ffi, many_sections::Many};
+    use std::cell::RefCell;
     use std::marker::PhantomData;
     use std::mem::MaybeUninit;
+    use std::ptr::null_mut;
+
+    pub use crate::host::many_sections::relock;
 
     type Section = MaybeUninit<ffi::PyCriticalSection2>;
 
@@ -114,96 +116,85 @@ mod without_gil {
 
     /// Any number of objects, locked together.
     #[derive(Default)]
-    pub struct Locks {
-        objects: RefCell<SmallVec<[*mut ffi::PyObject; 2]>>,
-        sections: RefCell<SmallVec<[Section; 1]>>,
-        current: Cell<bool>,
-        /// What [`INNERMOST_WIDE`] was before it was these.
-        outer: Cell<*const Locks>,
+    pub struct Locks(RefCell<Locked>);
+
+    enum Locked {
+        /// Up to two, which CPython itself locks again after it has let them go. `is_current` says that the section
+        /// has them all.
+        Pair {
+            objects: [*mut ffi::PyObject; 2],
+            section: Option<Section>,
+            is_current: bool,
+        },
+        Many(Box<Many>),
+    }
+
+    impl Default for Locked {
+        fn default() -> Self {
+            Self::Pair { objects: [null_mut(); 2], section: None, is_current: true }
+        }
     }
 
     impl Locks {
+        /// Whether there is memory for one more [`Self::add`]. It may let the objects go until the next `hold`.
         pub fn make_room(&self) -> bool {
-            self.objects.borrow_mut().try_reserve(1).is_ok()
+            if let Locked::Many(many) = &*self.0.borrow() { many.make_room() } else { true }
         }
 
         /// Takes effect at the next [`Self::hold`].
         pub fn add(&self, object: &Object) {
-            let mut objects = self.objects.borrow_mut();
-            if let Err(place) = objects.binary_search(&object.ptr()) {
-                objects.insert(place, object.ptr());
-                self.current.set(false);
+            let (mut locked, object) = (self.0.borrow_mut(), object.ptr());
+            match &mut *locked {
+                Locked::Many(many) => many.add(object),
+                Locked::Pair { objects, .. } if objects.contains(&object) => {}
+                Locked::Pair { objects: [first, second], is_current, .. } if first == second => {
+                    (*first, *second, *is_current) = (if first.is_null() { object } else { *first }, object, false);
+                }
+                &mut Locked::Pair { objects: [first, second], .. } => {
+                    locked.release();
+                    let many = Box::<Many>::default();
+                    [first, second, object].into_iter().for_each(|object| many.add(object));
+                    *locked = Locked::Many(many);
+                }
             }
         }
 
         /// Makes sure that every object is locked.
         ///
-        /// CPython locks two at a time. When a section waits or its thread detaches, the ones outside it are let go
-        /// and only the innermost is taken again, so then they start over. The first is kept, or ending it would take
-        /// an outer call's again, which may have one of these objects.
-        ///
         /// # Safety
         /// Until [`Self::release`], the objects live, `self` does not move, and no section begun later is still open.
         pub unsafe fn hold(&self) {
-            while !self.current.get() || self.lapsed() {
-                let kept = usize::from(self.current.replace(true));
-                self.end_after(kept);
-                let (objects, mut sections) = (self.objects.borrow(), self.sections.borrow_mut());
-                sections.resize_with(objects.len().div_ceil(2), Section::uninit);
-                for (section, pair) in sections.iter_mut().zip(objects.chunks(2)).skip(kept) {
-                    // SAFETY: the caller's promise.
-                    unsafe { ffi::PyCriticalSection2_Begin(section.as_mut_ptr(), pair[0], pair[pair.len() - 1]) };
-                }
-                if sections.len() > 1 {
-                    self.outer.set(INNERMOST_WIDE.replace(self));
+            let mut locked = self.0.borrow_mut();
+            if let Locked::Pair { is_current: false, .. } = *locked {
+                locked.release();
+            }
+            // SAFETY: the caller's promise.
+            unsafe {
+                match &mut *locked {
+                    Locked::Pair { objects: [first, second], section, is_current } if !*is_current => {
+                        ffi::PyCriticalSection2_Begin(section.insert(Section::uninit()).as_mut_ptr(), *first, *second);
+                        *is_current = true;
+                    }
+                    Locked::Pair { .. } => {}
+                    Locked::Many(many) => many.hold(),
                 }
             }
-        }
-
-        fn lapsed(&self) -> bool {
-            // SAFETY: a section begins with its link to the one outside it, whose low bit marks that one inactive.
-            self.sections.borrow().iter().skip(1).any(|section| unsafe { *section.as_ptr().cast::<usize>() } & 1 != 0)
-        }
-
-        fn end_after(&self, kept: usize) {
-            let mut sections = self.sections.borrow_mut();
-            if sections.len() > 1 {
-                INNERMOST_WIDE.set(self.outer.get());
-            }
-            sections[kept..].iter_mut().rev().for_each(|section| drop(End(section.as_mut_ptr())));
-            sections.truncate(kept);
         }
 
         pub fn release(&self) {
-            self.end_after(0);
-            self.current.set(false);
+            self.0.borrow_mut().release();
         }
     }
 
-    thread_local! {
-        /// The latest locks of this thread that take more than one section.
-        static INNERMOST_WIDE: Cell<*const Locks> = const { Cell::new(std::ptr::null()) };
-    }
-
-    /// Before C goes on from running Python code, locks again what that code let go.
-    #[inline]
-    pub fn relock() {
-        // SAFETY: locks stay in place until they are released, which takes them out of the cell.
-        let Some(locks) = (unsafe { INNERMOST_WIDE.get().as_ref() }).filter(|locks| locks.lapsed()) else { return };
-        if locks.sections.borrow().last().is_some_and(|last| last.as_ptr().addr() == innermost_section()) {
-            // SAFETY: they are held, and no later section is open.
-            unsafe { locks.hold() };
-        }
-    }
-
-    #[cold]
-    fn innermost_section() -> usize {
-        let (mut probe, mut mutex) = (Section::uninit(), MaybeUninit::<ffi::PyMutex>::zeroed());
-        // SAFETY: nobody else has the mutex, so the section begins, with its link. Two low bits of that are flags.
-        unsafe {
-            ffi::PyCriticalSection_BeginMutex(probe.as_mut_ptr().cast(), mutex.as_mut_ptr());
-            let _end = EndOne(probe.as_mut_ptr().cast());
-            *probe.as_ptr().cast::<usize>() & !3
+    impl Locked {
+        fn release(&mut self) {
+            match self {
+                Self::Pair { objects, section, is_current } => {
+                    drop(section.as_mut().map(|section| End(section.as_mut_ptr())));
+                    (*section, *is_current) = (None, objects[0].is_null());
+                }
+                Self::Many(many) => many.release(),
+            }
         }
     }
 }

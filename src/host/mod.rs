@@ -19,16 +19,19 @@ mod indicator;
 mod inline;
 mod instance;
 mod lock;
+#[cfg(Py_GIL_DISABLED)]
+mod many_sections;
 mod memory;
 mod module;
 mod object;
+mod object_lock;
 mod recursion;
 mod recycle;
 pub mod slots;
 pub mod spec;
 pub mod thread;
 pub mod trashcan;
-pub mod turns;
+
 pub mod type_object;
 mod version;
 mod writer;
@@ -48,6 +51,7 @@ pub use lock::*;
 pub use memory::*;
 pub use module::*;
 pub use object::*;
+pub use object_lock::*;
 pub use pyo3_ffi as ffi;
 pub use recursion::*;
 pub use recycle::*;

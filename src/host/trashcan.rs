@@ -1,6 +1,10 @@
 //! Freeing long chains of objects in bounded stack: past a depth, the rest waits until the stack has unwound.
+//!
+//! Greenlets take turns on one thread, and may switch inside any destructor. So the depth only says when to take
+//! care, and a step is left only to a caller that is known to be further up the same stack.
 
-use super::{FREE_THREADED, Owned, ffi, thread};
+use super::{FREE_THREADED, Owned, aside, ffi, py, thread};
+use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 
@@ -8,16 +12,13 @@ const MAX_DEPTH: usize = 32;
 
 type Step = unsafe fn(*mut ffi::PyObject);
 
-/// With the thread state that it belongs to, since a finalizer may enter another interpreter.
-type Postponed = (Step, *mut ffi::PyObject, *mut ffi::PyThreadState);
-
-struct Trash {
-    depth: Cell<usize>,
-    waiting: RefCell<ManuallyDrop<Vec<Postponed>>>,
-}
+/// The thread state and the running Python frame, which no two greenlets or interpreters share.
+type Context = (usize, usize);
+type Queues = FxHashMap<Context, Vec<(Step, *mut ffi::PyObject)>>;
 
 thread_local! {
-    static TRASH: Trash = const { Trash { depth: Cell::new(0), waiting: RefCell::new(ManuallyDrop::new(Vec::new())) } };
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+    static WAITING: RefCell<ManuallyDrop<Queues>> = RefCell::default();
 }
 
 /// Drops a reference that may be the last one to the next link of a chain.
@@ -31,36 +32,44 @@ pub fn release(object: Owned) {
     }
 }
 
-/// Runs `step` on the object, now or before the outermost such call returns.
+/// Runs `step` on the object, now or before an enclosing such call returns.
 ///
 /// # Safety
 /// The step is right for the object at any time until then.
 #[inline(never)]
 pub unsafe fn run(step: Step, object: *mut ffi::PyObject) {
-    TRASH.with(|trash| {
-        let depth = trash.depth.get();
-        if depth >= MAX_DEPTH && trash.waiting.borrow_mut().try_reserve(1).is_ok() {
-            return trash.waiting.borrow_mut().push((step, object, thread::state()));
-        }
-        let mut next = Some((step, object));
-        trash.depth.set(depth + 1);
-        while let Some((step, object)) = next {
-            // SAFETY: the caller's promise, now or when it was put off.
-            unsafe { step(object) };
-            next = trash.take_next();
-        }
-        trash.depth.set(depth);
+    DEPTH.with(|depth| {
+        let is_shallow = depth.replace(depth.get() + 1) < MAX_DEPTH;
+        // SAFETY: the caller's promise.
+        unsafe { if is_shallow { step(object) } else { run_in_turn(step, object) } };
+        depth.update(|depth| depth - 1);
     });
 }
 
-impl Trash {
-    /// Any level may work the queue off, since doing so takes the stack no deeper than that level already went.
-    fn take_next(&self) -> Option<(Step, *mut ffi::PyObject)> {
-        let mut waiting = self.waiting.borrow_mut();
-        let (step, object, _) = waiting.pop_if(|(.., state)| *state == thread::state())?;
-        if waiting.is_empty() {
-            **waiting = Vec::new();
-        }
-        Some((step, object))
+/// The first such call in a context works off the steps of those inside it.
+///
+/// # Safety
+/// As for [`run`].
+#[cold]
+unsafe fn run_in_turn(step: Step, object: *mut ffi::PyObject) {
+    let context = (thread::state().addr(), aside(|| py!(PyEval_GetFrame())).addr());
+    let postpone = |queue: &mut Vec<_>| queue.try_reserve(1).map(|()| queue.push((step, object))).is_ok();
+    match WAITING.with_borrow_mut(|queues| queues.get_mut(&context).map(postpone)) {
+        Some(true) => return,
+        // SAFETY: the caller's promise.
+        Some(false) => return unsafe { step(object) },
+        None => _ = WAITING.with_borrow_mut(|queues| queues.insert(context, Vec::new())),
     }
+    let mut next = Some((step, object));
+    while let Some((step, object)) = next {
+        // SAFETY: the caller's promise, now or when it was put off.
+        unsafe { step(object) };
+        next = WAITING.with_borrow_mut(|queues| queues.get_mut(&context)?.pop());
+    }
+    WAITING.with_borrow_mut(|queues| {
+        queues.remove(&context);
+        if queues.is_empty() {
+            queues.shrink_to_fit();
+        }
+    });
 }

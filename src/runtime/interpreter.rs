@@ -1,6 +1,6 @@
 //! What the modules of one interpreter share. No Python object is shared between interpreters.
 
-use super::class::{Layout, mixin};
+use super::class::{Layout, Sentinels, mixin};
 use super::function::Function;
 use super::keeper::{Contents, Keeper, Visitor, mark};
 use super::module::{Registry, identifier};
@@ -15,6 +15,7 @@ pub struct Interpreter {
     pub layout_type: Owned,
     pub function_type: Owned,
     pub indicator: Indicator,
+    pub sentinels: Sentinels,
     mixin_root: Lazy,
     support: Lazy,
     new_object: Lazy,
@@ -71,6 +72,7 @@ impl Interpreter {
             layout_type: Keeper::<Layout>::new_type()?,
             function_type: Function::new_type()?,
             indicator: Indicator::find(),
+            sentinels: Sentinels::default(),
             mixin_root: Lazy::default(),
             support: Lazy::default(),
             new_object: Lazy::default(),
@@ -133,5 +135,6 @@ impl Contents for Interpreter {
         let made =
             [&self.mixin_root, &self.support, &self.new_object, &self.reducers].into_iter().filter_map(Lazy::get);
         made.for_each(|it| visitor.visit(it));
+        self.sentinels.traverse(visitor);
     }
 }

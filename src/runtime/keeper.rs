@@ -24,6 +24,11 @@ impl Visitor {
         visitor.outcome.get()
     }
 
+    /// Has `work` report to a closure.
+    pub fn calling(visit: &mut dyn FnMut(&Object), work: impl FnOnce(&Self)) {
+        host::collector::with_visitproc(visit, |visit, argument| Self::run(visit, argument, work));
+    }
+
     #[inline]
     pub fn visit(&self, object: &Object) {
         if self.outcome.get() == 0 {

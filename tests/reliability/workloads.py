@@ -25,6 +25,7 @@ SOURCES = {
         *sorted((TESTS.parent / "examples-c").glob("*.c")),
         TESTS / "tools/specimen.c",
         HERE / "everything.c",
+        HERE / "stateless.c",
     )
 }
 # A slot-level type is by default as permanent as the static type that it replaces.

@@ -4,7 +4,6 @@ import ctypes
 import gc
 import pickle
 import struct
-import sys
 
 import subject
 from scenario import fresh
@@ -105,18 +104,11 @@ def check_a_view_that_cannot_be_released_goes_with_the_members():
         collected(2)
 
 
-def check_one_in_a_c_container_is_reported():
-    sys.unraisablehook = lambda report: risen.append((report.exc_type, report.object))
+def check_one_in_a_c_container_goes_with_the_destructor():
     ring = new_ring()
     ring.append(struct.iter_unpack("q", add_owner(ring)))
     del ring
-    gc.collect()
-    gc.collect()
-    [(error, owner)] = risen
-    assert (error, owner.run(), seen) == (BufferError, 1, [])
-    owner.hook.ring.pop()
-    del owner, risen[:]
-    assert collected() == [3]
+    assert collected(2) == [3]
 
 
 def check_a_cycle_after_resurrection():

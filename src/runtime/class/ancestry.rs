@@ -3,7 +3,7 @@
 use super::{Class, Layout, mixin};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, PyResult, builtin, ffi};
-use crate::model::flags::{Flags, TR_TYPE_MIXIN};
+use crate::model::flags::{Flags, TR_TYPE_DICT, TR_TYPE_MIXIN, TR_TYPE_WEAKREF};
 use crate::model::mistake::Mistake;
 use crate::refuse;
 use crate::runtime::failure::Failure;
@@ -16,7 +16,7 @@ pub struct Ancestry {
     pub classes: Box<[Kept<Class>]>,
     /// The bases of the type that holds the struct: the nearest ancestors that no class statement made.
     pub native_bases: SmallVec<[Owned; 2]>,
-    /// The one among those whose instances are largest.
+    /// The one among those that CPython builds on: the first whose layout extends all the others'.
     pub solid: Kept<TypeObject>,
     /// The builtin or C type that it extends, unless that is `object`.
     pub foreign: Option<Kept<TypeObject>>,
@@ -57,17 +57,34 @@ impl Ancestry {
         if !has_python_base && !bases.is_empty() {
             native_bases = bases.iter().cloned().collect();
         }
-        let largest = native_bases.iter().map(|base| as_type(base)).rev().max_by_key(|base| field!(base.tp_basicsize));
+        let depth = |base: &&TypeObject| base.solid_base().chain().count();
+        let deepest = native_bases.iter().map(|base| as_type(base)).rev().max_by_key(depth);
         // SAFETY: `native_bases` keeps it alive, and later the new class does.
-        let solid: Kept<TypeObject> = unsafe { &*std::ptr::from_ref(largest.expect("object is an ancestor")) };
+        let solid: Kept<TypeObject> = unsafe { &*std::ptr::from_ref(deepest.expect("object is an ancestor")) };
         let foreign = Layout::serving(solid.raw()).map_or(Some(solid), |layout| layout.frame.foreign);
         let foreign = foreign.filter(|base| !base.is(TypeObject::object()));
         let classes: Box<[_]> = order.iter().filter_map(|ancestor| registered(ancestor)).collect();
         let is_mixin = flags.has(TR_TYPE_MIXIN) || classes.iter().any(|class| class.is_mixin());
         let ancestry = Self { classes, native_bases, solid, foreign, is_mixin, has_python_base };
         ancestry.check_structs(name)?;
-        ancestry.check_foreign(has_data)?;
+        let adds_pointers = ancestry.adds_dict(flags) || ancestry.adds_weak_references(flags);
+        ancestry.check_foreign(has_data || adds_pointers)?;
         ancestry.check_fields(bases, has_data).map(|()| ancestry)
+    }
+
+    /// Whether the class needs a place of its own for a `__dict__`.
+    pub fn adds_dict(&self, flags: Flags) -> bool {
+        self.adds(flags.has(TR_TYPE_DICT), |base| field!(base.tp_dictoffset))
+    }
+
+    pub fn adds_weak_references(&self, flags: Flags) -> bool {
+        self.adds(flags.has(TR_TYPE_WEAKREF), |base| field!(base.tp_weaklistoffset))
+    }
+
+    /// Another base's offset would land on the solid one's fields, and any base's on those of a mixin's root.
+    fn adds(&self, is_flagged: bool, offset: fn(&TypeObject) -> isize) -> bool {
+        let is_wanted = is_flagged || self.native_bases.iter().any(|base| offset(as_type(base)) != 0);
+        is_wanted && (self.is_mixin || offset(self.solid) == 0)
     }
 
     /// Structs at fixed offsets must come down one line of classes.

@@ -37,7 +37,9 @@ pub struct Construction {
 pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure> {
     let Some(native) = TypeObject::cast(class.native).filter(|_| layout.frame.foreign.is_none()) else { return Ok(()) };
     let (frame, size) = (&layout.frame, field!(native.tp_basicsize) as usize);
-    if frame.block.is_none() && frame.dict.is_none() && frame.weak_references == 0 {
+    // An instance that has had a finalizer keeps the collector's mark of that.
+    let leaves_no_trace = frame.dict.is_none() && frame.weak_references == 0 && field!(native.tp_finalize).is_none();
+    if frame.block.is_none() && leaves_no_trace {
         // SAFETY: the class holds its type, and `uninstall` closes them.
         unsafe { Spares::of(native.ptr()) }.open(size);
     }
@@ -53,7 +55,7 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure
         |class: Kept<Class>| class.members.iter().map(|it| it.span.size).sum::<usize>() == class.extent.size;
     let is_covered = class.lineage().all(is_covered) && frame.dict.is_none() && frame.weak_references == 0;
     let states: Box<[_]> = layout.places.iter().filter_map(|(_, offsets)| offsets.state).collect();
-    let is_bare = is_covered && states.is_empty() && !frame.collected;
+    let is_bare = is_covered && states.is_empty() && !class.is_collected();
     let (mut entry, mut is_simple): (ffi::vectorcallfunc, _) = (call, false);
     if placed.as_ref().is_some_and(|list| list.len() <= MAX_UNROLLED) && frame.block.is_some() {
         entry = call_mixin;
@@ -77,7 +79,7 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> Result<(), Failure
         is_bare,
         to_zero: if is_covered { 0 } else { size - size_of::<ffi::PyObject>() },
         states,
-        collected: frame.collected,
+        collected: class.is_collected(),
         init: class.registry.hold(init.clone().expect("it is a function")),
         init_name: name,
         is_simple,
@@ -205,7 +207,7 @@ impl Construction {
     #[inline(always)]
     fn new_and_init(&self, class: &Object, arguments: Arguments) -> PyResult<Owned> {
         let init = Function::of(self.init).ok_or_else(|| raise!(PyExc_RuntimeError, "the class's module is gone"))?;
-        let made = new_instance(class, None)?;
+        let made = new_instance(class)?;
         let result = arguments.after(&made, |arguments| Owned::new(init.call(arguments)))?;
         if !result.is_none() {
             return Err(raise!(PyExc_TypeError, "__init__() should return None, not '{}'", result.type_name()));

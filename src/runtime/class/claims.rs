@@ -2,9 +2,10 @@
 
 use super::part::{Phase, State};
 use super::{Class, Guard, Instance, Offsets, Part};
-use crate::host::{self, FREE_THREADED, Locks, Object, PyResult, py, raise, status};
-use crate::runtime::abi::TrValue;
+use crate::host::{self, FREE_THREADED, Locks, Object, ObjectLock, PyResult, Stuck, py, raise, status};
+use crate::runtime::abi::{TR_MAX_PARAMETERS, TrValue};
 use crate::runtime::keeper::Kept;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 
@@ -20,9 +21,14 @@ pub enum Intent {
     Construct,
 }
 
+/// More than arguments can be, so that only the structs that C asks for are indexed.
+const SEARCHED: usize = TR_MAX_PARAMETERS + 1;
+
 #[derive(Default)]
 pub struct Claims<'a> {
     parts: RefCell<SmallVec<[(Part<'a>, Intent); 2]>>,
+    /// The place in `parts` of each struct past the first [`SEARCHED`].
+    places: RefCell<Option<Box<FxHashMap<*const u8, usize>>>>,
     /// Those from `borrowed` up to `entered` are pinned by these claims.
     borrowed: Cell<usize>,
     entered: Cell<usize>,
@@ -78,9 +84,23 @@ impl<'a> Claims<'a> {
         self.locks.add(part.object);
     }
 
-    /// Whether there is memory for one more [`Self::add`].
-    pub fn make_room(&self) -> bool {
-        self.parts.borrow_mut().try_reserve(1).is_ok() && self.locks.make_room()
+    /// Claims a part that C asks for, as it may do any number of times.
+    ///
+    /// # Safety
+    /// As for [`Self::enter`].
+    pub unsafe fn enter_another(&self, part: Part<'a>) -> PyResult<()> {
+        let (place, mut places) = (self.parts.borrow().len(), self.places.borrow_mut());
+        let is_indexed = place >= SEARCHED;
+        let has_room = self.parts.borrow_mut().try_reserve(1).is_ok()
+            && (!is_indexed || places.get_or_insert_default().try_reserve(1).is_ok())
+            && self.locks.make_room();
+        drop(places);
+        has_room.then(|| self.add(part, Intent::Use));
+        // SAFETY: the caller's promise. Making room may have let locks go, so this comes first.
+        unsafe { self.enter() }?;
+        has_room.then_some(()).ok_or_else(host::no_memory)?;
+        is_indexed.then(|| self.places.borrow_mut().get_or_insert_default().insert(part.data, place));
+        Ok(())
     }
 
     /// Notes, before any other, a part that the caller already has the right to.
@@ -95,8 +115,15 @@ impl<'a> Claims<'a> {
         self.locks.add(object);
     }
 
-    pub fn find(&self, wanted: impl Fn(&Part) -> bool) -> Option<Part<'a>> {
-        self.parts.borrow().iter().map(|&(part, _)| part).find(wanted)
+    pub fn first(&self) -> Option<Part<'a>> {
+        self.parts.borrow().first().map(|&(part, _)| part)
+    }
+
+    /// The part whose struct is at this address.
+    pub fn part_at(&self, data: *const u8) -> Option<Part<'a>> {
+        let parts = self.parts.borrow();
+        let searched = parts.iter().take(SEARCHED).position(|(part, _)| part.data.cast_const() == data);
+        searched.or_else(|| self.places.borrow().as_ref()?.get(&data).copied()).map(|place| parts[place].0)
     }
 
     /// Waits until all the new parts are free and takes them at once, so that two calls cannot each hold one.
@@ -140,14 +167,14 @@ impl<'a> Claims<'a> {
     #[inline]
     unsafe fn wait_until_free(&self) -> PyResult<()> {
         let mut has_waited = false;
-        while let Some(state) = self.first_taken(has_waited)? {
-            std::hint::cold_path();
-            state.turn.wait(|sleep| {
+        while let Some((object, lock)) = self.first_unavailable(has_waited) {
+            let unlocked = |sleep: &dyn Fn()| {
                 self.locks.release();
                 sleep();
                 // SAFETY: the caller's promise.
                 unsafe { self.locks.hold() };
-            });
+            };
+            lock.wait(unlocked).map_err(|stuck| refuse_to_wait(object, stuck))?;
             status(py!(PyErr_CheckSignals()))?;
             // SAFETY: the caller's promise. A signal handler may have let some of them go.
             unsafe { self.locks.hold() };
@@ -156,27 +183,23 @@ impl<'a> Claims<'a> {
         Ok(())
     }
 
-    /// A newcomer lets those who are waiting go first.
     #[inline]
-    fn first_taken(&self, has_waited: bool) -> PyResult<Option<&'a State>> {
-        for (part, _) in &self.parts.borrow()[self.entered.get()..] {
-            let Some(state) = part.state.filter(|_| part.class.guard == Guard::Locked) else { continue };
-            let is_held = state.pins.get() > 0;
-            if state.turn.is_from_parent() {
-                if is_held {
-                    let name = part.object.type_name();
-                    return Err(raise!(
-                        PyExc_RuntimeError,
-                        "another thread was using this {name} when the process forked"
-                    ));
-                }
-                state.turn.adopt();
-            }
-            if (is_held || !has_waited && state.turn.is_awaited()) && !state.turn.is_this_threads() {
-                return Ok(Some(state));
-            }
+    fn first_unavailable(&self, has_waited: bool) -> Option<(&'a Object, &'a ObjectLock)> {
+        let parts = self.parts.borrow();
+        let mut locks = parts[self.entered.get()..].iter().filter_map(|(part, _)| Some((part.object, part.lock()?)));
+        locks.find(|(_, lock)| !lock.is_available(has_waited))
+    }
+}
+
+#[cold]
+fn refuse_to_wait(object: &Object, stuck: Stuck) -> host::Raised {
+    let name = object.type_name();
+    match stuck {
+        Stuck::Deadlock => {
+            raise!(PyExc_RuntimeError, "deadlock: the thread that is using this {name} is waiting for this thread")
         }
-        Ok(None)
+        Stuck::Forked => raise!(PyExc_RuntimeError, "another thread was using this {name} when the process forked"),
+        Stuck::Exiting => raise!(PyExc_RuntimeError, "another thread was using this {name} when Python began to exit"),
     }
 }
 
@@ -212,6 +235,7 @@ impl Claimable {
         let state = match (class.guard, class.offsets) {
             (Guard::Open, _) => FREE_THREADED.then_some(0)?,
             (Guard::Locked, _) => return None,
+            _ if class.is_prepared_late && class.has_constructor() => return None,
             (_, Some(Offsets { state: Some(state), data })) if !class.extent.is_over_aligned() => data - state,
             _ => (class.extent.alignment <= size_of::<State>()).then_some(size_of::<State>())?,
         };
@@ -254,10 +278,18 @@ impl Claim<'_> {
     }
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    /// Its object's one lock, if calls on this struct take turns.
+    #[inline]
+    fn lock(&self) -> Option<&'a ObjectLock> {
+        let instance = (self.class.guard == Guard::Locked).then(|| Instance::of(self.object))??;
+        // SAFETY: the layout placed a lock there, in memory that began zeroed.
+        Some(unsafe { &*instance.base.add(instance.layout.frame.lock?).cast() })
+    }
     #[inline]
     fn pin(&self, intent: Intent) -> PyResult<()> {
         let Some(state) = self.state else { return Ok(()) };
+        self.prepare_if_late()?;
         match (state.phase.get(), intent) {
             (Phase::Ready, _) | (_, Intent::Construct) | (Phase::Blank, Intent::Restore) => {}
             (Phase::Fresh, Intent::Use) => self.check_members()?,
@@ -268,19 +300,14 @@ impl Part<'_> {
             let pins = state.pins.get().checked_add(1);
             state.pins.set(pins.ok_or_else(|| raise!(PyExc_RecursionError, "too many calls at once on one object"))?);
         }
-        if self.class.guard == Guard::Locked {
-            // SAFETY: a pinned object is alive, and `unpin` passes the turn.
-            unsafe { state.turn.take() };
-        }
+        self.lock().inspect(|lock| lock.acquire());
         Ok(())
     }
 
     #[inline]
     fn unpin(&self) {
         let Some(state) = self.state.filter(|_| self.class.guard.counts_calls()) else { return };
-        if self.class.guard == Guard::Locked {
-            state.turn.pass();
-        }
+        self.lock().inspect(|lock| lock.release());
         state.unpin(self.object);
     }
 }
@@ -321,10 +348,17 @@ impl Instance<'_> {
 
     /// Ends the object's use. Its destructors run now, or when the calls that are using their structs have returned.
     pub fn close(self) -> PyResult<()> {
-        // One with no destructor closes too, since its constructor may have kept a pointer into a base's resource.
-        let closable = self.parts().filter(|part| part.class.guard.counts_calls());
+        self.close_if(|| self.parts().try_for_each(|part| part.check_not_exported()))
+    }
+
+    pub(super) fn close_despite_views(self) -> PyResult<()> {
+        self.close_if(|| Ok(()))
+    }
+
+    fn close_if(self, check: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
+        let closable = self.parts().filter(|part| part.class.is_closable());
         claiming(closable.clone(), Intent::Construct, || {
-            self.parts().try_for_each(|part| part.check_not_exported())?;
+            check()?;
             let open = closable.filter(|part| part.is_alive() || part.phase() == Phase::Constructing);
             open.for_each(|part| part.set_phase(Phase::Closing));
             Ok(())

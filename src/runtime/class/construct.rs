@@ -25,7 +25,7 @@ impl Class {
     /// An instance as `__new__` leaves it, even of a type that only C can create.
     pub fn instantiate(&self) -> PyResult<Owned> {
         self.check_loaded()?;
-        new_instance(self.public, None)
+        new_instance(self.public)
     }
 
     /// Moves a struct that C returned into a new instance. An object member left NULL keeps its default.
@@ -48,17 +48,17 @@ impl Class {
     }
 }
 
-/// What `__new__` does once it has agreed to. A foreign base gets the arguments.
+/// What `__new__` does once it has agreed to.
 #[inline]
-pub fn new_instance(class: &Object, arguments: Option<(&Object, *mut ffi::PyObject)>) -> PyResult<Owned> {
+pub fn new_instance(class: &Object) -> PyResult<Owned> {
     let pointer = class.ptr().cast::<ffi::PyTypeObject>();
     let layout = Layout::serving(pointer).ok_or_else(|| raise!(PyExc_TypeError, "the class has no C data"))?;
     let object = match layout.frame.foreign {
         // SAFETY: the base is alive, and its `tp_new` is made for subtypes too.
         Some(base) => unsafe {
             let new = (*base.raw()).tp_new.ok_or_else(|| raise!(PyExc_TypeError, "its base cannot be instantiated"))?;
-            let (positional, keywords) = arguments.map_or((host::tuple([])?, null_mut()), |it| (it.0.to_owned(), it.1));
-            Owned::new(shield(|| new(pointer, positional.ptr(), keywords)))?
+            let nothing = host::tuple([])?;
+            Owned::new(shield(|| new(pointer, nothing.ptr(), null_mut())))?
         },
         None if layout.frame.block.is_some() => mixin::allocate(class, layout)?,
         // SAFETY: an object of a registered type is its header and `tp_basicsize` in all. It is zeroed before it is seen.
@@ -68,14 +68,15 @@ pub fn new_instance(class: &Object, arguments: Option<(&Object, *mut ffi::PyObje
                 .add(1)
                 .cast::<u8>()
                 .write_bytes(0, (*pointer).tp_basicsize as usize - size_of::<ffi::PyObject>());
-            layout.frame.collected.then(|| ffi::PyObject_GC_Track(made.ptr().cast()));
+            host::track(&made);
             made
         },
         None => Owned::new(py!(PyType_GenericAlloc(pointer, 0)))?,
     };
     if let Some(instance) = (!layout.starts_zeroed && object.class().is(class)).then(|| Instance::of(&object)).flatten()
     {
-        instance.parts().try_for_each(|part| part.prepare())?;
+        instance.watch(false)?;
+        instance.parts().filter(|part| !part.is_prepared()).try_for_each(|part| part.prepare())?;
     }
     Ok(object)
 }
@@ -90,10 +91,9 @@ pub(super) unsafe extern "C" fn new(
         let (name, object) =
             (|| std::ffi::CStr::from_ptr((*class).tp_name).to_string_lossy(), &raw const ffi::PyBaseObject_Type);
         let given = ffi::Py_SIZE(arguments) > 0 || !keywords.is_null() && ffi::PyDict_Size(keywords) > 0;
-        let is_foreign = Layout::serving(class).is_some_and(|layout| layout.frame.foreign.is_some());
         let address = |function: Option<ffi::initproc>| function.map(|function| function as usize);
         // These two refusals are `object.__new__`'s, which is not called.
-        if given && !is_foreign && address((*class).tp_init) == address((*object).tp_init) && overrides_no_new(class) {
+        if given && address((*class).tp_init) == address((*object).tp_init) && overrides_no_new(class) {
             return Err(raise!(PyExc_TypeError, "{}() takes no arguments", name()));
         }
         if ffi::PyType_HasFeature(class, ffi::Py_TPFLAGS_IS_ABSTRACT) != 0 {
@@ -102,7 +102,7 @@ pub(super) unsafe extern "C" fn new(
                 .tp_new
                 .map_or(null_mut(), |refuse| shield(|| refuse(class, nothing.ptr(), null_mut()))));
         }
-        let made = new_instance(Object::at(class.cast()), Some((Object::at(arguments), keywords)))?;
+        let made = new_instance(Object::at(class.cast()))?;
         if Instance::of(&made).is_some_and(|instance| !instance.layout.is_creatable) {
             // It was never C's, so no destructor may see it.
             Instance::of(&made).into_iter().flat_map(Instance::parts).for_each(|part| part.set_phase(Phase::Blank));
@@ -138,7 +138,7 @@ impl Instance<'_> {
                 made.ptr().add(1).cast::<u8>().copy_from_nonoverlapping(original.add(1).cast(), size);
                 members().for_each(|member| _ = member.to_owned().into_ptr());
             });
-            self.layout.frame.collected.then(|| ffi::PyObject_GC_Track(made.ptr().cast()));
+            host::track(&made);
             Ok(Some(made))
         }
     }

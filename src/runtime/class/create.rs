@@ -3,9 +3,11 @@
 use super::ancestry::{Ancestry, as_type};
 use super::layout::Frame;
 use super::part::State;
-use super::{Class, Draft, Guard, Layout, Offsets, construct, export, mixin, namespace, special, teardown};
+use super::{
+    Class, Draft, Guard, Layout, Offsets, construct, export, finalize, header, mixin, namespace, special, teardown,
+};
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, ffi, py, slot};
+use crate::host::{self, FREE_THREADED, Object, ObjectLock, Owned, PyResult, ffi, py, slot};
 use crate::model::extent::Cursor;
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
@@ -20,20 +22,24 @@ use std::sync::OnceLock;
 struct Shape {
     size: usize,
     frame: Frame,
+    is_collected: bool,
     /// The offsets that this class is the first to declare.
     new_dict: Option<usize>,
     new_weak_references: Option<usize>,
 }
 
 pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
-    let (registry, flags, guard) = (draft.registry, draft.flags.unwrap_or_default(), guard_for(&draft));
-    let has_state = guard > Guard::Open || draft.members.iter().any(|member| member.flags.has(TR_READONLY));
-    let has_data = has_state || draft.extent.size > 0 || flags.has(TR_TYPE_DICT | TR_TYPE_WEAKREF);
+    let (registry, flags) = (draft.registry, draft.flags.unwrap_or_default());
+    let has_data = draft.extent.size > 0 || flags.has(TR_TYPE_DICT | TR_TYPE_WEAKREF);
     let ancestry = Ancestry::of(draft.name, &draft.bases, flags, has_data)?;
+    let is_prepared_late = ancestry.foreign.is_some() && draft.extent.size > 0;
+    let guard = guard_for(&draft).max(if is_prepared_late { Guard::Pinned } else { Guard::Open });
+    let has_state = guard > Guard::Open || draft.members.iter().any(|member| member.flags.has(TR_READONLY));
     check(&draft, &ancestry)?;
     let objects: Box<[_]> = draft.members.iter().filter(|it| it.is_object()).map(|it| it.span.offset).collect();
-    let (offsets, shape) = arrange(&draft, &ancestry, has_state, !objects.is_empty());
-    let is_bare = !(shape.frame.collected || ancestry.has_python_base || draft.extent.is_over_aligned());
+    let (offsets, shape) = arrange(&draft, &ancestry, guard, has_state, !objects.is_empty());
+    let holds_nothing = objects.is_empty() && shape.frame.dict.is_none();
+    let is_bare = holds_nothing && !(ancestry.is_mixin || ancestry.has_python_base || draft.extent.is_over_aligned());
     let class = registry.keep(Class {
         native: registry.hold(host::none().to_owned()),
         public: registry.hold(host::none().to_owned()),
@@ -50,6 +56,8 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
         members: draft.members.drain(..).collect(),
         objects,
         has_state,
+        is_prepared_late,
+        early_instances: Default::default(),
         plain: is_bare && !has_state && shape.frame.weak_references == 0 && ancestry.solid.is(TypeObject::object()),
         ancestors: ancestry.classes.clone(),
         destructor: OnceLock::new(),
@@ -110,36 +118,51 @@ fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
 }
 
 /// Decides where everything goes.
-fn arrange(draft: &Draft, ancestry: &Ancestry, has_state: bool, has_objects: bool) -> (Option<Offsets>, Shape) {
+fn arrange(
+    draft: &Draft,
+    ancestry: &Ancestry,
+    guard: Guard,
+    has_state: bool,
+    has_objects: bool,
+) -> (Option<Offsets>, Shape) {
     let (base, flags) = (ancestry.solid, draft.flags.unwrap_or_default());
     let (base_size, base_weak_references) = (field!(base.tp_basicsize) as usize, field!(base.tp_weaklistoffset));
     let inherited = Layout::serving(base.raw()).map(|layout| layout.frame).unwrap_or_default();
-    // CPython takes these two offsets from one base only, so the wishes of the others are met anew.
-    let wants = |flag| flags.has(flag) || ancestry.classes.iter().any(|class| class.flags.has(flag));
-    let adds_dict = wants(TR_TYPE_DICT) && field!(base.tp_dictoffset) == 0;
-    let adds_weak_references = wants(TR_TYPE_WEAKREF) && base_weak_references == 0;
+    let (adds_dict, adds_weak_references) = (ancestry.adds_dict(flags), ancestry.adds_weak_references(flags));
     if ancestry.is_mixin {
         let (new_dict, new_weak_references) =
             (adds_dict.then_some(mixin::DICT_OFFSET), adds_weak_references.then_some(mixin::WEAK_REFERENCES_OFFSET));
-        let frame = Frame { collected: true, ..inherited };
-        return (None, Shape { size: size_of::<mixin::Root>(), frame, new_dict, new_weak_references });
+        let size = size_of::<mixin::Root>();
+        return (None, Shape { size, frame: inherited, is_collected: true, new_dict, new_weak_references });
     }
     let mut cursor = if has_state || draft.extent.size > 0 { Cursor::after(base_size) } else { Cursor::at(base_size) };
+    let lock = inherited.lock.or_else(|| (guard == Guard::Locked).then(|| cursor.reserve_for::<ObjectLock>()));
+    let lineage = ancestry.classes.iter().map(|class| class.reach()).chain([(draft.defines, has_objects)]);
+    let needs_sentinel = finalize::needs_sentinel(lineage);
+    let sentinel = inherited.sentinel.or_else(|| needs_sentinel.then(|| cursor.reserve_for::<usize>()));
     let state = has_state.then(|| cursor.reserve_for::<State>());
     let data = cursor.reserve(draft.extent);
     let [new_dict, new_weak_references] =
         [adds_dict, adds_weak_references].map(|adds| adds.then(|| cursor.reserve_for::<usize>()));
-    let reaches_objects = has_objects || draft.defines.traverser || draft.defines.destructor_takes_call;
+    // Without the GIL the header takes no room. A class statement, too, gives it to whatever extends a foreign base.
+    let is_collected = FREE_THREADED
+        || has_objects
+        || needs_sentinel
+        || adds_dict
+        || ancestry.foreign.is_some()
+        || ancestry.has_python_base
+        || base.has(ffi::Py_TPFLAGS_HAVE_GC as _);
     let frame = Frame {
         foreign: ancestry.foreign,
         dict: new_dict.or(inherited.dict),
         weak_references: new_weak_references.map_or(base_weak_references, |offset| offset as isize),
-        collected: reaches_objects || adds_dict || base.has(ffi::Py_TPFLAGS_HAVE_GC as _),
+        lock,
+        sentinel,
         block: None,
     };
     // A Python subclass puts its own pointers straight after.
     let size = if cursor.end() == base_size { cursor.end() } else { cursor.end().next_multiple_of(size_of::<usize>()) };
-    (Some(Offsets { state, data }), Shape { size, frame, new_dict, new_weak_references })
+    (Some(Offsets { state, data }), Shape { size, frame, is_collected, new_dict, new_weak_references })
 }
 
 fn new_layout(class: Kept<Class>, frame: Frame) -> PyResult<Keeper<Layout>> {
@@ -162,10 +185,11 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
         if class.flags.has(TR_TYPE_FINAL) && !ancestry.has_python_base { 0 } else { ffi::Py_TPFLAGS_BASETYPE };
     if !layout.is_creatable {
         flags |= ffi::Py_TPFLAGS_DISALLOW_INSTANTIATION;
-    } else if layout.has_data() {
-        // A class without data keeps its base's `__new__`, and so can go with any other base.
+    } else if layout.has_data() && ancestry.foreign.is_none() {
+        // A class without data keeps its base's `__new__`, and so can go with any other base. So does one with a
+        // foreign base, some of which look whether it is their own.
         slots.push(slot!(Py_tp_new, construct::new));
-        if !class.has_init() && ancestry.foreign.is_none() && !ancestry.has_python_base {
+        if !class.has_init() && !ancestry.has_python_base {
             let signature = class.registry.join_for_c(&[class.name, "()\n--\n\n"]);
             slots.push(slot!(Py_tp_doc, signature.as_ptr()));
         }
@@ -176,10 +200,12 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
         true => slots.push(slot!(Py_tp_dealloc, teardown::dealloc_plain)),
         false => slots.push(slot!(Py_tp_dealloc, teardown::dealloc)),
     }
-    if shape.frame.collected {
+    if shape.is_collected {
         flags |= ffi::Py_TPFLAGS_HAVE_GC;
         slots.extend([slot!(Py_tp_traverse, teardown::traverse), slot!(Py_tp_clear, teardown::clear)]);
         slots.extend([slot!(Py_tp_alloc, ffi::PyType_GenericAlloc), slot!(Py_tp_free, ffi::PyObject_GC_Del)]);
+    } else {
+        slots.extend([slot!(Py_tp_alloc, header::allocate_early), slot!(Py_tp_free, header::free_early)]);
     }
     if class.defines.exporter {
         slots.extend([slot!(Py_bf_getbuffer, export::get), slot!(Py_bf_releasebuffer, export::release)]);

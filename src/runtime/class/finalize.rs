@@ -5,95 +5,134 @@
 //! as `__del__` would run, or else spared until the next collection.
 
 use super::part::Phase;
-use super::{Instance, Layout, export};
-use crate::host::{self, Object, PyResult, collector, ffi};
+use super::sentinel::Doomed;
+use super::{Class, Instance, Layout, export};
+use crate::host::{self, Object, Owned, PyResult, collector, py};
+use rustc_hash::FxHashSet;
+use std::collections::TryReserveError;
+
+/// Whether a destructor among these classes has objects to use: the instance's own, or through its call the module's.
+pub(super) fn needs_sentinel(mut classes: impl Iterator<Item = (super::Defines, bool)> + Clone) -> bool {
+    classes.clone().any(|(defines, _)| defines.destructor)
+        && classes.any(|(defines, has_objects)| has_objects || defines.traverser || defines.destructor_takes_call)
+}
+
+impl Class {
+    pub(super) fn reach(&self) -> (super::Defines, bool) {
+        (self.defines, !self.objects.is_empty())
+    }
+}
 
 impl Layout {
-    fn owns_objects(&self) -> bool {
-        self.places.iter().any(|(class, _)| class.defines.traverser || !class.objects.is_empty())
-    }
-
-    /// Whether a destructor has objects to use: the instance's own, or through its call the module's.
-    fn destructor_reaches_objects(&self) -> bool {
-        self.has_destructors
-            && (self.owns_objects() || self.places.iter().any(|(class, _)| class.defines.destructor_takes_call))
-    }
-
     fn destructor_reaches_garbage(&self) -> bool {
-        self.has_destructors && self.owns_objects() || self.destructor_reaches_more_than_members()
-    }
-
-    fn destructor_reaches_more_than_members(&self) -> bool {
         self.places.iter().any(|(class, _)| {
-            self.has_destructors && class.defines.traverser
+            class.defines.traverser
+                || !class.objects.is_empty()
                 || class.defines.destructor_takes_call && collector::is_garbage(class.registry.object())
         })
     }
 }
 
-/// Makes sure that the collector will call [`finalize`] if the instance needs it. This is done as the collector looks
-/// at the instance, since CPython resets the slot in every Python subclass and whenever `__del__` or `__bases__` is
-/// assigned, and since it would finalize a resurrected object no second time.
-///
-/// # Safety
-/// The instance is collected, and no other thread is running.
-#[inline]
-pub(super) unsafe fn arm(instance: &Instance) {
-    if !instance.layout.destructor_reaches_objects() {
-        return;
-    }
-    // SAFETY: the caller's promise. The finalizer goes on to any `__del__`, which is all that the slot did.
-    unsafe { (*instance.object.type_ptr()).tp_finalize = Some(finalize) };
-    if collector::is_finalized(instance.object) && instance.parts().any(|part| part.may_need_destructor()) {
-        note_finalized(instance);
-        // SAFETY: the caller's promise.
-        unsafe { collector::forget_finalized(instance.object) };
-    }
-}
-
-/// Keeps the record that [`arm`] takes from CPython, and says whether this is the first time.
-fn note_finalized(instance: &Instance) -> bool {
-    instance.parts().find_map(|part| part.state).is_none_or(|state| !state.is_finalized.replace(true))
-}
-
-unsafe extern "C" fn finalize(object: *mut ffi::PyObject) {
-    // SAFETY: CPython passes a live object.
-    let object = unsafe { Object::at(object) };
-    // A deallocator runs the destructors itself, once the weak references are dead.
-    let is_in_cycle = collector::is_finalized(object);
-    let is_first = Instance::of(object).is_none_or(|it| host::locked(object, || note_finalized(&it)));
-    if is_first {
-        host::aside_unraisable(Some(object), || _ = call_del(object));
-    }
-    if let Some(instance) = Instance::of(object).filter(|it| is_in_cycle && it.layout.destructor_reaches_garbage()) {
-        host::end_weak_references(object);
-        host::aside_unraisable(Some(object), || _ = close_or_spare(instance, is_first));
-    }
-}
-
-fn call_del(object: &Object) -> PyResult<()> {
-    let class = object.class().to_owned();
-    let Some(method) = host::lookup(super::as_type(&class), &*host::intern("__del__")?) else { return Ok(()) };
-    let bound = method.class().optional_attr("__get__")?.map(|get| get.call(&[&method, object, &class]));
-    bound.unwrap_or(Ok(method))?.call(&[]).map(drop)
-}
-
-/// A view that the instance does not lead to is cleared while it is spared. One that outlasts that goes with the
-/// instance's members, or else is reported.
-fn close_or_spare(instance: Instance, is_first: bool) -> PyResult<()> {
-    export::release_views_in_cycle(instance, !is_first);
-    if let Err(raised) = instance.close() {
-        if !is_first && !instance.layout.destructor_reaches_more_than_members() {
-            raised.clear();
-            // The destructor now has no garbage to meet, so it can wait until the collector has cleared the view.
-            host::locked(instance.object, || instance.parts().for_each(|it| it.release_members(Some(host::none()))));
-            return Ok(());
+/// Runs every `__del__`, and then closes each instance before those that it holds.
+pub(super) fn close_all(doomed: &[Doomed]) {
+    let objects = || doomed.iter().map(|it| &*it.object);
+    objects().for_each(|object| py!(PyObject_CallFinalizer(object.ptr())));
+    // Any reference orders them, as it would outside garbage. Where those form a cycle, members decide.
+    let order = holders_first(objects(), Object::for_each_referent)
+        .and_then(|order| holders_first(order.iter().map(|it| &**it), for_each_member));
+    let (mut waiting, mut postponed) = (rustc_hash::FxHashMap::default(), FxHashSet::default());
+    let mut close = |object: &Object, was_spared: Option<bool>| {
+        let is_postponed = postponed.contains(&object.ptr());
+        let is_open = was_spared.map_or(is_postponed, |was_spared| !close_or_spare(object, was_spared, is_postponed));
+        if is_open {
+            for_each_member(object, &mut |member| _ = postponed.insert(member.ptr()));
         }
-        host::aside(|| collector::spare(instance.object));
-        return if is_first { raised.catch(host::exception!(PyExc_BufferError)) } else { Err(raised) };
+    };
+    match order {
+        Ok(order) if waiting.try_reserve(doomed.len()).is_ok() => {
+            waiting.extend(doomed.iter().map(|it| (it.object.ptr(), it.was_spared)));
+            order.iter().for_each(|object| close(object, waiting.remove(&object.ptr())));
+        }
+        _ => doomed.iter().for_each(|it| close(&it.object, Some(it.was_spared))),
     }
-    // Another finalizer may yet construct it, and `Part::renew` spares only what was closed.
-    let blank = instance.parts().filter(|part| part.phase() == Phase::Blank && part.may_need_destructor());
+}
+
+type Edges = fn(&Object, &mut dyn FnMut(&Object));
+
+fn for_each_member(object: &Object, visit: &mut dyn FnMut(&Object)) {
+    let slots = Instance::of(object).into_iter().flat_map(Instance::parts).flat_map(|part| part.object_slots());
+    // SAFETY: each slot is an object member.
+    slots.filter_map(|slot| unsafe { Object::maybe(*slot) }).for_each(visit);
+}
+
+/// The garbage that the roots lead to, each object before those that it leads to unless they lead back. Roots that
+/// are in such an order already stay in it.
+fn holders_first<'a>(
+    roots: impl DoubleEndedIterator<Item = &'a Object>,
+    edges: Edges,
+) -> Result<Vec<Owned>, TryReserveError> {
+    fn push<T>(list: &mut Vec<T>, item: T) -> Result<(), TryReserveError> {
+        list.try_reserve(1).map(|()| list.push(item))
+    }
+    let (mut met, mut stack, mut order) = (FxHashSet::default(), Vec::new(), Vec::new());
+    for root in roots.rev() {
+        push(&mut stack, (root.to_owned(), false))?;
+        while let Some((object, is_expanded)) = stack.pop() {
+            met.try_reserve(1)?;
+            if is_expanded {
+                push(&mut order, object)?;
+            } else if met.insert(object.ptr()) {
+                let mut outcome = push(&mut stack, (object.clone(), true));
+                edges(&object, &mut |next| {
+                    if outcome.is_ok() && collector::is_garbage(next) && !met.contains(&next.ptr()) {
+                        outcome = push(&mut stack, (next.to_owned(), false));
+                    }
+                });
+                outcome?;
+            }
+        }
+    }
+    order.reverse();
+    Ok(order)
+}
+
+/// Says whether nothing that it holds has to wait for it.
+fn close_or_spare(object: &Object, was_spared: bool, is_postponed: bool) -> bool {
+    let Some(instance) = Instance::of(object) else { return true };
+    host::locked(object, || instance.unwatch());
+    let is_due = !is_postponed && instance.layout.destructor_reaches_garbage();
+    let closed = is_due.then(|| close(instance, was_spared));
+    if let Some(Ok(())) = closed {
+        return true;
+    }
+    // A view that it does not lead to is cleared while it is spared.
+    let failure = closed.and_then(|closed| closed.or_else(|it| it.catch(host::exception!(PyExc_BufferError))).err());
+    failure.inspect(|raised| raised.report(Some(object)));
+    if let Err(raised) = host::locked(object, || instance.watch(is_due)) {
+        raised.clear();
+        // Nothing would close it in time, so it is never cleared.
+        object.to_owned().into_ptr();
+    } else if is_due {
+        collector::spare(object);
+    }
+    !is_due && !is_postponed
+}
+
+fn close(instance: Instance, was_spared: bool) -> PyResult<()> {
+    host::end_weak_references(instance.object);
+    export::release_views_in_cycle(instance, was_spared);
+    if was_spared && host::locked(instance.object, || instance.parts().any(|part| part.is_exported())) {
+        // What views are left cannot be released, but are garbage that no finalizer will read.
+        // A destructor with only members to use cannot even find one.
+        let uses_only_members = instance.parts().all(|part| !part.class.defines.traverser);
+        let parts = instance.parts().filter(|_| uses_only_members);
+        host::locked(instance.object, || parts.for_each(|part| part.release_foreign_members()));
+        instance.close_despite_views()?;
+    } else {
+        instance.close()?;
+    }
+    // Another finalizer may yet construct it, and only what was closed is then watched again.
+    let blank = instance.parts().filter(|part| part.phase() == Phase::Blank && part.class.defines.destructor);
     host::locked(instance.object, || blank.for_each(|part| part.set_phase(Phase::Closed)));
     Ok(())
 }

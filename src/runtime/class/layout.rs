@@ -25,7 +25,10 @@ pub struct Frame {
     pub dict: Option<usize>,
     /// The offset of the list of weak references, or 0.
     pub weak_references: isize,
-    pub collected: bool,
+    /// The offset of the lock that all its structs share.
+    pub lock: Option<usize>,
+    /// The offset of the [sentinel](super::sentinel).
+    pub sentinel: Option<usize>,
     /// For mixins, the size of the separate block that has the structs.
     pub block: Option<usize>,
 }
@@ -81,7 +84,10 @@ impl Layout {
             fields,
             spots,
             flat: flat_objects(&places, &frame),
-            starts_zeroed: frame.block.is_none() && places.iter().all(|(class, _)| class.starts_zeroed()),
+            starts_zeroed: frame.block.is_none()
+                && frame.foreign.is_none()
+                && frame.sentinel.is_none()
+                && places.iter().all(|(class, _)| class.starts_zeroed()),
             has_destructors: places.iter().any(|(class, _)| class.defines.destructor),
             is_creatable: !places.iter().any(|(class, _)| class.flags.has(TR_TYPE_NO_NEW)),
             places,
@@ -209,7 +215,9 @@ impl<'a> Instance<'a> {
     #[inline(always)]
     pub fn expected(object: &'a Object) -> PyResult<Self> {
         match Layout::on(object.type_ptr()) {
-            Some(layout) if layout.frame.block.is_none() => Ok(Self { object, layout, base: object.ptr().cast() }),
+            Some(layout) if layout.frame.block.is_none() && layout.frame.foreign.is_none() => {
+                Ok(Self { object, layout, base: object.ptr().cast() })
+            }
             _ => Self::found(object).map(|(layout, base)| Self { object, layout, base }),
         }
     }
@@ -217,6 +225,7 @@ impl<'a> Instance<'a> {
     #[inline(never)]
     fn found(object: &'a Object) -> PyResult<(&'a Layout, *mut u8)> {
         if let Some(instance) = Self::of(object) {
+            host::locked(object, || instance.parts().try_for_each(|part| part.prepare_if_late()))?;
             return Ok((instance.layout, instance.base));
         }
         // A class that adds nothing to its instances need not be among the bases that decide how they are made.

@@ -5,9 +5,9 @@
 
 use super::ancestry::{as_type, registered};
 use super::layout::Frame;
-use super::{Class, Layout, Offsets, part::State, teardown};
+use super::{Class, Guard, Layout, Offsets, finalize, part::State, teardown};
 use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, Owned, PyResult, builtin, ffi, guard, no_memory, py, slot};
+use crate::host::{self, Object, ObjectLock, Owned, PyResult, builtin, ffi, guard, no_memory, py, slot};
 use crate::model::extent::Cursor;
 use crate::runtime::interpreter::Interpreter;
 use crate::runtime::keeper::{Keeper, Kept};
@@ -119,13 +119,16 @@ pub fn new_layout(
         let state = class.has_state.then(|| cursor.reserve_for::<State>());
         (class, Offsets { state, data: cursor.reserve(class.extent) })
     };
-    let places = classes.into_iter().map(place).collect();
+    let places: Box<[_]> = classes.into_iter().map(place).collect();
+    let lock = places.iter().any(|(class, _)| class.guard == Guard::Locked).then(|| cursor.reserve_for::<ObjectLock>());
+    let needs_sentinel = finalize::needs_sentinel(places.iter().map(|(class, _)| class.reach()));
+    let sentinel = needs_sentinel.then(|| cursor.reserve_for::<usize>());
     let (dict, weak_references) = (Some(DICT_OFFSET), WEAK_REFERENCES_OFFSET as isize);
     Layout::new(
         interpreter,
         own,
         places,
-        Frame { foreign: None, dict, weak_references, collected: true, block: Some(cursor.end()) },
+        Frame { foreign: None, dict, weak_references, lock, sentinel, block: Some(cursor.end()) },
     )
 }
 

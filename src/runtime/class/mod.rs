@@ -15,11 +15,14 @@ mod describe;
 mod export;
 mod field;
 mod finalize;
+mod header;
+mod holders;
 mod layout;
 mod member;
 pub mod mixin;
 mod namespace;
 mod part;
+mod sentinel;
 mod short_cuts;
 mod special;
 mod subclass_calls;
@@ -35,6 +38,7 @@ pub use layout::{Instance, Layout};
 pub use member::{Member, Value};
 pub use namespace::Namespace;
 pub use part::{Part, Phase};
+pub use sentinel::Sentinels;
 
 use super::failure::Failure;
 use super::function::Overload;
@@ -43,6 +47,9 @@ use super::module::Registry;
 use crate::host::{self, Object, type_object::TypeObject};
 use crate::model::extent::Extent;
 use crate::model::flags::*;
+use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+use std::ffi::c_void;
 use std::sync::OnceLock;
 
 /// What stands between a struct and the code that wants to use it. Each level includes the one before.
@@ -102,6 +109,10 @@ pub struct Class {
     /// The offsets of the object members.
     objects: Box<[usize]>,
     has_state: bool,
+    /// Whether its struct is on a foreign base, which makes instances as it likes. It gets its defaults at first use.
+    is_prepared_late: bool,
+    /// Those with room for a [header](header).
+    early_instances: RefCell<FxHashSet<*mut c_void>>,
     /// Whether an instance is nothing but the object header and a struct that needs no care.
     plain: bool,
     /// The registered ones, in resolution order.
@@ -128,6 +139,12 @@ impl Class {
     /// Whether its struct needs no claim, and starts right at its offset.
     fn is_direct(&self) -> bool {
         !self.guard.counts_calls() && !self.extent.is_over_aligned()
+    }
+
+    /// Whether `close()` ends its struct's use. Even with no destructor, it may point into a base's resource.
+    fn is_closable(&self) -> bool {
+        let Defines { init, destructor, exporter, .. } = self.defines;
+        self.guard == Guard::Locked || self.guard == Guard::Pinned && (init || destructor || exporter)
     }
 
     fn has_data(&self) -> bool {

@@ -1,8 +1,8 @@
 //! One class's struct in one object, and its life: constructed, used, closed, destroyed.
 
-use super::{Class, Guard, Offsets};
-use crate::host::turns::Turn;
-use crate::host::{self, Object, PyResult, aside, aside_if, collector, ffi, guard_unraisable, raise, trashcan};
+use super::{Class, Guard, Instance, Offsets};
+
+use crate::host::{self, Object, PyResult, aside, aside_if, ffi, guard_unraisable, raise, trashcan};
 use crate::model::flags::TR_READONLY;
 use crate::runtime::abi::TrValue;
 use crate::runtime::function::Call;
@@ -28,19 +28,21 @@ pub enum Phase {
 #[repr(C)]
 pub struct State {
     pub phase: Cell<Phase>,
-    pub turn: Turn,
+    /// Whether [`Part::prepare`] has run.
+    is_prepared: Cell<bool>,
+
     /// Calls that are using the struct.
     pub pins: Cell<u16>,
     /// Buffer views that are held, in the three bytes that are left.
     exports: Cell<[u8; 3]>,
-    /// In an object's first state: whether its `__del__` has had its turn.
-    pub is_finalized: Cell<bool>,
+    /// Whether C has had both the struct and its object, and so may have left a pointer to one beside the other.
+    is_lent: Cell<bool>,
 }
 
 impl State {
     pub fn ready() -> Self {
-        let (turn, exports, is_finalized) = Default::default();
-        Self { phase: Phase::Ready.into(), turn, pins: 0.into(), exports, is_finalized }
+        let (pins, exports, is_lent) = Default::default();
+        Self { phase: Phase::Ready.into(), is_prepared: true.into(), pins, exports, is_lent }
     }
 
     pub fn is_exported(&self) -> bool {
@@ -98,8 +100,8 @@ impl<'a> Part<'a> {
         matches!(self.phase(), Phase::Closing | Phase::Closed)
     }
 
-    pub fn may_need_destructor(&self) -> bool {
-        self.class.defines.destructor && self.phase() != Phase::Closed
+    pub(super) fn is_prepared(&self) -> bool {
+        self.state.is_some_and(|state| state.is_prepared.get())
     }
 
     pub fn is_exported(&self) -> bool {
@@ -145,7 +147,22 @@ impl<'a> Part<'a> {
     #[inline]
     pub fn prepare(&self) -> PyResult<()> {
         self.set_phase(if self.class.has_constructor() { Phase::Blank } else { Phase::Fresh });
-        self.class.members.iter().try_for_each(|member| member.prepare(self))
+        let prepared = self.class.members.iter().try_for_each(|member| member.prepare(self));
+        self.state.inspect(|state| state.is_prepared.set(prepared.is_ok()));
+        prepared.inspect_err(|_| self.set_phase(Phase::Blank))
+    }
+
+    /// Does for a struct on a foreign base what `__new__` does for the others. Its object is locked.
+    #[inline]
+    pub(super) fn prepare_if_late(&self) -> PyResult<()> {
+        if !self.class.is_prepared_late || self.is_prepared() {
+            return Ok(());
+        }
+        let instance = host::rarely(Instance::of(self.object)).expect("it has this struct");
+        instance.watch_again()?;
+        self.prepare()?;
+        (!instance.layout.is_creatable).then(|| self.set_phase(Phase::Blank));
+        Ok(())
     }
 
     /// Makes a new struct C's to fill, in place of its constructor.
@@ -164,7 +181,7 @@ impl<'a> Part<'a> {
     /// The caller has claimed it.
     #[inline(always)]
     pub fn begin_construction(&self) -> PyResult<()> {
-        if self.phase() != Phase::Blank || self.state.is_some_and(|state| state.pins.get() > 1) {
+        if self.phase() != Phase::Blank || self.state.is_some_and(|it| it.pins.get() > 1 || it.is_lent.get()) {
             self.renew()?;
         }
         self.set_phase(Phase::Constructing);
@@ -188,6 +205,17 @@ impl<'a> Part<'a> {
             return Err(raise!(PyExc_RuntimeError, "a {name} cannot be initialised while it is in use"));
         }
         self.check_not_exported()?;
+        if let Some(state) = self.state.filter(|state| state.is_lent.get() && self.phase() != Phase::Fresh) {
+            if self.is_held_by_an_instance()? {
+                return Err(raise!(
+                    PyExc_RuntimeError,
+                    "a {name} cannot be initialised again while an instance may hold it"
+                ));
+            }
+            state.is_lent.set(false);
+            // The search can run code.
+            return self.renew();
+        }
         if !matches!(self.phase(), Phase::Blank | Phase::Fresh) {
             if self.class.members.iter().any(|member| member.flags.has(TR_READONLY)) {
                 return Err(raise!(
@@ -195,10 +223,7 @@ impl<'a> Part<'a> {
                     "a {name} has read-only members, so it is initialised only once"
                 ));
             }
-            // Its own finalizer may be over, and would not close it again.
-            if collector::is_garbage(self.object) {
-                collector::spare(self.object);
-            }
+            Instance::of(self.object).map_or(Ok(()), Instance::watch_again)?;
             self.start_over()?;
         }
         Ok(())
@@ -244,6 +269,15 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// Leaves `None` in the members that hold anything but an instance with a destructor, which must come later.
+    pub(super) fn release_foreign_members(&self) {
+        let is_foreign = |it: &Object| !Instance::of(it).is_some_and(|instance| instance.layout.has_destructors);
+        // SAFETY: each slot is an object member.
+        let foreign = self.object_slots().filter(|&slot| unsafe { Object::maybe(*slot) }.is_some_and(is_foreign));
+        // SAFETY: as above.
+        foreign.for_each(|slot| drop(unsafe { host::replace(slot, Some(host::none().to_owned())) }));
+    }
+
     /// Lets go of the object members, leaving `None` in them or, once nothing can look, NULL.
     #[inline]
     pub fn release_members(&self, leaving: Option<&Object>) {
@@ -253,6 +287,13 @@ impl<'a> Part<'a> {
                 trashcan::release(old);
             }
         }
+    }
+}
+
+impl Instance<'_> {
+    /// Notes that C has both the object and its structs. The object is claimed.
+    pub fn lend(self) {
+        self.parts().filter_map(|part| part.state).for_each(|state| state.is_lent.set(true));
     }
 }
 

@@ -3,7 +3,7 @@
 //! The order is: weak references die; destructors run, in resolution order; members and the dict are released.
 
 use super::layout::Frame;
-use super::{Instance, Layout, finalize, mixin};
+use super::{Instance, Layout, mixin};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Object, Owned, exit::shield, ffi, guard, guard_unraisable, trashcan};
 use crate::runtime::keeper::{self, Keeper, Visitor};
@@ -18,9 +18,21 @@ unsafe fn layout_of<'a>(object: *mut ffi::PyObject) -> &'a Layout {
 }
 
 impl Frame {
+    pub fn has_weak_references(&self, instance: &Object) -> bool {
+        // SAFETY: callers have an instance with this frame, which has its list there.
+        self.weak_references != 0 && unsafe { *instance.ptr().byte_offset(self.weak_references).cast::<usize>() } != 0
+    }
     fn dict_slot(&self, object: *mut ffi::PyObject) -> Option<*mut *mut ffi::PyObject> {
         self.dict.map(|offset| object.wrapping_byte_add(offset).cast())
     }
+}
+
+/// # Safety
+/// The object is being freed.
+#[inline(always)]
+unsafe fn untrack(object: *mut ffi::PyObject) {
+    // SAFETY: the caller's promise, and it has the header if its type says so.
+    unsafe { Object::at(object).type_has(ffi::Py_TPFLAGS_HAVE_GC).then(|| ffi::PyObject_GC_UnTrack(object.cast())) };
 }
 
 /// Whether the base's own slots see to the instance's reference to its type.
@@ -33,7 +45,7 @@ pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitp
     Visitor::run(visit, argument, |visitor| unsafe {
         let frame = &layout_of(object).frame;
         if let Some(instance) = Instance::of(Object::at(object)) {
-            finalize::arm(&instance);
+            instance.sentinel().inspect(|sentinel| visitor.visit(sentinel));
             instance.parts().for_each(|part| part.traverse(visitor));
             frame.block.inspect(|_| visitor.visit(Keeper::object_around(instance.layout)));
         }
@@ -48,7 +60,7 @@ pub unsafe extern "C" fn traverse(object: *mut ffi::PyObject, visit: ffi::visitp
     })
 }
 
-/// Only a destructor that can reach no garbage is left to run by now: see [`finalize`].
+/// Only a destructor that can reach no garbage is left to run by now: see [`super::finalize`].
 pub unsafe extern "C" fn clear(object: *mut ffi::PyObject) -> c_int {
     // SAFETY: CPython calls this on a live instance that is garbage.
     guard(|| unsafe {
@@ -79,7 +91,7 @@ pub unsafe extern "C" fn dealloc(object: *mut ffi::PyObject) {
 unsafe extern "C" fn dealloc_flat(object: *mut ffi::PyObject, layout: &Layout) {
     // SAFETY: the caller's promise. A flat instance owns its object members and nothing else.
     unsafe {
-        layout.frame.collected.then(|| ffi::PyObject_GC_UnTrack(object.cast()));
+        untrack(object);
         for &offset in layout.flat.as_deref().unwrap_unchecked() {
             Owned::new(*object.byte_add(offset).cast()).map(trashcan::release).ok();
         }
@@ -97,13 +109,12 @@ unsafe extern "C" fn dealloc_fully(object: *mut ffi::PyObject, layout: &Layout) 
         if frame.foreign.is_some_and(|base| field!(base.tp_finalize).is_some()) && finalizer_revives(object) {
             return Ok(());
         }
-        if frame.collected {
-            ffi::PyObject_GC_UnTrack(object.cast());
-        }
-        if frame.weak_references != 0 && *object.byte_offset(frame.weak_references).cast::<usize>() != 0 {
+        untrack(object);
+        let instance = Instance::served_by(Object::at(object), layout).inspect(|instance| instance.unwatch());
+        if frame.has_weak_references(Object::at(object)) {
             shield(|| ffi::PyObject_ClearWeakRefs(object));
         }
-        if let Some(instance) = Instance::served_by(Object::at(object), layout) {
+        if let Some(instance) = instance {
             if instance.layout.has_destructors {
                 instance.parts().for_each(|part| part.destroy());
             }

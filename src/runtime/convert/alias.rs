@@ -19,7 +19,7 @@ impl Registry {
         };
         let home = match name.rsplit_once('.') {
             Some((outer, _)) => self.resolve_container(outer)?.attr("__dict__")?,
-            None => self.globals.to_owned(),
+            None => self.globals.dict(),
         };
         self.interpreter.support(function)?.call(&[&alias, &home])
     }

@@ -38,7 +38,7 @@ fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
         return by_reduction(original, memo);
     }
     let object = original.object;
-    let made = new_instance(object.class(), None)?;
+    let made = new_instance(object.class())?;
     let copy = Instance::expected(&made)?;
     let (mut assignments, mut objects) = (Assignments::new(), SmallVec::<[Owned; 8]>::new());
     for field in &original.layout.fields {

@@ -5,7 +5,7 @@ use crate::host::{self, Block, FREE_THREADED, Object, Owned, PyResult, builtin, 
 use crate::model::flags::*;
 use crate::model::form::Form;
 use crate::runtime::abi::TrValue;
-use crate::runtime::class::{Claims, Class, Guard, Instance, Intent, Part};
+use crate::runtime::class::{Claims, Class, Guard, Instance, Part};
 use crate::runtime::convert::{Leftover, Leftovers};
 use crate::runtime::keeper::{Kept, Visitor};
 use crate::runtime::module::Registry;
@@ -108,9 +108,19 @@ impl<'a> Call<'a> {
         leftovers.make_room().then(|| leftovers.push(Leftover::Memory(block))).map(|_| address)
     }
 
-    /// For one more object.
-    fn make_room(&self) -> PyResult<()> {
-        if self.leftovers().make_room() && self.claims().make_room() { Ok(()) } else { Err(host::no_memory()) }
+    fn keep(&self, object: Owned) -> PyResult<()> {
+        let mut leftovers = self.leftovers();
+        if !leftovers.make_room() {
+            return Err(host::no_memory());
+        }
+        leftovers.push(Leftover::Object(object));
+        Ok(())
+    }
+
+    fn claim(&self, part: Part<'a>) -> PyResult<*mut u8> {
+        // Under the collector no other thread runs, and nothing may wait.
+        // SAFETY: a call stays in place, and the C function has closed any section that it began.
+        self.visitor.map_or_else(|| unsafe { self.claims().enter_another(part) }, |_| Ok(())).map(|()| part.data)
     }
 
     fn any_receiver(&self) -> PyResult<&'a Object> {
@@ -125,11 +135,15 @@ impl<'a> Call<'a> {
         self.any_receiver()
     }
 
+    /// An object that C gets along with its structs.
+    pub fn lend<'b>(&self, object: &'b Object) -> &'b Object {
+        Instance::of(object).filter(|_| self.visitor.is_none()).into_iter().for_each(Instance::lend);
+        object
+    }
+
     /// The object around a struct that this call was given, or made.
     pub fn object_around(&self, class: Option<Kept<Class>>, data: *const u8) -> PyResult<&'a Object> {
-        let part =
-            self.claims().find(|part| part.data.cast_const() == data && class.is_none_or(|class| class.is(part.class)));
-        match part {
+        match self.claims().part_at(data).filter(|part| class.is_none_or(|class| class.is(part.class))) {
             Some(part) if self.receiver.is_some_and(|receiver| receiver.is(part.object)) => self.receiver(),
             Some(part) => Ok(part.object),
             None => Err(raise!(
@@ -157,7 +171,10 @@ impl<'a> Call<'a> {
         let part = Instance::of(object).and_then(|it| it.parts().find(|part| self.means(name, size, part.class)));
         let part =
             part.ok_or_else(|| raise!(PyExc_TypeError, "'{}' object has no {name} struct", object.type_name()))?;
-        if self.claims().find(|known| known.data == part.data && known.class.is(part.class)).is_some() {
+        // `TR_SELF_AS` gives C no object, unless it took `self` as one.
+        let takes_object = || !matches!(self.body.parameters.list[0].conversion.shape.form, Form::Instance(_));
+        (receiver.is_none() || takes_object()).then(|| self.lend(object));
+        if self.claims().part_at(part.data).is_some() {
             return Ok(part.data);
         }
         if self.body.flags().has(TR_RELEASE_GIL) && part.class.guard != Guard::Locked {
@@ -167,12 +184,10 @@ impl<'a> Call<'a> {
                 part.class.name
             ));
         }
-        self.make_room()?;
-        if receiver.is_none() {
-            self.leftovers().push(Leftover::Object(object.to_owned()));
+        if receiver.is_none() && self.visitor.is_none() {
+            self.keep(object.to_owned())?;
         }
-        self.claims().add(part, Intent::Use);
-        self.enter().map(|()| part.data)
+        self.claim(part)
     }
 
     /// Makes an instance for the C function to fill, and gives its struct.
@@ -180,14 +195,12 @@ impl<'a> Call<'a> {
         let own = self.body.overload.owner.classes().take(1);
         let class = own.chain(self.registry().classes_of_struct(name)).find(|&class| self.means(name, size, class));
         let class = class.ok_or_else(|| raise!(PyExc_TypeError, "the module has no type with the struct {name}"))?;
-        self.make_room()?;
         let made = class.instantiate()?;
         // SAFETY: the call keeps it.
         let part = class.part_of(unsafe { Object::at(made.ptr()) }).expect("it is of that class");
-        self.leftovers().push(Leftover::Object(made));
+        self.keep(made)?;
         part.hand_to_c();
-        self.claims().add(part, Intent::Use);
-        self.enter().map(|()| part.data)
+        self.claim(part)
     }
 
     #[inline(always)]

@@ -211,7 +211,7 @@ unsafe fn perform(body: Kept<Body>, call: &Call, values: *mut TrValue, cells: *m
     {
         instance.parts().try_for_each(|part| part.check_not_exported())?;
     }
-    let constructed = (overload.purpose == Purpose::Constructor).then(|| call.claims().find(|_| true)).flatten();
+    let constructed = (overload.purpose == Purpose::Constructor).then(|| call.claims().first()).flatten();
     constructed.map(|part| part.begin_construction()).transpose()?;
     let mut replaced = false;
     // SAFETY: the caller's promise, and `produce` gives room for the result.

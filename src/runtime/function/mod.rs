@@ -167,12 +167,6 @@ impl Function {
         if self.first.is_checked.get() { self.first.finished().map(drop) } else { Ok(()) }
     }
 
-    /// Whether it refers to nothing but its type and its registry.
-    pub fn is_bare(&self) -> bool {
-        // SAFETY: nothing changes the two while they are read.
-        [&self.dict, &self.attributes].iter().all(|it| unsafe { (*it.as_ptr()).is_none() })
-    }
-
     fn choose_entry(&self) -> Result<(), Failure> {
         host::check_headroom()?;
         let body = self.first.finished()?;

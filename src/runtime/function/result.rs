@@ -192,6 +192,7 @@ impl Results {
                 }
                 let (spares, offset) = self.plain.unwrap_unchecked();
                 let made = operand.map_or(spares, |operand| spares.reached_from(operand)).allocate()?;
+                host::track(&made);
                 let instead = run(made.ptr().cast::<u8>().add(offset));
                 if let Err(raised) = self.indicator.check() {
                     return Err(fail(body, raised, made));

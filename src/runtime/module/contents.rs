@@ -47,7 +47,8 @@ impl Registry {
     }
 
     pub fn add_constant(&'static self, name: &str, value: &Object) -> Result<(), Failure> {
-        self.add_attribute(parse_name(name)?, value)
+        self.add_attribute(parse_name(name)?, value)?;
+        Ok(self.globals.keep_if_type(&*self.interpreter.identifier(name)?, value)?)
     }
 
     pub fn add_function(

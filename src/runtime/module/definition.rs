@@ -4,7 +4,7 @@ use super::Registry;
 use crate::host::{self, Object, Owned, PyResult, exit::parking, ffi, guard, py};
 use crate::model::flags::{Flags, TR_MODULE_THREAD_SAFE};
 use crate::runtime::abi::TrModule;
-use crate::runtime::keeper::Visitor;
+use crate::runtime::keeper::{Keeper, Visitor};
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
@@ -70,7 +70,7 @@ unsafe extern "C" fn execute(module: *mut ffi::PyObject) -> c_int {
         let registry = registry.kept();
         // The definition keeps `setup` for good, so the binary that has it is never unloaded.
         registry.arena.constants.set(host::constants_beside(setup as usize));
-        registry.set_up(|| parking(|| setup(std::ptr::from_ref(registry).cast_mut().cast())))?;
+        registry.set_up(Object::at(module), || parking(|| setup(std::ptr::from_ref(registry).cast_mut().cast())))?;
         PyResult::Ok(0)
     })
 }
@@ -83,7 +83,8 @@ unsafe extern "C" fn traverse(module: *mut ffi::PyObject, visit: ffi::visitproc,
 
 unsafe extern "C" fn clear(module: *mut ffi::PyObject) -> c_int {
     // SAFETY: as for `traverse`.
-    drop(unsafe { host::replace(registry_slot(module), None) });
+    let registry = unsafe { host::replace(registry_slot(module), None) };
+    registry.and_then(Keeper::<Registry>::of).inspect(|registry| registry.is_dropped.set(true));
     0
 }
 

@@ -1,8 +1,8 @@
 //! Releasing the objects in modules' states when their interpreter ends.
 //!
-//! A callback in a state leads to its program's globals. A plain instance among those hides the way back from the
-//! collector, so neither would ever be freed: no file flushed, and no cleanup run. CPython empties the dict of each
-//! module that survives shutdown, for the same reason.
+//! A callback in a state leads to its program's globals. Any object among those that the collector cannot see into, such
+//! as another module's plain instance, may hide the way back. Neither would ever be freed: no file flushed, and no
+//! cleanup run. CPython empties the dict of each module that survives shutdown, for the same reason.
 
 use super::Registry;
 use crate::host::PyResult;

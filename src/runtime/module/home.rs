@@ -6,13 +6,14 @@ use std::path::Path;
 
 impl Registry {
     /// The dict of the module that tools should take for its home. A slot-level type is usually finished before its
-    /// module exists, so its registry has a dict of its own, which lacks what every module's has.
+    /// module exists, so its registry has a dict of its own, which lacks what every module's has. So
+    /// has that of a module that is gone.
     pub fn module_globals(&self) -> PyResult<Owned> {
         if self.globals.entry(&*host::string("__spec__")?)?.is_some() {
-            return Ok(self.globals.to_owned());
+            return Ok(self.globals.dict());
         }
         let module = host::import("sys")?.attr("modules")?.call_method("get", &[&*host::string(&self.name)?])?;
-        Ok(module.optional_attr("__dict__")?.unwrap_or_else(|| self.globals.to_owned()))
+        Ok(module.optional_attr("__dict__")?.unwrap_or_else(|| self.globals.dict()))
     }
 
     /// Anchors the path that the compiler was given, by looking in the folders around the extension.

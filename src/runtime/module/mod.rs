@@ -1,13 +1,14 @@
 //! Typed modules: their definition, their setup, and what they own.
 
 mod arena;
+mod constants;
 mod contents;
 mod definition;
 mod farewell;
+mod globals;
 mod home;
 mod namespace;
 mod registry;
-mod unseen;
 
 pub use definition::definition;
 pub use namespace::{Attempt, blame, builtin_class, identifier, literal};
@@ -16,7 +17,7 @@ pub use registry::{Live, Registry};
 use super::class::Builder;
 use super::failure::Failure;
 use super::keeper::Kept;
-use crate::host::{Caught, PyResult, catching, raise};
+use crate::host::{Caught, Object, PyResult, catching, raise};
 use crate::refuse;
 
 /// Each of the registry's tables grows in one piece, which must fit in the allocator's reserve.
@@ -81,10 +82,11 @@ impl Registry {
     }
 
     /// Runs the author's setup function, then resolves whatever was waiting for it to end.
-    fn set_up(&'static self, run: impl FnOnce() -> i32) -> Result<(), Failure> {
+    fn set_up(&'static self, module: &Object, run: impl FnOnce() -> i32) -> Result<(), Failure> {
         self.setup.replace(Some(Setup::default()));
         let status = run();
         self.note_failure(Caught::take());
+        self.note_failure(self.settle_ownership(module).err().and_then(|_| Caught::take()));
         let Setup { first_failure, builders, .. } = self.setup.take().unwrap_or_default();
         let abandoned = builders.iter().map(|builder| builder.abandon()).fold(Ok(()), Result::and);
         if first_failure.is_some() {

@@ -92,7 +92,7 @@ impl Registry {
         if let Some(settled) = self.settled(name) {
             return Ok(Some(settled.to_owned()));
         }
-        if let Some(own) = host::global(&self.globals, &*identifier(name)?)? {
+        if let Some(own) = host::global(&self.globals.dict(), &*identifier(name)?)? {
             return Ok(Some(own));
         }
         let homes = match name {

@@ -5,6 +5,7 @@
 
 use super::arena::Arena;
 use super::farewell::Roll;
+use super::globals::Globals;
 use crate::host::{self, Block, Object, Owned, PyResult, exit::parking};
 use crate::model::form::Scope;
 use crate::model::mistake::Mistake;
@@ -41,8 +42,7 @@ pub struct State {
 
 pub struct Registry {
     pub name: Box<str>,
-    /// The module's dict.
-    pub globals: Held,
+    pub globals: Globals,
     pub state: OnceLock<State>,
     pub cleanups: boxcar::Vec<(unsafe extern "C-unwind" fn(*mut c_void), *mut c_void)>,
     /// The object references inside the state.
@@ -50,8 +50,8 @@ pub struct Registry {
     pub(super) roll: OnceLock<Arc<Roll>>,
     pub classes: boxcar::Vec<Kept<Class>>,
     pub(super) setup: RefCell<Option<super::Setup>>,
-    /// See [`Object::count_in_traversal`].
-    pub(super) witness: Held,
+    /// Whether the module object is gone.
+    pub(super) is_dropped: Cell<bool>,
     held: boxcar::Vec<Held>,
     /// These four change during setup, when no other thread can reach them, or later under a GIL or its lock.
     pub(super) arena: Arena,
@@ -76,14 +76,14 @@ impl Registry {
         let class = interpreter.registry_type.clone();
         let registry = Self {
             name: name.into(),
-            globals: Held::new(globals.to_owned()),
+            globals: Globals::new(name, globals)?,
             state: OnceLock::new(),
             cleanups: boxcar::Vec::new(),
             state_objects: boxcar::Vec::new(),
             roll: OnceLock::new(),
             classes: boxcar::Vec::new(),
             setup: RefCell::default(),
-            witness: Held::new(host::list()?),
+            is_dropped: Cell::new(false),
             held: boxcar::Vec::new(),
             arena: Arena::default(),
             promised: Cell::new(0),
@@ -171,7 +171,7 @@ impl Registry {
 
     /// Keeps another module's registry for as long as this one.
     pub fn depend_on(&self, other: &Self) {
-        if !std::ptr::eq(self, other) {
+        if !std::ptr::eq(self, other) && !self.imported.iter().any(|(_, known)| std::ptr::eq(&**known, other)) {
             self.imported.push(Keeper::around(other));
         }
     }
@@ -205,6 +205,22 @@ impl Registry {
         named.filter_map(|named| if let Named::Class(class) = named { Some(class) } else { None })
     }
 
+    /// Whether it leads to a state with objects, and so to anything.
+    fn has_state_objects(&self) -> bool {
+        !self.state_objects.is_empty() || self.imported.iter().any(|(_, other)| other.has_state_objects())
+    }
+
+    pub(super) fn has_plain_class(&self) -> bool {
+        self.classes.iter().any(|(_, class)| !class.is_collected())
+    }
+
+    /// Sees to it that no plain instance hides a cycle through the module.
+    pub(super) fn settle_ownership(&self, module: &Object) -> PyResult<()> {
+        let needs_headers = self.has_state_objects();
+        self.classes.iter().for_each(|(_, class)| class.settle_header(needs_headers));
+        if self.has_plain_class() { self.globals.let_go(module) } else { Ok(()) }
+    }
+
     /// Resolves every signature, and picks the code that each call will run.
     pub fn finish(&'static self) -> Result<(), Failure> {
         self.functions().try_for_each(Function::finish)?;
@@ -214,7 +230,7 @@ impl Registry {
     pub(super) fn references(&self) -> impl Iterator<Item = &Held> {
         let state = self.state_objects.iter().map(|(_, held)| *held);
         let held = self.held.iter().map(|(_, held)| held);
-        self.tables().functions.iter().chain(held).chain(state).chain([&self.globals, &self.witness])
+        self.tables().functions.iter().chain(held).chain(state)
     }
 }
 
@@ -224,7 +240,8 @@ impl Contents for Registry {
 
     fn traverse(&self, visitor: &Visitor) {
         self.references().for_each(|held| visitor.visit(held));
-        self.report_unseen(visitor);
+        self.globals.references().into_iter().for_each(|it| visitor.visit(it));
+        self.report_plain_constants(visitor);
         self.imported.iter().for_each(|(_, other)| visitor.visit(other.object()));
         visitor.visit(self.interpreter.object());
     }
@@ -233,8 +250,7 @@ impl Contents for Registry {
         // The quick paths keep plain addresses, so they end before anything is freed.
         self.functions().for_each(Function::retire);
         self.classes.iter().for_each(|(_, class)| class.retire());
-        // The collector empties the module's dict itself, so whatever survives still finds a dict there.
-        self.references().filter(|&held| !std::ptr::eq(held, &self.globals)).for_each(Held::clear);
+        self.references().for_each(Held::clear);
     }
 }
 
