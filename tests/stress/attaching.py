@@ -81,9 +81,10 @@ def check_while_another_thread_borrows_this_ones_subinterpreter():
 
 
 def check_while_another_thread_runs_code_in_a_subinterpreter():
-    """The pipes mark the time in which that code runs."""
+    """The pipes mark the time in which that code runs. It must sleep, since only its own interpreter can ask it to."""
     (started, start), (stopped, stop) = os.pipe(), os.pipe()
-    code = f"import os, select\nos.write({start}, b'.')\nwhile not select.select([{stopped}], [], [], 0)[0]: 9**9999"
+    loop = f"while not select.select([{stopped}], [], [], 0.001)[0]: 9**49999"
+    code = f"import os, select\nos.write({start}, b'.')\n{loop}"
     with subinterpreter() as made:
         thread = threading.Thread(target=run, args=(made, code), daemon=True)
         thread.start()

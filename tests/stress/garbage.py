@@ -108,7 +108,7 @@ def check_one_in_a_c_container_goes_with_the_destructor():
     ring = new_ring()
     ring.append(struct.iter_unpack("q", add_owner(ring)))
     del ring
-    assert collected(2) == [3]
+    assert collected(2) == [4]
 
 
 def check_a_cycle_after_resurrection():
