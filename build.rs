@@ -7,7 +7,7 @@ fn main() {
     c_tests::compile();
 }
 
-/// Compiles each program in c-tests/, and links it and libpython into the test executables only.
+/// Compiles each program in tests/c/, and links it and libpython into the test executables only.
 #[cfg(feature = "c-tests")]
 mod c_tests {
     use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
@@ -18,14 +18,14 @@ mod c_tests {
         let (folder, name) = (python.lib_dir().unwrap_or_default(), python.lib_name().unwrap_or_default());
         let library = Path::new(folder).join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"));
         if !library.exists() {
-            // c-tests/main.rs then reports its tests as ignored.
+            // tests/c/main.rs then reports its tests as ignored.
             return;
         }
         let headers = python.run_python_script("import sysconfig; print(sysconfig.get_path('include'))").unwrap();
         let mut compiler = cc::Build::new();
         compiler.std("c11").warnings_into_errors(true).includes(["include", headers.trim()]).cargo_metadata(false);
 
-        let sources = Path::new("c-tests").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        let sources = Path::new("tests/c").read_dir().unwrap().map(|entry| entry.unwrap().path());
         for source in sources.filter(|path| path.extension().is_some_and(|extension| extension == "c")) {
             let main = format!("{}_main", source.file_stem().unwrap().display());
             for object in compiler.clone().file(&source).define("main", &*main).compile_intermediates() {
@@ -38,7 +38,7 @@ mod c_tests {
         println!("cargo::rustc-link-arg-tests=-lc");
         println!("cargo::rustc-env=EMBEDDED_PYTHON={}", python.executable().unwrap());
         println!("cargo::rustc-cfg=can_embed");
-        println!("cargo::rerun-if-changed=c-tests");
+        println!("cargo::rerun-if-changed=tests/c");
         println!("cargo::rerun-if-changed=include");
     }
 }

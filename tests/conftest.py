@@ -17,6 +17,7 @@ from typereg import paths
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES = ROOT / "examples-c"
+SUPPORT = ROOT / "tests" / "support"
 BINARIES = Path(os.environ.get("TYPEREG_TEST_BINARIES", ROOT / "target" / "test-binaries"))
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
 STRICT = ["-Wall", "-Wextra", "-Werror"]
@@ -38,7 +39,7 @@ class Builder:
         self.binaries = {}
         self.modules = {}
         shipped = [*sorted(paths.INCLUDE.iterdir()), paths.LIB / "libtypereg_loader.a"]
-        self.shipped = fingerprint(*(path.read_bytes() for path in shipped))
+        self.common = fingerprint(*(path.read_bytes() for path in [*shipped, SUPPORT / "common.h"]))
 
     def __call__(self, name, source, **options):
         """Compile and import. The same binary gives the same module, and an import error propagates."""
@@ -60,7 +61,7 @@ class Builder:
         # Optimised, as users ship them. The last such option counts.
         flags = ["-O2", *flags, *os.environ.get("TYPEREG_TEST_CFLAGS", "").split()]
         located = [str(each) for each in sources if isinstance(each, Path)]
-        key = fingerprint(self.shipped, texts, located, headers, flags, compiler, std)
+        key = fingerprint(self.common, texts, located, headers, flags, compiler, std)
         path = BINARIES / self._audience(texts, flags, link) / key / f"{name}.so"
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -182,7 +183,7 @@ def run():
 @pytest.fixture(scope="session")
 def specimen(build):
     """A typed module with one of everything that a tool can meet."""
-    return build("specimen", ROOT / "tests" / "tools" / "specimen.c")
+    return build("specimen", ROOT / "tests" / "introspection" / "specimen.c")
 
 
 @pytest.fixture(scope="session")

@@ -26,4 +26,6 @@ def stage(package: Path, *, release: bool = True, features: Sequence[str] = ()) 
     native.runtime(package, loader)
     discovery.write(lib)
     litter = shutil.ignore_patterns("build", "dist", "*.egg-info", "__pycache__", ".*_cache", ".venv")
-    shutil.copytree(ROOT / "samples", package / "samples", ignore=litter, dirs_exist_ok=True)
+    # Those that `python -m typereg new` copies.
+    for project in (path.parent for path in ROOT.glob("samples/*/pyproject.toml")):
+        shutil.copytree(project, package / "samples" / project.name, ignore=litter, dirs_exist_ok=True)

@@ -1,5 +1,5 @@
 /* Makes the mistake that the environment names. */
-#include "common.h"
+#include "../support/common.h"
 
 typedef struct { int64_t a; } A;
 typedef struct { int64_t a, b; } B;

@@ -1,5 +1,5 @@
 /* Mixins that own something, and classes on another extension's mixins and on Python bases. */
-#include "common.h"
+#include "../support/common.h"
 
 typedef struct { int64_t number; } First;
 typedef struct { _Alignas(64) int64_t size; } Second;

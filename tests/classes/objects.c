@@ -1,5 +1,5 @@
 /* Members, resources, buffers and subclassing. */
-#include "common.h"
+#include "../support/common.h"
 
 typedef struct {
     int8_t small;

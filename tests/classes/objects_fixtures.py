@@ -1,12 +1,15 @@
 """A pytest plugin with the fixtures for objects.c and sorts.c. A second conftest.py would hide the first."""
 
+from pathlib import Path
+
 import pytest
-from class_helpers import HERE, listening
+
+from class_helpers import listening
 
 
 @pytest.fixture
 def m(build):
-    return build("objects", HERE / "objects.c")
+    return build("objects", Path(__file__).with_name("objects.c"))
 
 
 @pytest.fixture
@@ -17,7 +20,7 @@ def events(m):
 
 @pytest.fixture
 def sorts(build):
-    return build("sorts", HERE / "sorts.c")
+    return build("sorts", Path(__file__).with_name("sorts.c"))
 
 
 @pytest.fixture(params=["Plain", "Pinned", "Locked", "Mixin"])

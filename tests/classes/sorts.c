@@ -1,5 +1,5 @@
 /* The same classes in each sort that takes a path of its own through calls, slots and members. */
-#include "common.h"
+#include "../support/common.h"
 
 #define INTEGERS(X) X(int8_t) X(uint8_t) X(int16_t) X(uint16_t) X(int32_t) X(uint32_t) X(int64_t) X(uint64_t)
 

@@ -3,6 +3,7 @@
 import abc
 
 import pytest
+
 from class_helpers import outcome
 
 pytest_plugins = ["objects_fixtures"]

@@ -1,6 +1,7 @@
 """Finding, reading and writing members, against a Python class with slots."""
 
 import pytest
+
 from class_helpers import EDGES, INTEGERS, outcome
 
 pytest_plugins = ["objects_fixtures"]

@@ -5,6 +5,7 @@ import hashlib
 import io
 
 import pytest
+
 from class_helpers import Witness
 
 pytest_plugins = ["objects_fixtures"]

@@ -5,6 +5,7 @@ import pickle
 import weakref
 
 import pytest
+
 from class_helpers import Witness, copies
 
 pytest_plugins = ["objects_fixtures"]

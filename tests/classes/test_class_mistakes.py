@@ -1,7 +1,8 @@
 """Classes that Ready refuses, each with the cause and the remedy."""
 
+from pathlib import Path
+
 import pytest
-from class_helpers import HERE
 
 MISTAKES = {
     "two lines": ["'A' and 'B' both carry data", "TR_TYPE_MIXIN"],
@@ -37,6 +38,6 @@ MISTAKES = {
 def test_mistake(build, monkeypatch, mistake):
     monkeypatch.setenv("MISTAKE", mistake)
     with pytest.raises(TypeError) as caught:
-        build("class_mistakes", HERE / "class_mistakes.c")
+        build("class_mistakes", Path(__file__).with_name("class_mistakes.c"))
     for words in ["type 'class_mistakes.", *MISTAKES[mistake]]:
         assert words in str(caught.value)

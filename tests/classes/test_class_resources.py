@@ -6,7 +6,9 @@ import sys
 import weakref
 
 import pytest
-from class_helpers import HERE, Witness, listening, outcome
+
+from class_helpers import Witness, listening, outcome
+from conftest import SUPPORT
 
 pytest_plugins = ["objects_fixtures"]
 
@@ -177,7 +179,7 @@ for arguments in [(m.Link, 1_000_000), *((link, 20_000) for link in others)]:
 
 
 def test_long_chains_are_freed_in_bounded_stack(m, run_python):
-    assert run_python(CHAINS, cwd=HERE).stdout.split() == ["True"] * 8
+    assert run_python(CHAINS, cwd=SUPPORT).stdout.split() == ["True"] * 8
 
 
 @pytest.fixture(params=["Pinned", "Locked", "Mixin"])

@@ -6,6 +6,7 @@ import pickle
 import weakref
 
 import pytest
+
 from class_helpers import PROTOCOLS, Witness, copies
 
 pytest_plugins = ["objects_fixtures"]

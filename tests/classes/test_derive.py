@@ -9,7 +9,9 @@ import random
 from dataclasses import dataclass
 
 import pytest
-from class_helpers import HERE, copies
+
+from class_helpers import copies
+from conftest import SUPPORT
 
 pytest_plugins = ["objects_fixtures"]
 
@@ -106,7 +108,7 @@ FAMILIES = [family(seed) for seed in range(30)]
 @pytest.fixture(scope="module")
 def generated(build):
     cases = [case for cases in FAMILIES for case in cases]
-    lines = [(HERE / "common.h").read_text(), *(case.struct() for case in cases)]
+    lines = [(SUPPORT / "common.h").read_text(), *(case.struct() for case in cases)]
     lines += ["static int setup(TrModule *module) {", "register_listener(module);", "TrType *type;"]
     lines += [
         *(case.registration() for case in cases),

@@ -2,15 +2,17 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import greenlet
 import pytest
-from class_helpers import HERE, outcome
+
+from class_helpers import outcome
 
 
 @pytest.fixture
 def m(build):
-    return build("owners", HERE / "owners.c")
+    return build("owners", Path(__file__).with_name("owners.c"))
 
 
 def side_by_side(*jobs):

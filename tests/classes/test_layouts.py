@@ -7,10 +7,12 @@ import os
 import random
 import sys
 import weakref
+from pathlib import Path
 
 import numpy
 import pytest
-from class_helpers import HERE, outcome
+
+from class_helpers import outcome
 
 # The arguments that make one, and what shows that its own fields are whole.
 BUILTINS = {
@@ -27,7 +29,7 @@ PYTHON_BASES = ["class_helpers.Witness", "class_helpers.Slotted"]
 
 @pytest.fixture
 def register(build, monkeypatch):
-    path = build.compile("hierarchy", HERE / "hierarchy.c")
+    path = build.compile("hierarchy", Path(__file__).with_name("hierarchy.c"))
 
     def register(*rows):
         monkeypatch.setattr(sys, "hierarchy", rows, raising=False)

@@ -9,9 +9,11 @@ import sys
 import types
 import weakref
 from collections.abc import Sized
+from pathlib import Path
 
 import pytest
-from class_helpers import HERE, Plugin, Slotted, Witness, copies, listening
+
+from class_helpers import Plugin, Slotted, Witness, copies, listening
 
 
 @pytest.fixture
@@ -21,7 +23,7 @@ def notes(example):
 
 @pytest.fixture
 def m(build, notes):
-    return build("mixins", HERE / "mixins.c")
+    return build("mixins", Path(__file__).with_name("mixins.c"))
 
 
 @pytest.fixture
@@ -163,7 +165,7 @@ def test_a_long_chain_of_mixins_is_freed(m):
 
 
 def test_the_classes_go_with_their_module(build, notes):
-    module = build.load("mixins", build.compile("mixins", HERE / "mixins.c"))
+    module = build.load("mixins", build.compile("mixins", Path(__file__).with_name("mixins.c")))
     del sys.modules["mixins"]
     mixed = type("Mixed", (module.Scored, module.Plugged), {"__slots__": ("slot",)})
     mixed.instance = mixed("k", tag=Witness())

@@ -3,14 +3,14 @@
 import gc
 import random
 import struct
+from pathlib import Path
 
 import pytest
-from class_helpers import HERE
 
 
 @pytest.fixture
 def m(build):
-    return build("owners", HERE / "owners.c")
+    return build("owners", Path(__file__).with_name("owners.c"))
 
 
 def forest(m, chance, destroyed, count=12):

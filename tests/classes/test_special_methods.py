@@ -7,9 +7,11 @@ import operator
 import os
 import random
 import zlib
+from pathlib import Path
+
+import pytest
 
 import class_helpers
-import pytest
 
 BINARY = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"]
 COMPARISONS = ["lt", "le", "eq", "ne", "gt", "ge"]
@@ -27,7 +29,7 @@ def python_class(name, bases, methods):
 @pytest.fixture
 def twins(build, monkeypatch):
     """Make the classes twice, as two dicts: with those that have a sort registered, and all in Python."""
-    binary = build.compile("operators", class_helpers.HERE / "operators.c")
+    binary = build.compile("operators", Path(__file__).with_name("operators.c"))
 
     def twins(classes):
         plan = [

@@ -3,6 +3,7 @@
 import operator
 
 import pytest
+
 from class_helpers import EDGES, INTEGERS, outcome
 
 pytest_plugins = ["objects_fixtures"]

@@ -23,7 +23,7 @@ SOURCES = {
     source.stem: source
     for source in (
         *sorted((TESTS.parent / "examples-c").glob("*.c")),
-        TESTS / "tools/specimen.c",
+        TESTS / "introspection/specimen.c",
         HERE / "everything.c",
         HERE / "stateless.c",
     )

@@ -15,7 +15,7 @@ COMPILERS = ["g++", "clang++"]
 
 @pytest.fixture(params=COMPILERS)
 def m(request, build, tool):
-    source = ROOT / "tests/cpp_subject.cpp"
+    source = ROOT / "tests/headers/cpp_subject.cpp"
     module = build("cpp_subject", source, compiler=tool(request.param), std="c++17", flags=["-pthread"])
     yield module
     module.throw_in("")

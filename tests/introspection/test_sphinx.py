@@ -96,7 +96,7 @@ def test_linkcode_resolve(specimen, name, text):
     info = {"module": "specimen", "fullname": name}
     assert linkcode_resolve("py", info) == (text and f"{SPECIMEN.as_uri()}#L{line_of(text)}")
     resolve = source_links("x/{path}?{line}", ROOT / "tests")
-    assert resolve("py", info) == (text and f"x/tools/specimen.c?{line_of(text)}")
+    assert resolve("py", info) == (text and f"x/introspection/specimen.c?{line_of(text)}")
 
 
 def test_no_link_for_what_is_elsewhere(specimen):

@@ -12,7 +12,7 @@ import pytest
 from conftest import ROOT
 
 pytestmark = pytest.mark.once
-EXAMPLES = ROOT / "examples-other"
+SAMPLES = ROOT / "samples"
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def check(run, tmp_path):
         commands = re.search(
             rf"(?s)## {re.escape(heading)}\n\n```sh\n(.*?)```", (ROOT / "docs/languages.md").read_text()
         )
-        work = shutil.copytree(EXAMPLES / folder, tmp_path / folder)
+        work = shutil.copytree(SAMPLES / folder, tmp_path / folder)
         commands = re.sub(r"(?m)^zig ", "python-zig ", commands[1])
         path = os.pathsep.join([str(Path(sys.executable).parent), str(Path(program).parent), *os.get_exec_path()])
         run("sh", "-ec", commands, cwd=work, env={"PATH": path, "CC": "cc"})
@@ -46,7 +46,7 @@ def test_cpp(check, tool):
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_cpp_has_no_warnings(build, tool, compiler):
-    words = build("words", EXAMPLES / "cpp/words.cpp", compiler=tool(compiler), std="c++17")
+    words = build("words", SAMPLES / "cpp/words.cpp", compiler=tool(compiler), std="c++17")
     assert words.Words().add(word="é") == 1
 
 

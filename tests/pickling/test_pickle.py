@@ -5,18 +5,20 @@ import copy
 import copyreg
 import json
 import pickle
+from pathlib import Path
 
 import pytest
-from class_helpers import HERE, PROTOCOLS, copies
 
-STORED = HERE / "pickles-1.json"
+from class_helpers import PROTOCOLS, copies
+
+STORED = Path(__file__).with_name("pickles-1.json")
 
 
 @pytest.fixture
 def version(build, monkeypatch):
     def version(name):
         monkeypatch.setenv("VERSION", name)
-        module = build.load("saved", build.compile("saved", HERE / "saved.c"))
+        module = build.load("saved", build.compile("saved", Path(__file__).with_name("saved.c")))
         module.Guest = type("Guest", (module.Person,), {"__slots__": ("room", "__dict__"), "__module__": "saved"})
         return module
 

@@ -1,5 +1,5 @@
 /* Classes to copy and pickle. Release 0.1.0 wrote pickles-0.1.0.json from them, so add classes but change none. */
-#include "common.h"
+#include "../support/common.h"
 
 #include <string.h>
 

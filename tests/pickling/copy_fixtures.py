@@ -2,9 +2,11 @@
 
 import copy
 import pickle
+from pathlib import Path
 
 import pytest
-from class_helpers import HERE, PROTOCOLS
+
+from class_helpers import PROTOCOLS
 
 
 def through_pickle(protocol, dumps=pickle.dumps):
@@ -34,7 +36,7 @@ def way(request):
 
 @pytest.fixture
 def copied(build):
-    return build("copied", HERE / "copied.c")
+    return build("copied", Path(__file__).with_name("copied.c"))
 
 
 @pytest.fixture

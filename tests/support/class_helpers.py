@@ -5,9 +5,7 @@ import copy
 import gc
 import pickle
 from contextlib import contextmanager
-from pathlib import Path
 
-HERE = Path(__file__).parent
 PROTOCOLS = range(pickle.HIGHEST_PROTOCOL + 1)
 
 # The integer types of sorts.c, and the numbers at which a C type or CPython's digits run out.

@@ -7,9 +7,11 @@ import math
 import pickle
 import random
 import struct
+from pathlib import Path
 
 import pytest
-from class_helpers import HERE, PROTOCOLS
+
+from class_helpers import PROTOCOLS
 
 pytest_plugins = ["copy_fixtures"]
 
@@ -89,7 +91,7 @@ def test_pickles_of_the_first_release_open_whole(copied, subclass, protocol):
     subclass(copied.Record, name="Slotted", __slots__=("slot", "__dict__"))
     subclass(copied.Record, name="Hooked", __getstate__=get_state, __setstate__=set_state)
     subclass(copied.Mixin, copied.Paired, name="Mixed")
-    stored = json.loads((HERE / "pickles-0.1.0.json").read_text())[protocol]
+    stored = json.loads((Path(__file__).with_name("pickles-0.1.0.json")).read_text())[protocol]
     raw, nodes, built, slotted, hooked, mixed, *rest = pickle.loads(base64.b64decode(stored))
     assert (raw.peek(), raw.label, raw.cached()) == (RAW.pack(1.5, 2**63, 2, 3, 1, b"\xc3\xa9", b"12345678"), "a", None)
     assert nodes == {copied.Node(1, ("k", 2)), copied.Node(2)}

@@ -1,5 +1,5 @@
 /* The classes in the stored pickles. VERSION in the environment picks how they have changed since. */
-#include "common.h"
+#include "../support/common.h"
 
 typedef struct {
     TrObject *name, *friend;
