@@ -4,8 +4,8 @@ use super::{Object, Owned, PyResult, ffi, list, no_memory, py, status};
 use std::ffi::{c_int, c_void};
 
 #[cfg(not(Py_GIL_DISABLED))]
-mod notes {
-    pub(super) const GARBAGE: usize = 2;
+pub(super) mod notes {
+    pub const GARBAGE: usize = 2;
 
     /// The last word of the collector's header, which comes just before the object.
     pub fn of(object: &super::Object) -> *mut usize {

@@ -13,6 +13,7 @@ mod error;
 pub mod exit;
 /// cbindgen:ignore
 pub mod faults;
+pub mod garbage;
 mod guard;
 mod heap;
 mod indicator;

@@ -128,12 +128,13 @@ def check_construction_after_resurrection():
     ring = new_ring()
     add_owner(ring, Rising)
     del ring
-    assert collected() == [3]
+    gc.collect()
+    assert seen == []
     ring = new_ring()
     ring.append(risen.pop())
     ring[-1].__init__(ring[0], ring)
     del ring
-    assert (collected(), risen) == ([3], [])
+    assert (collected(), risen) == ([3, 3], [])
 
 
 def check_construction_by_another_finalizer():

@@ -2,11 +2,12 @@
 //!
 //! The collector first runs finalizers and then clears objects, after which a function, say, crashes when it is called.
 //! So an instance whose destructor could reach garbage never gets to the second step open: it is closed in the first,
-//! as `__del__` would run, or else spared until the next collection.
+//! after every other finalizer, or else spared until the next collection.
 
 use super::part::Phase;
-use super::sentinel::Doomed;
+use super::sentinel::{Doomed, awaits_other_finalizer};
 use super::{Class, Instance, Layout, export};
+use crate::host::garbage::Resurrected;
 use crate::host::{self, Object, Owned, PyResult, collector, py};
 use rustc_hash::FxHashSet;
 use std::collections::TryReserveError;
@@ -33,17 +34,32 @@ impl Layout {
     }
 }
 
-/// Runs every `__del__`, and then closes each instance before those that it holds.
-pub(super) fn close_all(doomed: &[Doomed]) {
+/// Runs the finalizers that the collector has not come to yet, since any of them may use an instance or save it.
+pub(super) fn run_finalizers<'a>(
+    garbage: Vec<Owned>,
+    doomed: impl Iterator<Item = &'a Doomed> + Clone,
+) -> Result<Resurrected, TryReserveError> {
+    let doomed = doomed.map(|it| &*it.object);
+    let finalize = |object: &Object| awaits_other_finalizer(object).then(|| py!(PyObject_CallFinalizer(object.ptr())));
+    garbage.iter().for_each(|object| _ = finalize(object));
+    // There may have been no memory for that list.
+    doomed.clone().for_each(|object| _ = finalize(object));
+    let is_watched = |object: &Object| Instance::of(object).is_some_and(|it| it.sentinel().is_some());
+    Resurrected::among(&garbage, doomed, |newer| awaits_other_finalizer(newer) || is_watched(newer))
+}
+
+/// Closes each instance that is still garbage, before those that it holds.
+pub(super) fn close_all(doomed: &[Doomed], is_resurrected: &dyn Fn(&Object) -> bool) {
     let objects = || doomed.iter().map(|it| &*it.object);
-    objects().for_each(|object| py!(PyObject_CallFinalizer(object.ptr())));
     // Any reference orders them, as it would outside garbage. Where those form a cycle, members decide.
     let order = holders_first(objects(), Object::for_each_referent)
         .and_then(|order| holders_first(order.iter().map(|it| &**it), for_each_member));
     let (mut waiting, mut postponed) = (rustc_hash::FxHashMap::default(), FxHashSet::default());
     let mut close = |object: &Object, was_spared: Option<bool>| {
         let is_postponed = postponed.contains(&object.ptr());
-        let is_open = was_spared.map_or(is_postponed, |was_spared| !close_or_spare(object, was_spared, is_postponed));
+        let is_open = was_spared.map_or(is_postponed, |was_spared| {
+            !close_or_spare(object, was_spared, is_postponed, is_resurrected(object))
+        });
         if is_open {
             for_each_member(object, &mut |member| _ = postponed.insert(member.ptr()));
         }
@@ -97,10 +113,10 @@ fn holders_first<'a>(
 }
 
 /// Says whether nothing that it holds has to wait for it.
-fn close_or_spare(object: &Object, was_spared: bool, is_postponed: bool) -> bool {
+fn close_or_spare(object: &Object, was_spared: bool, is_postponed: bool, is_resurrected: bool) -> bool {
     let Some(instance) = Instance::of(object) else { return true };
     host::locked(object, || instance.unwatch());
-    let is_due = !is_postponed && instance.layout.destructor_reaches_garbage();
+    let is_due = !is_postponed && !is_resurrected && instance.layout.destructor_reaches_garbage();
     let closed = is_due.then(|| close(instance, was_spared));
     if let Some(Ok(())) = closed {
         return true;
@@ -112,10 +128,11 @@ fn close_or_spare(object: &Object, was_spared: bool, is_postponed: bool) -> bool
         raised.clear();
         // Nothing would close it in time, so it is never cleared.
         object.to_owned().into_ptr();
-    } else if is_due {
+    } else if is_due || is_resurrected {
+        // What resurrected it may let go again before the collector looks.
         collector::spare(object);
     }
-    !is_due && !is_postponed
+    !is_due && !is_postponed && !is_resurrected
 }
 
 fn close(instance: Instance, was_spared: bool) -> PyResult<()> {

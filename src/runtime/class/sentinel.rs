@@ -5,11 +5,12 @@
 //!
 //! The sentinel holds a weak reference to itself, its herald, and does not tell the collector. So the herald is never
 //! garbage, and its callback runs. All callbacks come before any finalizer, and so the first sentinel to be finalized
-//! knows every instance in the garbage, and can [close them in order](super::finalize).
+//! knows every instance in the garbage, and can [close them in order](super::finalize). The first callback also lists
+//! the rest of the garbage, if that has finalizers which must run before.
 
 use super::{Instance, finalize};
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, builtin, collector, exit::shield, ffi, guard, py, slot};
+use crate::host::{self, Object, Owned, PyResult, builtin, collector, exit::shield, ffi, garbage, guard, py, slot};
 use crate::runtime::keeper::{self, INTERNAL_TYPE, Visitor};
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
@@ -46,6 +47,8 @@ pub struct Sentinels {
     objects: OnceLock<[Owned; 3]>,
     /// It is empty but between a collection's callbacks and its finalizers.
     queue: Mutex<Vec<Doomed>>,
+    /// All the garbage around the queue, if any of that has a finalizer of its own to run.
+    garbage: Mutex<Vec<Owned>>,
 }
 
 static mut OFFSETS: [ffi::PyMemberDef; 2] =
@@ -75,6 +78,10 @@ impl Sentinels {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn replace_garbage(&self, garbage: Vec<Owned>) -> Vec<Owned> {
+        std::mem::replace(&mut self.garbage.lock().unwrap_or_else(PoisonError::into_inner), garbage)
+    }
+
     pub fn traverse(&self, visitor: &Visitor) {
         self.objects.get().into_iter().flatten().for_each(|object| visitor.visit(object));
     }
@@ -82,6 +89,13 @@ impl Sentinels {
 
 fn weak_reference_type() -> &'static TypeObject {
     super::as_type(builtin!(_PyWeakref_RefType))
+}
+
+/// Whether it has a finalizer to run, and is no sentinel.
+pub(super) fn awaits_other_finalizer(object: &Object) -> bool {
+    let class = TypeObject::of(object);
+    let is_other = |own: ffi::destructor| !std::ptr::fn_addr_eq(own, finalize_all as ffi::destructor);
+    field!(class.tp_finalize).is_some_and(is_other) && py!(PyObject_GC_IsFinalized(object.ptr())) == 0
 }
 
 fn watched_offset() -> usize {
@@ -167,6 +181,13 @@ unsafe extern "C" fn announce(herald: *mut ffi::PyObject, _: *mut ffi::PyObject)
     // SAFETY: the method's descriptor checked the type. See `Watched::instance` for that.
     let (watched, object) = unsafe { (Watched::of(herald), Object::maybe(Watched::of(herald).instance.get())) };
     guard(|| {
+        if let Some(instance) = object.filter(|it| collector::is_garbage(it)).and_then(Instance::of)
+            && instance.sentinels().queue().is_empty()
+        {
+            // SAFETY: this is a weak reference's callback, and the instance is garbage.
+            let all = unsafe { garbage::all_if_any(instance.object, awaits_other_finalizer) };
+            instance.sentinels().replace_garbage(all);
+        }
         // With no room, it is left to its own sentinel.
         if let Some(mut queue) = object.and_then(Instance::of).map(|instance| instance.sentinels().queue())
             && queue.try_reserve(1).is_ok()
@@ -184,7 +205,13 @@ unsafe extern "C" fn finalize_all(sentinel: *mut ffi::PyObject) {
     let (Some(herald), Some(sentinels)) = (herald, unsafe { sentinels.get().as_ref() }) else { return };
     // SAFETY: as above.
     let (queued, own) = (std::mem::take(&mut *sentinels.queue()), unsafe { Watched::of(herald.ptr()) }.take());
-    host::aside_unraisable(None, || [&queued[..], own.as_slice()].into_iter().for_each(finalize::close_all));
+    let garbage = sentinels.replace_garbage(Vec::new());
+    host::aside_unraisable(None, || {
+        let resurrected = finalize::run_finalizers(garbage, queued.iter().chain(&own));
+        // With no memory to find out, any may be.
+        let is_resurrected = |object: &Object| resurrected.as_ref().map_or(true, |it| it.has(object));
+        [&queued[..], own.as_slice()].into_iter().for_each(|doomed| finalize::close_all(doomed, &is_resurrected));
+    });
 }
 
 unsafe extern "C" fn traverse(sentinel: *mut ffi::PyObject, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
