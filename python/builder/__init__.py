@@ -1,5 +1,6 @@
 """Builds the package `typereg` from a checkout or an sdist. It is not installed."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = ROOT / "include"
 NATIVE = ROOT / "python" / "native"
+CC = shlex.split(os.environ.get("CC", "cc"))
 VERSION: str = re.findall(r'(?m)^version = "(.+)"', (ROOT / "Cargo.toml").read_text("utf-8"))[0]
 
 

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import INCLUDE, NATIVE, ROOT, VERSION, header, native, run, table
+from . import CC, INCLUDE, NATIVE, ROOT, VERSION, header, native, run, table
 
 RELEASES = ROOT / "abi" / "releases"
 FROZEN_EXAMPLES = ["geometry.c", "noddy.c", "diamond.c"]
@@ -25,36 +25,34 @@ def read(record: str) -> Facts:
 
 def measure(record: str) -> Facts:
     """Return the facts of the present headers, with the table laid out as `record` says."""
-    code = header.code(header.generated_header())
     facts = {}
-    for position, export in enumerate(table.entries(code, record)):
-        facts[f"entry {export.name}"] = f"{position} {header.unnamed(export)}"
-    for name, definition in header.aliases(code).items():
+    for position, export in enumerate(table.entries(record)):
+        facts[f"entry {export.name}"] = f"{position} {export.declare('(*)', named=False)}"
+    for name, definition in header.read().aliases().items():
         facts[f"type {name}"] = definition
-    return _ask_compiler(code) | facts
+    return _ask_compiler() | facts
 
 
-def _questions(code: str) -> Iterator[tuple[str, ...]]:
+def _questions() -> Iterator[tuple[str, ...]]:
     """Yield a printf format and its arguments for each fact that takes a C compiler."""
-    everything = "".join(header.code((INCLUDE / name).read_text("utf-8")) for name in header.PUBLIC_HEADERS)
-    for name in header.constants(everything):
+    macros = [macro for name in header.PUBLIC_HEADERS for macro in header.read(name).macros]
+    for name in header.constants(macros):
         yield ("level: %lld" if name == "TR_ABI_VERSION" else f"constant {name}: %lld"), f"(long long)({name})"
-    for name, fields in header.structs(code).items():
+    for name, fields in header.read().structs().items():
         # A struct that starts with its own size may get more fields.
-        if header.declared_name(fields[0]) != "size":
+        if next(iter(fields)) != "size":
             yield f"struct {name}: %zu bytes", f"sizeof({name})"
-        for field in fields:
-            member = header.declared_name(field)
-            yield f"field {name}.{member}: at %zu, {header.without_name(field)}", f"offsetof({name}, {member})"
+        for field, spelling in fields.items():
+            yield f"field {name}.{field}: at %zu, {spelling}", f"offsetof({name}, {field})"
 
 
-def _ask_compiler(code: str) -> Facts:
+def _ask_compiler() -> Facts:
     includes = "".join(f"#include <{name}>\n" for name in ["Python.h", *header.PUBLIC_HEADERS])
-    calls = "".join(f'printf("{text}\\n", {argument});\n' for text, argument in _questions(code))
+    calls = "".join(f'printf("{text}\\n", {argument});\n' for text, argument in _questions())
     with tempfile.TemporaryDirectory() as folder:
         source, program = Path(folder, "facts.c"), Path(folder, "facts")
         source.write_text(f"{includes}int main(void) {{\n{calls}}}\n", "utf-8")
-        run(*native.CC, "-O1", f"-I{INCLUDE}", f"-I{sysconfig.get_path('include')}", source, "-o", program)
+        run(*CC, "-O1", f"-I{INCLUDE}", f"-I{sysconfig.get_path('include')}", source, "-o", program)
         return read(subprocess.check_output([program], text=True))
 
 

@@ -6,29 +6,11 @@ import py_compile
 import shutil
 import sys
 import sysconfig
-from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from . import ROOT, VERSION, native, run
+from . import ROOT, VERSION, run
+from .environment import install, when_changed
 from .stage import stage
-
-
-def when_changed(name: str, inputs: Iterable[Path], action: Callable[[], None]) -> None:
-    """Run `action` unless it last left `inputs` as they are now."""
-    paths = sorted(inputs)
-    stamp = Path(sys.prefix, f"{name}.stamp")
-
-    def state() -> str:
-        return native.digest(*(path.read_bytes() for path in paths if path.exists()))
-
-    if not stamp.exists() or stamp.read_text() != state():
-        action()
-        stamp.write_text(state())
-
-
-def install(requirements: Path) -> None:
-    pip = [str(native.INTERPRETER), "-m", "pip", "--python", sys.executable, "--disable-pip-version-check"]
-    when_changed(requirements.stem, [requirements], lambda: run(*pip, "install", "-q", "-r", requirements))
 
 
 def main() -> None:
@@ -41,7 +23,6 @@ def main() -> None:
     parser.add_argument("pytest", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
 
-    install(ROOT / "tests" / "requirements.txt")
     if arguments.tools:
         install(ROOT / "tests" / "requirements-once.txt")
     header = ROOT / "include" / "typereg_api.h"

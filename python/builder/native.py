@@ -1,6 +1,5 @@
 """Compiles the library, the loader and `typereg._runtime` for the running interpreter."""
 
-import hashlib
 import os
 import shlex
 import shutil
@@ -12,25 +11,13 @@ from pathlib import Path
 
 from typereg.paths import SHARED_NAME
 
-from . import INCLUDE, NATIVE, ROOT, run, table
-from .header import generated_header
+from . import CC, INCLUDE, NATIVE, header, run, table
+from .environment import INTERPRETER, TARGET, WORK, digest
 
-CC = shlex.split(os.environ.get("CC", "cc"))
 AR = shlex.split(os.environ.get("AR", "ar"))
 MACOS = sys.platform == "darwin"
 RUNTIME_NAME = f"_runtime{sysconfig.get_config_var('EXT_SUFFIX')}"
 C_FLAGS = ["-std=c11", "-Wall", "-Wextra", "-Os", "-fPIC", "-fvisibility=hidden", f"-I{INCLUDE}", f"-I{NATIVE}"]
-
-# Virtual environments of one interpreter share its build.
-INTERPRETER = Path(sys.executable).resolve()
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
-
-
-def digest(*parts: bytes) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:12]
-
-
-WORK = TARGET / f"{sysconfig.get_config_var('SOABI')}-{digest(bytes(INTERPRETER))}"
 
 
 def library(release: bool, features: Sequence[str]) -> Path:
@@ -46,7 +33,7 @@ def library(release: bool, features: Sequence[str]) -> Path:
 
 
 def generated_sources() -> dict[str, str]:
-    return table.sources(table.entries(generated_header(), table.RECORD.read_text("utf-8")))
+    return table.sources(table.entries(table.RECORD.read_text("utf-8")))
 
 
 def compile_loader(folder: Path, sources: dict[str, str], cc: Sequence[str] = CC, ar: Sequence[str] = AR) -> None:
@@ -64,7 +51,7 @@ def loader() -> Path:
     """Return a folder with the loader and release.h. They are the same for every interpreter, so are built once."""
     sources = generated_sources()
     inputs = [Path(__file__), *sorted(NATIVE.glob("*.[ch]"))]
-    key = digest(repr((CC, sources, generated_header())).encode(), *(path.read_bytes() for path in inputs))
+    key = digest(repr((CC, sources, header.read().text)).encode(), *(path.read_bytes() for path in inputs))
     folder = TARGET / "loader" / key
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -6,21 +6,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from . import INCLUDE, header
-from .header import PUBLIC_HEADERS
+from . import header
+from .header import PUBLIC_HEADERS, Header
 
 # Lower-case names, and those that end in or double an underscore, are the headers' own helpers.
 PUBLIC = re.compile(r"(?!\w*__)(Tr|TR_|Py|PY_)\w*(?<!_)")
-PIECE = re.compile(
-    r"""(?msx)
-      (?P<comment> ^/\*.*?\*/ )
-    | ^\#define\ (?P<macro> \w+ (?:\([^)]*\))? ) (?P<body> (?:\\\n|[^\n])* )
-    | (?P<function> ^\w[\w\ *]*\bTr\w+\([^;]*\); )
-    | (?P<type> ^(?:typedef|struct|union)\ [^;{]* (?:\{.*?^\}[^;]*)? ; )
-    | ^(?:\w+\ )?static\ inline\ (?P<inline> [^{;]*\) ) \s*\{
-    | (?P<gap> \n\n )
-    """
-)
 INTRODUCTION = """\
 # Reference
 
@@ -37,23 +27,27 @@ class Item:
     doc: str
 
 
-def items(text: str) -> Iterator[Item]:
-    """Yield what a header declares. A comment covers what follows it, up to the next empty line."""
-    constants, doc = header.constants(header.code(text)), ""
-    for piece in PIECE.finditer(text):
-        if piece["comment"] or piece["gap"]:
-            doc = _prose(piece["comment"] or "")
-        elif piece["macro"] in constants:
-            yield Item("constant", piece["macro"], header.code(piece["body"]).strip(), doc)
-        elif piece["macro"]:
-            yield Item("macro", piece["macro"].partition("(")[0], f"#define {piece['macro']}", doc)
-        elif code := piece["type"]:
-            declaration = " ".join(header.code(code).rpartition("}")[2].rstrip(";").split())
-            name = header.declared_name(declaration) if declaration else code.split()[1]
-            yield Item("type", name, re.sub(r"(?s)/\*\*\n +\* ([^\n]*)\n +\*/", r"/* \1 */", code), doc)
+def items(source: Header) -> Iterator[Item]:
+    """Yield a header's macros, and then its declarations."""
+    constants = header.constants(source.macros)
+    for macro in source.macros:
+        doc = _doc(source, macro.start)
+        if macro.name in constants:
+            yield Item("constant", macro.name, macro.body, doc)
         else:
-            code = piece["function"] or piece["inline"]
-            yield Item("function", re.findall(r"(\w+)\(", code)[0], code, doc)
+            yield Item("macro", macro.name, f"#define {macro.name}{macro.parameters}", doc)
+    for each in source.declarations():
+        code = source.text[each.start : each.end].rpartition("static inline ")[2].strip()
+        code = re.sub(r"/\*\*\n +\* (.*)\n +\*/", r"/* \1 */", code)
+        yield Item("function" if each.is_function else "type", each.name, code, _doc(source, each.start))
+
+
+def _doc(source: Header, start: int) -> str:
+    """A comment at the margin covers what follows it, up to the next empty line."""
+    for comment in reversed(source.comments):
+        if comment.end() <= start and source.text.startswith("\n/*", comment.start() - 1):
+            return "" if "\n\n" in source.text[comment.end() : start] else _prose(comment[0])
+    return ""
 
 
 def _prose(comment: str) -> str:
@@ -96,7 +90,7 @@ def page(found: list[Item]) -> str:
 def main() -> None:
     public: dict[tuple[str, str], Item] = {}
     for name in PUBLIC_HEADERS:
-        for item in items((INCLUDE / name).read_text("utf-8")):
+        for item in items(header.read(name)):
             # What is defined for C and again for C++ needs one comment.
             key = item.kind, item.name
             if PUBLIC.fullmatch(item.name) and not (key in public and public[key].doc):

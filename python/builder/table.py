@@ -2,16 +2,16 @@
 
 import re
 
-from . import ROOT, VERSION
-from .header import Export, exports
+from . import ROOT, VERSION, header
+from .header import Export
 
 RECORD = ROOT / "abi" / "record.txt"
 SIGNED = re.compile(r"int|long|int\d+_t|intptr_t|ptrdiff_t")
 
 
-def entries(header: str, record: str) -> list[Export]:
+def entries(record: str) -> list[Export]:
     """Return the recorded exports at their positions, then any that are not recorded yet."""
-    unplaced = {export.name: export for export in exports(header)}
+    unplaced = {export.name: export for export in header.read().exports()}
     recorded = re.findall(r"(?m)^entry (\w+)", record)
     if lost := [name for name in recorded if name not in unplaced]:
         problem = f"the header lacks {', '.join(lost)}, which abi/record.txt promises"
@@ -31,12 +31,12 @@ def sources(table: list[Export]) -> dict[str, str]:
 
 
 def _stub(export: Export, position: int) -> str:
-    call = f"(({export.declare('(*)')})tr_entries[{position}])({', '.join(export.arguments)})"
+    call = f"(({export.declare('(*)')})tr_entries[{position}])({', '.join(export.parameters)})"
     failure = "-1" if SIGNED.fullmatch(export.result) else f"({export.result}){{0}}"
     body = f"if (tr_entries) {call}" if export.result == "void" else f"return tr_entries ? {call} : {failure}"
     return f"""\
 #include "loader.h"
-{export.prototype} {{
+{export.declare(export.name)} {{
     const TrEntry *tr_entries = tr_loader_get();
     {body};
 }}

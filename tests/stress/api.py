@@ -13,11 +13,11 @@ from scenario import FOLDER
 from typereg import paths
 
 sys.path.append(str(FOLDER.parent.parent / "python"))
-from builder.header import exports, without_name
+from builder.header import Header
 
 HEADER = (paths.INCLUDE / "typereg_api.h").read_text("utf-8")
 TR = types.SimpleNamespace(**{name: int(value, 0) for name, value in re.findall(r"#define TR_(\w+) (\d\w*)\n", HEADER)})
-EXPORTS = {export.name: export for export in exports(HEADER)}
+EXPORTS = {export.name: export for export in Header(HEADER).exports()}
 LIBRARY = ctypes.PyDLL(str(paths.SHARED))
 NUMBERS = {"void": None, "bool": ctypes.c_bool, "double": ctypes.c_double, "size_t": ctypes.c_size_t}
 NUMBERS |= {"ptrdiff_t": ctypes.c_ssize_t, "uint8_t": ctypes.c_uint8, "int32_t": ctypes.c_int32}
@@ -28,7 +28,7 @@ THUNK = ctypes.PYFUNCTYPE(None, c_void_p, c_void_p, c_void_p)
 
 
 def parameter_types(name):
-    return [without_name(parameter).replace("struct ", "") for parameter in EXPORTS[name].parameters]
+    return [each.replace("struct ", "") for each in EXPORTS[name].parameters.values()]
 
 
 @functools.cache
