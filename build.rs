@@ -18,7 +18,7 @@ mod c_tests {
         let (folder, name) = (python.lib_dir().unwrap_or_default(), python.lib_name().unwrap_or_default());
         let library = Path::new(folder).join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"));
         if !library.exists() {
-            // tests/c/main.rs then reports its tests as ignored.
+            // tests/c/main.rs then reports its tests as ignored, and fails in CI.
             return;
         }
         let headers = python.run_python_script("import sysconfig; print(sysconfig.get_path('include'))").unwrap();

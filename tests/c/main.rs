@@ -31,8 +31,17 @@ mod programs {
 }
 
 #[cfg(not(can_embed))]
-#[test]
-#[ignore = "this Python has no shared library to embed"]
-fn programs() {
-    panic!("select a Python that has a shared library with PYO3_PYTHON");
+mod programs {
+    const REMEDY: &str = "the C tests cannot run: select a Python that has a shared library with PYO3_PYTHON";
+
+    #[test]
+    #[ignore = "this Python has no shared library to embed"]
+    fn all() {
+        panic!("{REMEDY}");
+    }
+
+    #[test]
+    fn are_skipped_only_outside_ci() {
+        assert!(std::env::var_os("CI").is_none_or(|value| value.is_empty()), "{REMEDY}");
+    }
 }
