@@ -1,4 +1,4 @@
-"""The ABI guard: compares the headers with abi/record.txt, and that with the record of each release."""
+"""The ABI guard: compares the headers and the length words with abi/record.txt, and that with each release's."""
 
 import argparse
 import re
@@ -9,7 +9,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from . import CC, INCLUDE, NATIVE, ROOT, VERSION, header, native, run, table
+from typereg.paths import LINK_NAME
+
+from . import CC, INCLUDE, NATIVE, ROOT, VERSION, header, lengths, native, run, table
 
 RELEASES = ROOT / "abi" / "releases"
 FROZEN_EXAMPLES = ["geometry.c", "noddy.c", "diamond.c"]
@@ -96,14 +98,23 @@ def main() -> None:
     actions.add_parser("record", help="add what is new to the record")
     actions.add_parser("release", help="record, then keep this version's headers and loader as a fixture")
     actions.add_parser("reset", help="record anew whatever no release has, after changing or removing some of it")
-    action = parser.parse_args().action
+    parser.add_argument(
+        "--library", type=Path, help="the shared library to ask for its length words; else one is built"
+    )
+    arguments = parser.parse_args()
+    action = arguments.action
 
     releases = {path.parent.name: path.read_text("utf-8") for path in RELEASES.glob("*/record.txt")}
     if action == "release" and VERSION in releases:
         raise SystemExit(f"{VERSION} is released already: raise the version in Cargo.toml")
-    record = max(releases.values(), key=len, default="") if action == "reset" else table.RECORD.read_text("utf-8")
+    record = table.RECORD.read_text("utf-8")
+    if action == "reset":
+        # The length words are older than their place in the record, so they stay even if no release has them.
+        kept = "".join(line for line in record.splitlines(keepends=True) if line.startswith(lengths.PREFIX))
+        record = max(releases.values(), key=len, default="") + kept
 
     recorded, present = read(record), measure(record)
+    present.update(lengths.facts(arguments.library or native.library(release=False, features=[]) / LINK_NAME))
     problems = [*breaks(recorded, present, "the record"), *release_problems(releases, present)]
     if action == "check" and not problems:
         problems = [f"{item} is not recorded: run scripts/abi record" for item, _ in present.items() - recorded.items()]

@@ -80,16 +80,20 @@ class TestGuard:
     @pytest.fixture
     def header(self, tmp_path):
         """The header in a copy of the checkout, which has just been released."""
-        for folder in ("include", "python/builder", "python/native", "python/typereg", "scripts", "examples-c"):
+        for folder in ("include", "python/builder", "python/native", "python/typereg", "examples-c"):
             shutil.copytree(ROOT / folder, tmp_path / folder)
         shutil.copy(ROOT / "Cargo.toml", tmp_path)
+        # The real source has thousands of words to try.
+        (tmp_path / "src").mkdir()
+        (tmp_path / "src/any.rs").write_text('const WORDS: [&str; 4] = ["len", "nmemb", "size", "total"];')
         (tmp_path / "abi").mkdir()
+        (tmp_path / "abi/record.txt").touch()
         self.root = tmp_path
         assert self.problems("reset") == self.problems("release") == ""
         return tmp_path / "include/typereg_api.h"
 
     def problems(self, action):
-        command = [sys.executable, "-m", "builder.abi", action]
+        command = [sys.executable, "-m", "builder.abi", "--library", paths.SHARED, action]
         result = subprocess.run(command, cwd=self.root / "python", capture_output=True, text=True)
         assert bool(result.returncode) == bool(result.stderr)
         return result.stderr
@@ -121,3 +125,10 @@ class TestGuard:
         assert "entry TrNew is not recorded" in self.problems("check")
         assert self.problems("record") == self.problems("check") == ""
         assert re.findall(r"entry (\w+)", (self.root / "abi/record.txt").read_text())[-1] == "TrNew"
+
+    @pytest.mark.parametrize("recorded", ["", "nmemb total "], ids=["the library adds one", "the library drops one"])
+    def test_the_length_words_cannot_change_even_before_a_release(self, header, recorded):
+        shutil.rmtree(self.root / "abi/releases")
+        edit(self.root / "abi/record.txt", "nmemb ", recorded)
+        for action in ("check", "record", "reset"):
+            assert "length words after const double * was" in self.problems(action)
