@@ -100,8 +100,6 @@ typedef struct _typeobject TrTypeObject;
  */
 #define TR_ABI_VERSION 2
 
-#define GARBAGE 2
-
 /**
  * Member flag: Python code cannot assign it, and a second `__init__` leaves it alone.
  */
