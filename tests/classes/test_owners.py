@@ -126,7 +126,9 @@ HOLDERS = {
 
 @pytest.mark.parametrize("made_by", HOLDERS)
 @pytest.mark.parametrize("is_closed", [False, True])
-def test_an_owner_starts_over_only_once_nothing_holds_it(m, made_by, is_closed):
+def test_an_owner_starts_over_only_once_nothing_holds_it(m, build, made_by, is_closed):
+    # The leak check calls `gc.freeze`, and a class that is older than that always refuses.
+    m = build.load("owners", m.__file__)
     destroyed = []
     parent = m.Node(0, destroyed.append)
     holder = HOLDERS[made_by](m, parent)

@@ -5,6 +5,7 @@ PYTHONPATH=tests/reliability python3.11-dbg -m pytest -p leaks
 
 import gc
 import inspect
+import re
 import warnings
 from collections import Counter
 
@@ -18,6 +19,8 @@ MOST_RUNS = 8
 HEAP_TYPE = 1 << 9
 # These fixtures run other processes, whose memory is not counted here.
 ELSEWHERE = {"python", "run", "tool"}
+# These wheels are not built for a debug Python, so they put the total of references out, even without typereg.
+RELEASE_BUILDS = re.compile(r"\b(np|numpy|greenlet)\.")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -62,9 +65,8 @@ def pytest_runtest_call(item):
     # What is frozen costs the collections nothing.
     gc.collect()
     gc.freeze()
-    # NumPy's wheel is not built for a debug Python, so it puts the total of references out.
-    uses_numpy = "np." in inspect.getsource(item.function)
-    counters = {name: read for name, read in COUNTERS.items() if not (uses_numpy and name == "references")}
+    miscounts = RELEASE_BUILDS.search(f"{item.name} {inspect.getsource(item.function)}")
+    counters = {name: read for name, read in COUNTERS.items() if not (miscounts and name == "references")}
     # The first repetition frees what pytest's own run left, which would hide a small leak.
     run_again(item)
     permanent = None
