@@ -1,5 +1,5 @@
 /* One planted defect for each detector to find. */
-#include "../classes/common.h"
+#include "../support/common.h"
 
 typedef struct { int64_t value; } Cell;
 

@@ -1,5 +1,5 @@
 /* Every way in which a module can come to hold its own types. If FAILURE is in the environment, the import fails. */
-#include "../classes/common.h"
+#include "../support/common.h"
 
 typedef struct { double x, y; } Point;
 typedef struct { TrObject *next; TrObject *origin; } Link;
