@@ -45,11 +45,12 @@ static void exercise(PyObject *module, PyObject *lower_owner, PyObject *upper_ow
     Middle = layer("m.Middle", "middle", 1, Low, lower_owner);
     High = layer("m.High", "high", 2, Middle, upper_owner);
     CHECK(PyModule_AddType(module, High) == 0);
+    /* Without a GIL, a class's count shows what one collection freed only after the next. */
     CHECK_PYTHON("import gc, sys\n"
                  "class Python(High): __slots__ = ()\n"
                  "for cls in High, Python:\n"
                  "    value = []\n"
-                 "    gc.collect()\n"
+                 "    gc.collect(), gc.collect()\n"
                  "    before = sys.getrefcount(value), sys.getrefcount(cls)\n"
                  "    for name in 'low', 'middle', 'high', None:\n"
                  "        it = cls()\n"
@@ -59,7 +60,7 @@ static void exercise(PyObject *module, PyObject *lower_owner, PyObject *upper_ow
                  "        if name:\n"
                  "            setattr(it, name, it)\n"
                  "        del it\n"
-                 "    gc.collect()\n"
+                 "    gc.collect(), gc.collect()\n"
                  "    after = sys.getrefcount(value), sys.getrefcount(cls)\n"
                  "    assert before == after, (before, after)\n");
 }
