@@ -14,6 +14,21 @@ typedef struct _object TrObject;
 typedef struct _typeobject TrTypeObject;
 
 /**
+ * The most parameters that a C function can have.
+ */
+#define TR_MAX_PARAMETERS 28
+
+/**
+ * The most dimensions that a `TrView` can have.
+ */
+#define TR_MAX_DIMENSIONS 8
+
+/**
+ * Added to the kind of a member whose C type is an enum. A function's descriptor names its types, and never has this.
+ */
+#define TR_KIND_ENUM 32
+
+/**
  * Slot: the docstring.
  */
 #define TR_TP_DOC 10001
@@ -99,6 +114,107 @@ typedef struct _typeobject TrTypeObject;
  * to its own.
  */
 #define TR_ABI_VERSION 2
+
+/**
+ * A type that the compiler could not classify, such as a struct or a pointer to one. Its name is read from the
+ * declaration.
+ */
+#define TR_KIND_OTHER 0
+
+/**
+ * `void`.
+ */
+#define TR_KIND_VOID 1
+
+/**
+ * `bool`.
+ */
+#define TR_KIND_BOOL 2
+
+/**
+ * Plain `char`: a small integer by value, and text behind a pointer.
+ */
+#define TR_KIND_CHAR 3
+
+/**
+ * `int8_t`. For a signed integer of any width, add the base-2 logarithm of its size.
+ */
+#define TR_KIND_INT8 4
+
+/**
+ * `int16_t`.
+ */
+#define TR_KIND_INT16 5
+
+/**
+ * `int32_t`.
+ */
+#define TR_KIND_INT32 6
+
+/**
+ * `int64_t`.
+ */
+#define TR_KIND_INT64 7
+
+/**
+ * `uint8_t`. For an unsigned integer of any width, add the base-2 logarithm of its size.
+ */
+#define TR_KIND_UINT8 8
+
+/**
+ * `uint16_t`.
+ */
+#define TR_KIND_UINT16 9
+
+/**
+ * `uint32_t`.
+ */
+#define TR_KIND_UINT32 10
+
+/**
+ * `uint64_t`.
+ */
+#define TR_KIND_UINT64 11
+
+/**
+ * `float`.
+ */
+#define TR_KIND_FLOAT 12
+
+/**
+ * `double`.
+ */
+#define TR_KIND_DOUBLE 13
+
+/**
+ * `TrObject *`, star included.
+ */
+#define TR_KIND_OBJECT 14
+
+/**
+ * `TrText`.
+ */
+#define TR_KIND_TEXT 15
+
+/**
+ * `TrBytes`.
+ */
+#define TR_KIND_BYTES 16
+
+/**
+ * An array of `char` inside a struct.
+ */
+#define TR_KIND_CHAR_ARRAY 17
+
+/**
+ * Added to a kind: a pointer to it.
+ */
+#define TR_KIND_POINTER 64
+
+/**
+ * Added to a kind: a pointer to it as `const`.
+ */
+#define TR_KIND_CONST_POINTER 128
 
 /**
  * Member flag: Python code cannot assign it, and a second `__init__` leaves it alone.
@@ -221,107 +337,6 @@ typedef struct _typeobject TrTypeObject;
  * Enum flag: its members are bits that combine, as in `enum.IntFlag`.
  */
 #define TR_ENUM_BITS 1073741824
-
-/**
- * A type that the compiler could not classify, such as a struct or a pointer to one. Its name is read from the
- * declaration.
- */
-#define TR_KIND_OTHER 0
-
-/**
- * `void`.
- */
-#define TR_KIND_VOID 1
-
-/**
- * `bool`.
- */
-#define TR_KIND_BOOL 2
-
-/**
- * Plain `char`: a small integer by value, and text behind a pointer.
- */
-#define TR_KIND_CHAR 3
-
-/**
- * `int8_t`. For a signed integer of any width, add the base-2 logarithm of its size.
- */
-#define TR_KIND_INT8 4
-
-/**
- * `int16_t`.
- */
-#define TR_KIND_INT16 5
-
-/**
- * `int32_t`.
- */
-#define TR_KIND_INT32 6
-
-/**
- * `int64_t`.
- */
-#define TR_KIND_INT64 7
-
-/**
- * `uint8_t`. For an unsigned integer of any width, add the base-2 logarithm of its size.
- */
-#define TR_KIND_UINT8 8
-
-/**
- * `uint16_t`.
- */
-#define TR_KIND_UINT16 9
-
-/**
- * `uint32_t`.
- */
-#define TR_KIND_UINT32 10
-
-/**
- * `uint64_t`.
- */
-#define TR_KIND_UINT64 11
-
-/**
- * `float`.
- */
-#define TR_KIND_FLOAT 12
-
-/**
- * `double`.
- */
-#define TR_KIND_DOUBLE 13
-
-/**
- * `TrObject *`, star included.
- */
-#define TR_KIND_OBJECT 14
-
-/**
- * `TrText`.
- */
-#define TR_KIND_TEXT 15
-
-/**
- * `TrBytes`.
- */
-#define TR_KIND_BYTES 16
-
-/**
- * An array of `char` inside a struct.
- */
-#define TR_KIND_CHAR_ARRAY 17
-
-/**
- * Added to a kind: a pointer to it.
- */
-#define TR_KIND_POINTER 64
-
-/**
- * Added to a kind: a pointer to it as `const`.
- */
-#define TR_KIND_CONST_POINTER 128
 
 /**
  * Added to a slot id with `|`: the registration is skipped where the running CPython or typereg lacks the slot.
@@ -785,21 +800,6 @@ typedef struct _typeobject TrTypeObject;
 #define TR_METH_FUNCTION 65536
 
 /**
- * The most parameters that a C function can have.
- */
-#define TR_MAX_PARAMETERS 28
-
-/**
- * The most dimensions that a `TrView` can have.
- */
-#define TR_MAX_DIMENSIONS 8
-
-/**
- * Added to the kind of a member whose C type is an enum. A function's descriptor names its types, and never has this.
- */
-#define TR_KIND_ENUM 32
-
-/**
  * One call of a C function. It is valid until that function returns, on the thread that called it.
  */
 typedef struct TrCall TrCall;
@@ -818,6 +818,58 @@ typedef struct TrModule TrModule;
  * A typed class: a builder until `TrType_Ready`, and the finished type after it. Its module owns it.
  */
 typedef struct TrType TrType;
+
+/**
+ * Describes one C type more fully than its kind does.
+ */
+typedef struct TrTypeDef {
+    /**
+     * `sizeof(TrTypeDef)`.
+     */
+    uint16_t size;
+    /**
+     * Its `TR_KIND_*`.
+     */
+    uint8_t kind;
+    /**
+     * The size of the type, or 0 if that is not known.
+     */
+    size_t bytes;
+    /**
+     * The name by which a struct, an enum or a converter's type is registered, or NULL.
+     */
+    const char *name;
+    /**
+     * What it points to or is an array of, or NULL.
+     */
+    const struct TrTypeDef *item;
+    /**
+     * The number of items if it is an array, and otherwise 0.
+     */
+    size_t count;
+} TrTypeDef;
+
+/**
+ * Describes a field of a struct.
+ */
+typedef struct TrFieldDef {
+    /**
+     * `sizeof(TrFieldDef)`.
+     */
+    uint16_t size;
+    /**
+     * The name of the struct.
+     */
+    const char *struct_name;
+    /**
+     * Where the field starts in it.
+     */
+    size_t offset;
+    /**
+     * The type of the field.
+     */
+    const struct TrTypeDef *field_type;
+} TrFieldDef;
 
 /**
  * UTF-8 text that may contain NULs. As an argument, a NUL follows it.
@@ -927,6 +979,10 @@ typedef struct TrFunctionDef {
      * Anything, for `TrCall_Data`.
      */
     void *data;
+    /**
+     * NULL, or for each C parameter NULL or its type, which is then checked against what the module registered.
+     */
+    const struct TrTypeDef *const *types;
 } TrFunctionDef;
 
 /**
@@ -1224,6 +1280,18 @@ int32_t TrType_RegisterMember(struct TrType *type,
                               uint8_t kind,
                               uint32_t flags,
                               const char *doc);
+
+/**
+ * As `TrType_RegisterMember`, for a field that is described in full. If its type has the name of a registered enum, it
+ * needs no annotation.
+ *
+ * Ownership: everything is copied.
+ */
+int32_t TrType_RegisterField(struct TrType *type,
+                             const char *declaration,
+                             const struct TrFieldDef *field,
+                             uint32_t flags,
+                             const char *doc);
 
 /**
  * Adds a method, as `TrModule_RegisterFunction` adds a function, with `TR_CLASS_METHOD`, `TR_STATIC_METHOD` and

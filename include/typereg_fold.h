@@ -16,7 +16,7 @@
     __attribute__((noinline, unused)) static int32_t tr_unfold_##name(                                                \
         Owner *tr_owner, const char *tr_signature, TrThunk tr_thunk, const char *tr_declaration, uint64_t tr_head,    \
         uint64_t tr_tail, const char *tr_file, uint32_t tr_flags, const char *tr_doc) {                               \
-        TrFunctionDef tr_made = {0, 0, 0, {0}, 0, 0, tr_file, tr_declaration, tr_thunk, NULL};                        \
+        TrFunctionDef tr_made = {0, 0, 0, {0}, 0, 0, tr_file, tr_declaration, tr_thunk, NULL, NULL};                  \
         memcpy(&tr_made, &tr_head, sizeof tr_head);                                                                   \
         memcpy((char *)&tr_made + offsetof(TrFunctionDef, result_size), &tr_tail, sizeof tr_tail);                    \
         return name(tr_owner, tr_signature, &tr_made, tr_flags, tr_doc);                                              \
@@ -24,7 +24,7 @@
     __attribute__((always_inline)) static inline int32_t tr_fold_##name(                                              \
         Owner *tr_owner, const char *tr_signature, const TrFunctionDef *tr_it, uint32_t tr_flags, const char *tr_doc) { \
         uint64_t tr_head, tr_tail;                                                                                    \
-        if (!tr_it || !__builtin_constant_p(tr_it->count) || tr_it->count > 4 || tr_it->data)                         \
+        if (!tr_it || !__builtin_constant_p(tr_it->count) || tr_it->count > 4 || tr_it->data || tr_it->types)         \
             return name(tr_owner, tr_signature, tr_it, tr_flags, tr_doc);                                             \
         memcpy(&tr_head, tr_it, sizeof tr_head);                                                                      \
         memcpy(&tr_tail, (const char *)tr_it + offsetof(TrFunctionDef, result_size), sizeof tr_tail);                 \

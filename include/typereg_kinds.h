@@ -187,7 +187,7 @@ TR_ENUMS_(TR_NAME_ENUM_)
     static const TR_ALIGNED_ TrFunctionDef descriptor = {                                                 \
         sizeof(TrFunctionDef), TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(0, TR_LENGTH_(__VA_ARGS__)), TR_KIND_(0, result), \
         {TR_EACH_(TR_KIND_, __VA_ARGS__)}, TR_IF_VOID_(result)(0, sizeof(result)), __LINE__, __FILE__,      \
-        TR_DECLARATION_(text, #result " " #name "(" #__VA_ARGS__ ")"), thunk, NULL}
+        TR_DECLARATION_(text, #result " " #name "(" #__VA_ARGS__ ")"), thunk, NULL, NULL}
 
 /* TR_IF_VOID_(type)(a, b) is `a` for `void`, and `b` for anything else, `void *` too. */
 #define TR_IF_VOID_(type) TR_IF_VOID_2_(type)

@@ -1,16 +1,17 @@
 //! What every export does with what C hands it.
 
+use crate::abi::{Growing, TR_MAX_PARAMETERS, TrFunctionDef, TrModule, TrTypeDef};
 use crate::host::thread::Attached;
 use crate::host::{self, Failure, Object, Owned, PyResult, Raised, check_raised, raise};
+use crate::model::ctype::Described;
+use crate::model::declaration::type_name;
 use crate::model::mistake::Mistake;
 use crate::refuse;
-use crate::runtime::abi::{TrFunctionDef, TrModule};
-use crate::runtime::c_text::file_name;
-pub use crate::runtime::c_text::{optional_text, required_text};
-use crate::runtime::failure;
-use crate::runtime::function::Definition;
-use crate::runtime::keeper::Kept;
+use crate::runtime::call::Definition;
 use crate::runtime::module::Registry;
+use crate::runtime::store;
+use crate::runtime::store::c_text::file_name;
+pub use crate::runtime::store::c_text::{optional_text, required_text};
 
 pub type TrObject = host::ffi::PyObject;
 
@@ -27,8 +28,8 @@ pub fn enter_with<T: Failure>(work: impl FnOnce(Attached) -> PyResult<T>) -> T {
 
 /// For an export that works with an exception raised, and keeps it.
 #[inline]
-pub fn enter_aside<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
-    enter_with(|attached| host::aside_if(attached.check_raised().is_err(), work))
+pub fn enter_with_error_saved<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
+    enter_with(|attached| host::with_error_saved_if(attached.check_raised().is_err(), work))
 }
 
 /// For an export that must not run with an exception raised. That exception is then its failure.
@@ -57,8 +58,12 @@ pub unsafe fn borrowed<'a>(object: *mut TrObject) -> PyResult<&'a Object> {
 }
 
 /// Takes over a reference that is being registered.
-pub fn stolen(value: *mut TrObject) -> Result<Owned, failure::Failure> {
-    Owned::new(value).map_err(|raised| match check_raised() {
+///
+/// # Safety
+/// It is NULL, or a reference that the caller owns.
+pub unsafe fn stolen(value: *mut TrObject) -> Result<Owned, store::Failure> {
+    // SAFETY: the two have one condition.
+    unsafe { Owned::from_raw(value) }.map_err(|raised| match check_raised() {
         Ok(()) => Mistake::new("its value is NULL", "pass a new reference").into(),
         Err(_) => raised.into(),
     })
@@ -78,19 +83,48 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize) -> PyResult<&'a [T]> {
 
 /// # Safety
 /// `module` is NULL, or what a setup function was given and still alive.
-pub unsafe fn registry(module: *mut TrModule) -> PyResult<Kept<Registry>> {
+pub unsafe fn registry<'a>(module: *mut TrModule) -> PyResult<&'a Registry> {
     // SAFETY: the caller's promise.
     unsafe { module.cast::<Registry>().as_ref() }.ok_or_else(|| missing("module"))
 }
 
 /// # Safety
-/// `raw` is NULL, or a descriptor of the size that it states, which lives for `'a` with its texts.
+/// `raw` is NULL, or a descriptor of the size that it states, which lives for `'a` with all that it points to.
 pub unsafe fn definition<'a>(raw: *const TrFunctionDef) -> Result<Definition<'a>, Mistake> {
-    // SAFETY: the caller's promise. It is read only if it is all there.
+    // SAFETY: it is such a descriptor, so any types are as many as its parameters.
     unsafe {
-        if raw.is_null() || usize::from((*raw).size) < size_of::<TrFunctionDef>() {
+        let Some(raw @ TrFunctionDef { count, .. }) = Growing::read(raw) else {
             refuse!("its descriptor is NULL or too small", "pass TR_DEF(name)");
+        };
+        if usize::from(count) > TR_MAX_PARAMETERS {
+            refuse!("it has {count} C parameters, and the limit is {TR_MAX_PARAMETERS}", "pass some in an object");
         }
-        Definition::new(&*raw, required_text((*raw).declaration, "C declaration")?, file_name((*raw).file))
+        let types =
+            (0..count.into()).take_while(|_| !raw.types.is_null()).map(|index| described(*raw.types.add(index), 0));
+        let (declaration, file) = (required_text(raw.declaration, "C declaration")?, file_name(raw.file));
+        Ok(Definition { raw, declaration, file, types: types.collect::<Result<_, _>>()? })
+    }
+}
+
+/// `depth` is how many types lead to it.
+///
+/// # Safety
+/// As for [`definition`].
+pub unsafe fn described<'a>(raw: *const TrTypeDef, depth: usize) -> Result<Option<Described<'a>>, Mistake> {
+    const MAX_DEPTH: usize = 16;
+    if depth == MAX_DEPTH {
+        refuse!("a type is nested more than {MAX_DEPTH} deep", "leave the `item` of an inner one NULL");
+    }
+    // SAFETY: it is NULL or such a struct, as its item is.
+    unsafe {
+        let Some(TrTypeDef { kind, bytes, name, item, count, .. }) = Growing::read(raw) else {
+            return if raw.is_null() {
+                Ok(None)
+            } else {
+                refuse!("a type is too small", "set its `size` to sizeof(TrTypeDef)")
+            };
+        };
+        let name = optional_text(name, "name of a type")?.map(type_name).transpose()?;
+        Ok(Some(Described { kind, bytes, name, item: described(item, depth + 1)?.map(Box::new), count }))
     }
 }

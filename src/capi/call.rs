@@ -1,11 +1,11 @@
 //! What a C function can ask of its call.
 
-use super::boundary::{TrObject, borrowed, enter, enter_aside, missing, unless_raised};
-use crate::host::{Object, Owned, PyResult, aside, no_memory, raise};
-use crate::runtime::abi::TrCall;
-use crate::runtime::c_text;
-use crate::runtime::failure::Failure;
-use crate::runtime::function::Call;
+use super::boundary::{TrObject, borrowed, enter, enter_with_error_saved, missing, unless_raised};
+use crate::abi::TrCall;
+use crate::host::{Object, Owned, PyResult, no_memory, raise, with_error_saved};
+use crate::runtime::call::Call;
+use crate::runtime::store::Failure;
+use crate::runtime::store::c_text;
 use std::ffi::{CStr, c_char, c_void};
 
 /// # Safety
@@ -25,7 +25,7 @@ unsafe fn with_name<T>(
     work: impl FnOnce(&Call, &str) -> PyResult<*mut T>,
 ) -> *mut T {
     // SAFETY: the caller passes a call or NULL, and text or NULL.
-    enter_aside(|| unsafe { work(current(call)?, c_text::name(name).map_err(Failure::from)?) })
+    enter_with_error_saved(|| unsafe { work(current(call)?, c_text::name(name).map_err(Failure::from)?) })
 }
 
 /// Returns `self`, or `cls` in a class method.
@@ -121,7 +121,7 @@ pub unsafe extern "C" fn TrCall_Lookup(call: *mut TrCall, name: *const c_char) -
     // SAFETY: the arguments are as documented.
     unsafe {
         with_name(call, name, |call, name| {
-            let (found, module) = (call.registry().registered(name), &call.registry().name);
+            let (found, module) = (call.scope().registered(name), &call.scope().store.name);
             Ok(found.ok_or_else(|| raise!(PyExc_SystemError, "module '{module}' registered no class '{name}'"))?.ptr())
         })
     }
@@ -146,7 +146,7 @@ pub unsafe extern "C" fn TrCall_Alloc(call: *mut TrCall, size: usize) -> *mut c_
     // SAFETY: the argument is as documented.
     let call = unsafe { call.cast::<Call>().as_ref() };
     // Only a failure needs the GIL.
-    let fail = || enter(|| Err(if call.is_some() { aside(no_memory) } else { missing("call") }));
+    let fail = || enter(|| Err(if call.is_some() { with_error_saved(no_memory) } else { missing("call") }));
     call.and_then(|call| call.allocate(size)).unwrap_or_else(fail).cast()
 }
 
@@ -162,7 +162,7 @@ pub unsafe extern "C" fn TrCall_Return(call: *mut TrCall, object: *mut TrObject)
     // SAFETY: the arguments are as documented.
     enter(|| unsafe {
         let (call, object) = (current(call)?, borrowed(object)?);
-        aside(|| call.return_instead(object)).map(|()| 0)
+        with_error_saved(|| call.return_instead(object)).map(|()| 0)
     })
 }
 

@@ -1,13 +1,18 @@
 //! Typed classes: Setup, Register, Ready.
 
-use super::boundary::{TrObject, borrowed, definition, enter, missing, optional_text, registry, required_text, stolen};
+use super::boundary::{
+    TrObject, borrowed, definition, described, enter, missing, optional_text, registry, required_text, stolen,
+};
+use crate::abi::{Growing, TrFieldDef, TrFunctionDef, TrModule, TrType, TrTypeDef};
 use crate::host::{Owned, PyResult};
 use crate::model::flags::{DERIVE, Flags, TYPE};
 use crate::model::mistake::Mistake;
-use crate::runtime::abi::{TrFunctionDef, TrModule, TrType};
+use crate::refuse;
 use crate::runtime::class::{Builder, Draft, describe, once};
-use crate::runtime::failure::Failure;
+use crate::runtime::module::Registry;
+use crate::runtime::store::Failure;
 use std::ffi::c_char;
+use std::ptr::null;
 
 /// Slot: the docstring.
 pub const TR_TP_DOC: i32 = 10001;
@@ -26,6 +31,10 @@ unsafe fn builder<'a>(class: *mut TrType) -> Option<&'a Builder> {
     unsafe { class.cast::<Builder>().as_ref() }
 }
 
+fn registry_of(builder: &Builder) -> PyResult<&Registry> {
+    Registry::of(&builder.scope.store).ok_or_else(|| missing("module"))
+}
+
 /// A NULL builder has already failed, and Ready will say so.
 ///
 /// # Safety
@@ -33,7 +42,7 @@ unsafe fn builder<'a>(class: *mut TrType) -> Option<&'a Builder> {
 unsafe fn register(class: *mut TrType, work: impl FnOnce(&Builder) -> Result<bool, Failure>) -> i32 {
     // SAFETY: the caller's promise.
     let Some(builder) = (unsafe { builder(class) }) else { return -1 };
-    enter(|| Ok(if builder.registry.register(|| work(builder))? == Some(true) { 0 } else { -1 }))
+    enter(|| Ok(if registry_of(builder)?.register(|| work(builder))? == Some(true) { 0 } else { -1 }))
 }
 
 /// # Safety
@@ -62,9 +71,14 @@ pub unsafe extern "C" fn TrType_Setup(
     enter(|| unsafe {
         let (registry, name) = (registry(module)?, required_text(name, "name"));
         let builder = registry.register(|| {
-            Ok(Builder::new(registry, name, optional_text(struct_name, "struct name"), size, alignment))
+            Ok(registry.adopt(Builder::new(
+                &registry.scope,
+                name,
+                optional_text(struct_name, "struct name"),
+                size,
+                alignment,
+            )))
         })?;
-        builder.inspect(|builder| registry.adopt(builder));
         Ok(builder.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut().cast())
     })
 }
@@ -83,7 +97,7 @@ pub unsafe extern "C" fn TrType_Register(r#type: *mut TrType, slot: i32, value: 
         edit(r#type, |draft| match slot {
             TR_TP_DOC => {
                 let doc = optional_text(std::ptr::with_exposed_provenance(value), "docstring");
-                once(&mut draft.doc, "TR_TP_DOC", doc.map(|doc| draft.registry.copy(doc.unwrap_or_default())))
+                once(&mut draft.doc, "TR_TP_DOC", doc.map(|doc| draft.scope.store.text(doc.unwrap_or_default())))
             }
             TR_TP_FLAGS => once(&mut draft.flags, "TR_TP_FLAGS", Flags::of(TYPE, value as u64)),
             TR_TP_DERIVE => once(&mut draft.derives, "TR_TP_DERIVE", Flags::of(DERIVE, value as u64)),
@@ -104,7 +118,7 @@ pub unsafe extern "C" fn TrType_RegisterBase(r#type: *mut TrType, base: *mut TrT
     unsafe {
         edit(r#type, |draft| {
             let base = builder(base).ok_or_else(|| Mistake::new("a base is NULL", "check that it was made ready"))?;
-            draft.add_base(base.class()?.public.to_owned())
+            draft.add_base(base.class()?.public().to_owned())
         })
     }
 }
@@ -115,7 +129,7 @@ pub unsafe extern "C" fn TrType_RegisterPythonBase(r#type: *mut TrType, name: *c
     // SAFETY: the arguments are as documented.
     unsafe {
         edit(r#type, |draft| {
-            let base = draft.registry.class_named(required_text(name, "name of a base")?)?;
+            let base = draft.scope.class_named(required_text(name, "name of a base")?)?;
             Ok::<_, Failure>(draft.add_base(base)?)
         })
     }
@@ -139,11 +153,35 @@ pub unsafe extern "C" fn TrType_RegisterMember(
     flags: u32,
     doc: *const c_char,
 ) -> i32 {
+    let field_type =
+        TrTypeDef { size: size_of::<TrTypeDef>() as u16, kind, bytes: size, name: null(), item: null(), count: 0 };
+    let field = TrFieldDef { size: size_of::<TrFieldDef>() as u16, struct_name, offset, field_type: &field_type };
+    // SAFETY: the arguments are as documented.
+    unsafe { TrType_RegisterField(r#type, declaration, &field, flags, doc) }
+}
+
+/// As `TrType_RegisterMember`, for a field that is described in full. If its type has the name of a registered enum, it
+/// needs no annotation.
+///
+/// Ownership: everything is copied.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrType_RegisterField(
+    r#type: *mut TrType,
+    declaration: *const c_char,
+    field: *const TrFieldDef,
+    flags: u32,
+    doc: *const c_char,
+) -> i32 {
     // SAFETY: the arguments are as documented.
     unsafe {
         edit(r#type, |draft| {
-            let field = (required_text(struct_name, "struct name")?, offset, size, kind);
-            draft.add_member(required_text(declaration, "member name")?, field, flags, optional_text(doc, "docstring")?)
+            let (declaration, doc) = (required_text(declaration, "member name")?, optional_text(doc, "docstring")?);
+            let field =
+                Growing::read(field).map(|it| described(it.field_type, 0).map(|its_type| its_type.zip(Some(it))));
+            let Some((its_type, TrFieldDef { struct_name, offset, .. })) = field.transpose()?.flatten() else {
+                refuse!("the field of '{declaration}' is NULL, is too small or has no type", "fill in a TrFieldDef");
+            };
+            draft.add_member(declaration, (required_text(struct_name, "struct name")?, offset, &its_type), flags, doc)
         })
     }
 }
@@ -206,15 +244,15 @@ pub unsafe extern "C" fn TrType_RegisterConstant(
     name: *const c_char,
     value: *mut TrObject,
 ) -> i32 {
-    enter(|| {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe {
         if r#type.is_null() {
             // With no builder to keep it, an exception from making the value stays raised.
-            drop(Owned::new(value));
+            drop(Owned::from_raw(value));
             return Ok(-1);
         }
         let value = stolen(value);
-        // SAFETY: the arguments are as documented.
-        Ok(unsafe { register(r#type, |builder| builder.add_constant(required_text(name, "constant name"), value)) })
+        Ok(register(r#type, |builder| builder.add_constant(required_text(name, "constant name"), value)))
     })
 }
 
@@ -231,7 +269,7 @@ pub unsafe extern "C" fn TrType_Ready(r#type: *mut *mut TrType) -> i32 {
     enter(|| unsafe {
         let builder =
             r#type.as_ref().and_then(|&class| builder(class)).ok_or_else(|| missing("type given to TrType_Ready"))?;
-        builder.registry.ready(builder).inspect_err(|_| *r#type = std::ptr::null_mut()).map(|()| 0)
+        registry_of(builder)?.ready(builder).inspect_err(|_| *r#type = std::ptr::null_mut()).map(|()| 0)
     })
 }
 
@@ -244,7 +282,7 @@ pub unsafe extern "C" fn TrType_Ready(r#type: *mut *mut TrType) -> i32 {
 pub unsafe extern "C" fn TrType_Object(r#type: *mut TrType) -> *mut TrObject {
     // SAFETY: the argument is as documented.
     let builder = unsafe { builder(r#type) };
-    enter(|| Ok(builder.ok_or_else(|| missing("type"))?.class().map_err(Failure::from)?.public.ptr()))
+    enter(|| Ok(builder.ok_or_else(|| missing("type"))?.class().map_err(Failure::from)?.public().ptr()))
 }
 
 /// Returns a dict of what a typed class was registered with, for tools, or `None` for any other object. Its keys are

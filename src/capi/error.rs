@@ -1,8 +1,9 @@
 //! Raising and catching exceptions.
 
-use super::boundary::{TrObject, borrowed, enter, enter_aside, enter_with, missing};
+use super::boundary::{TrObject, borrowed, enter, enter_with, enter_with_error_saved, missing};
 use crate::host::{
-    self, Caught, Object, Owned, PyResult, Raised, aside, check_raised, exception, ffi, py, raise, raise_value,
+    self, Caught, Object, Owned, PyResult, Raised, api, check_raised, exception, ffi, raise, raise_value,
+    with_error_saved,
 };
 use std::ffi::{CStr, c_char};
 
@@ -27,20 +28,20 @@ pub unsafe extern "C" fn TrErr_Builtin(name: *const c_char) -> *mut TrObject {
         PyExc_ZeroDivisionError PyExc_OverflowError PyExc_MemoryError PyExc_OSError PyExc_AttributeError);
     enter(|| {
         let name = name.ok_or_else(|| missing("name of the exception"))?.to_string_lossy();
-        let found = aside(|| host::import("builtins")?.optional_attr(&name))?;
+        let found = with_error_saved(|| host::import("builtins")?.optional_attr(&name))?;
         // A static class may go by another name, as `OSError` does by `IOError`.
         let is_builtin = |class: &Owned| {
             host::class_has(class, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS)
                 && (!host::class_has(class, ffi::Py_TPFLAGS_HEAPTYPE) || host::class_name(class) == name)
         };
-        let unknown = || aside(|| raise!(PyExc_SystemError, "there is no builtin exception '{name}'"));
+        let unknown = || with_error_saved(|| raise!(PyExc_SystemError, "there is no builtin exception '{name}'"));
         Ok(found.filter(is_builtin).ok_or_else(unknown)?.ptr())
     })
 }
 
 /// Raises, with any exception that is already raised as the context.
 fn raising(work: impl FnOnce() -> PyResult<Raised>) {
-    enter_aside(|| work().map(drop))
+    enter_with_error_saved(|| work().map(drop))
 }
 
 /// Raises an exception of the class, with a message in UTF-8. The C function may then return anything. An exception
@@ -56,11 +57,9 @@ pub unsafe extern "C" fn TrErr_Set(exception_class: *mut TrObject, message: *con
         let class = borrowed(exception_class)?;
         let message = || match message.is_null() {
             true => Ok(host::none().to_owned()),
-            false => {
-                Owned::new(py!(PyUnicode_DecodeUTF8(message, libc::strlen(message) as isize, c"replace".as_ptr())))
-            }
+            false => host::decode_with(CStr::from_ptr(message).to_bytes(), c"replace"),
         };
-        aside(|| Ok(raise_value(class, &*message()?))).map(drop)
+        with_error_saved(|| Ok(raise_value(class, &*message()?))).map(drop)
     })
 }
 
@@ -85,11 +84,13 @@ pub unsafe extern "C" fn TrErr_SetObject(exception_class: *mut TrObject, argumen
 pub unsafe extern "C" fn TrErr_SetErrno(error: i32, filename: *const c_char) {
     raising(|| {
         if error == libc::EINTR {
-            host::status(py!(PyErr_CheckSignals()))?;
+            api::PyErr_CheckSignals()?;
         }
         let number = host::int(error.into())?;
         let text = host::import("os")?.call_method("strerror", &[&number]);
-        let filename = (!filename.is_null()).then(|| Owned::new(py!(PyUnicode_DecodeFSDefault(filename))));
+        // SAFETY: it is NULL or text.
+        let filename =
+            (!filename.is_null()).then(|| api::PyUnicode_DecodeFSDefault(unsafe { CStr::from_ptr(filename) }));
         Ok(raise_value(exception!(PyExc_OSError), &*host::tuple([Ok(number), text].into_iter().chain(filename))?))
     })
 }
@@ -125,9 +126,10 @@ pub extern "C" fn TrErr_Take() -> *mut TrObject {
 /// NULL: does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrErr_Restore(exception: *mut TrObject) {
-    enter(|| match Owned::new(exception).map(Caught::of) {
+    // SAFETY: the argument is as documented.
+    enter(|| match unsafe { Owned::from_raw(exception) }.map(Caught::of) {
         Ok(Some(caught)) => Err(caught.restore()),
-        Ok(None) => Err(aside(|| raise!(PyExc_TypeError, "exceptions must derive from BaseException"))),
+        Ok(None) => Err(with_error_saved(|| raise!(PyExc_TypeError, "exceptions must derive from BaseException"))),
         Err(_) => Ok(()),
     })
 }

@@ -2,15 +2,15 @@
 
 use super::boundary::{TrObject, definition, enter, optional_text, registry, required_text, stolen};
 use super::version::TR_ABI_VERSION;
+use crate::abi::{Growing, TrCleanup, TrConverterDef, TrEnumItem, TrFunctionDef, TrModule, TrSetup, TrType};
 use crate::host::{self, Failure as Failed, raise};
 use crate::model::extent::Extent;
 use crate::model::flags::{Flags, MODULE};
 use crate::model::signature::Signature;
 use crate::refuse;
-use crate::runtime::abi::{TrCleanup, TrConverterDef, TrEnumItem, TrFunctionDef, TrModule, TrSetup, TrType};
-use crate::runtime::failure::Failure;
-use crate::runtime::keeper::Kept;
+use crate::runtime::convert::kinds::Converter;
 use crate::runtime::module::{self, Registry};
+use crate::runtime::store::{Failure, ModuleState};
 use std::ffi::{CStr, c_char, c_void};
 
 /// Applies a registration. A failure is kept for the end of setup, naming the module and the item.
@@ -21,16 +21,15 @@ unsafe fn register<T: Failed>(
     module: *mut TrModule,
     noun: &str,
     name: *const c_char,
-    work: impl FnOnce(Kept<Registry>, &str) -> Result<T, Failure>,
+    work: impl FnOnce(&Registry, &str) -> Result<T, Failure>,
 ) -> T {
     enter(|| {
         // SAFETY: the caller's promise.
         let (registry, name) = unsafe { (registry(module)?, required_text(name, "name")) };
         let place = |failure: Failure| match name.as_deref() {
-            Ok(name) => {
-                failure.within(noun, &format!("{}.{}", registry.name, Signature::name_in(name).unwrap_or(name)))
-            }
-            Err(_) => failure.within(&format!("a {noun} of module"), &registry.name),
+            Ok(name) => failure
+                .within(noun, &format!("{}.{}", registry.scope.store.name, Signature::name_in(name).unwrap_or(name))),
+            Err(_) => failure.within(&format!("a {noun} of module"), &registry.scope.store.name),
         };
         let work = || name.clone().map_err(Failure::from).and_then(|name| work(registry, name)).map_err(place);
         Ok(registry.register(work)?.unwrap_or(T::FAILED))
@@ -77,7 +76,7 @@ pub unsafe extern "C" fn TrModule_RegisterDoc(module: *mut TrModule, doc: *const
     unsafe {
         register(module, "attribute", c"__doc__".as_ptr(), |registry, name| {
             let doc = host::string(optional_text(doc, "docstring")?.unwrap_or_default())?;
-            Ok(registry.globals.set_item(&*host::intern(name)?, &doc).map(|()| 0)?)
+            Ok(registry.scope.globals.dict().set_item(&*host::intern(name)?, &doc).map(|()| 0)?)
         })
     }
 }
@@ -119,12 +118,10 @@ pub unsafe extern "C" fn TrModule_RegisterConstant(
     name: *const c_char,
     value: *mut TrObject,
 ) -> i32 {
-    enter(|| {
+    // SAFETY: the arguments are as documented.
+    enter(|| unsafe {
         let value = stolen(value);
-        // SAFETY: the arguments are as documented.
-        Ok(unsafe {
-            register(module, "constant", name, |registry, name| registry.add_constant(name, &*value?).map(|()| 0))
-        })
+        Ok(register(module, "constant", name, |registry, name| registry.add_constant(name, &*value?).map(|()| 0)))
     })
 }
 
@@ -199,14 +196,16 @@ pub unsafe extern "C" fn TrModule_RegisterConverter(
     alignment: usize,
     converter: *const TrConverterDef,
 ) -> i32 {
-    // SAFETY: the arguments are as documented, and the definition is read only if it is all there.
+    // SAFETY: the arguments are as documented.
     unsafe {
         register(module, "converter", annotation, |registry, annotation| {
-            if converter.is_null() || (*converter).size < size_of::<TrConverterDef>() {
+            let Some(functions) = Growing::read(converter) else {
                 refuse!("its definition is NULL or too small", "pass one whose `size` is sizeof(TrConverterDef)");
-            }
+            };
             let (c_name, extent) = (required_text(c_name, "C name")?, Extent::checked(size, alignment)?);
-            registry.add_converter(annotation, c_name, extent, *converter).map(|()| 0)
+            registry
+                .add_converter(c_name, Converter::new(registry.scope.store.text(annotation), extent, functions))
+                .map(|()| 0)
         })
     }
 }
@@ -268,7 +267,9 @@ pub unsafe extern "C" fn TrModule_RegisterState(
 pub unsafe extern "C" fn TrModule_RegisterStateObject(module: *mut TrModule, field: *mut *mut TrObject) -> i32 {
     // SAFETY: the arguments are as documented.
     unsafe {
-        register(module, "object in", c"state".as_ptr(), |registry, _| registry.add_state_object(field).map(|()| 0))
+        register(module, "object in", c"state".as_ptr(), |registry, _| {
+            Ok(ModuleState::add_object(registry.scope.store.state.get().map(|it| &**it), field).map(|()| 0)?)
+        })
     }
 }
 
@@ -279,17 +280,17 @@ pub unsafe extern "C" fn TrModule_RegisterStateObject(module: *mut TrModule, fie
 /// Errors: see `TrModule_RegisterDoc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrModule_RegisterCleanup(module: *mut TrModule, cleanup: TrCleanup, data: *mut c_void) -> i32 {
-    let add = |registry: Kept<Registry>, _: &str| {
-        let Some(cleanup) = cleanup else { refuse!("the function is NULL", "pass one") };
-        registry.cleanups.push((cleanup, data));
+    // SAFETY: the author passed the two together.
+    let run = cleanup.map(|cleanup| move || host::call_author(|| unsafe { cleanup(data) }));
+    let add = |registry: &Registry, _: &str| {
+        let Some(run) = run else { refuse!("the function is NULL", "pass one") };
+        registry.cleanups.push(Box::new(run));
         Ok(0)
     };
     // SAFETY: the arguments are as documented.
     let status = unsafe { register(module, "function", c"cleanup".as_ptr(), add) };
-    if let (Some(cleanup), true) = (cleanup, status < 0) {
-        // SAFETY: the author passed the two together.
-        let run = || host::exit::parking(|| unsafe { cleanup(data) });
-        host::thread::attached(|_| host::aside_unraisable(None, run));
+    if let (Some(run), true) = (run, status < 0) {
+        host::thread::attached(|_| host::run_unraisable(None, run));
     }
     status
 }

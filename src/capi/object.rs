@@ -1,9 +1,9 @@
 //! The few operations on objects that typed code needs. For any other, include `Python.h`: `TrObject` is `PyObject`.
 
 use super::boundary::{TrObject, array, borrowed, enter, missing, producing, required_text, unless_raised};
-use crate::host::{self, Object, Owned, PyResult, ffi, py, raise, trashcan};
-use crate::runtime::class::Instance;
-use crate::runtime::failure::Failure;
+use crate::host::{self, Object, Owned, PyResult, api, trashcan};
+use crate::runtime::instance::Instance;
+use crate::runtime::store::Failure;
 use std::ffi::c_char;
 
 /// Takes a reference to the object, and returns it.
@@ -21,7 +21,8 @@ pub unsafe extern "C" fn TrObject_Retain(object: *mut TrObject) -> *mut TrObject
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Release(object: *mut TrObject) {
     enter(|| {
-        if let Ok(object) = Owned::new(object) {
+        // SAFETY: the argument is as documented.
+        if let Ok(object) = unsafe { Owned::from_raw(object) } {
             trashcan::release(object);
         }
         Ok(())
@@ -38,7 +39,7 @@ pub unsafe extern "C" fn TrObject_Store(field: *mut *mut TrObject, value: *mut T
     // SAFETY: the arguments are as documented.
     enter(|| unsafe {
         let field = std::ptr::NonNull::new(field).ok_or_else(|| missing("field"))?;
-        if let Some(old) = host::replace(field.as_ptr(), Some(borrowed(value)?.to_owned())) {
+        if let Some(old) = host::ObjectCell::at(field.as_ptr().cast()).replace(Some(borrowed(value)?.to_owned())) {
             trashcan::release(old);
         }
         Ok(0)
@@ -61,16 +62,12 @@ pub(super) unsafe fn call(
     // SAFETY: the caller's promise.
     let keep = |&argument: &*mut TrObject| unsafe { borrowed(argument) }.map(Object::to_owned);
     match (arguments, keywords) {
-        ([], None) => host::call_deeper(&callable, &[]),
-        ([only], None) => host::call_deeper(&callable, &[&*keep(only)?]),
-        ([first, second], None) => host::call_deeper(&callable, &[&*keep(first)?, &*keep(second)?]),
-        (_, Some(other)) if !other.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS) => {
-            Err(raise!(PyExc_TypeError, "keywords must be a dict, not {}", other.type_name()))
-        }
+        ([], None) => host::call_with_recursion_check(&callable, &[]),
+        ([only], None) => host::call_with_recursion_check(&callable, &[&*keep(only)?]),
+        ([first, second], None) => host::call_with_recursion_check(&callable, &[&*keep(first)?, &*keep(second)?]),
         _ => {
             let (kept, keywords) = (host::tuple(arguments.iter().map(keep))?, keywords.map(Object::to_owned));
-            let keywords = keywords.as_deref().map_or(std::ptr::null_mut(), Object::ptr);
-            host::deeper(|| Owned::new(py!(PyObject_Call(callable.ptr(), kept.ptr(), keywords))))
+            host::with_recursion_check(|| callable.call_with(kept.as_tuple().unwrap_or_default(), keywords.as_deref()))
         }
     }
 }
@@ -105,7 +102,7 @@ unsafe fn with<const N: usize, T: host::Failure>(
         objects.iter().try_for_each(|&object| unsafe { borrowed(object) }.map(drop))?;
         // SAFETY: none is NULL. They are kept, since the work may replace the member that one was borrowed from.
         let kept = objects.map(|object| unsafe { Object::at(object) }.to_owned());
-        host::deeper(|| work(kept.each_ref().map(|object| &**object)))
+        host::with_recursion_check(|| work(kept.each_ref().map(|object| &**object)))
     })
 }
 
@@ -155,7 +152,7 @@ pub unsafe extern "C" fn TrObject_SetItem(object: *mut TrObject, key: *mut TrObj
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Length(object: *mut TrObject) -> i64 {
     // SAFETY: the argument is as documented.
-    unsafe { with([object], |[object]| Ok(py!(PyObject_Size(object.ptr())) as i64)) }
+    unsafe { with([object], |[object]| Ok(api::PyObject_Size(object)? as i64)) }
 }
 
 /// Returns `hash(object)`, or -1 with an exception raised.
@@ -198,10 +195,7 @@ pub unsafe extern "C" fn TrObject_Iter(object: *mut TrObject) -> *mut TrObject {
 /// Errors: NULL at the end, with no exception; and NULL with one.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Next(iterator: *mut TrObject) -> *mut TrObject {
-    let next = |[iterator]: [&Object; 1]| match py!(PyIter_Check(iterator.ptr())) {
-        0 => Err(raise!(PyExc_TypeError, "'{}' object is not an iterator", iterator.type_name())),
-        _ => Ok(py!(PyIter_Next(iterator.ptr()))),
-    };
+    let next = |[iterator]: [&Object; 1]| Ok(iterator.next_item()?.map_or(std::ptr::null_mut(), Owned::into_ptr));
     // SAFETY: the argument is as documented.
     unsafe { with([iterator], next) }
 }
@@ -215,6 +209,6 @@ pub unsafe extern "C" fn TrObject_Close(object: *mut TrObject) -> i32 {
     enter(|| {
         // SAFETY: the argument is as documented.
         let object = unsafe { borrowed(object) }?;
-        host::aside(|| host::deeper(|| Instance::expected(object)?.close())).map(|()| 0)
+        host::with_error_saved(|| host::with_recursion_check(|| Instance::expected(object)?.close())).map(|()| 0)
     })
 }

@@ -4,8 +4,8 @@ use super::boundary::enter;
 use super::slot_type::{TrSlotFunction, TrTypeObject};
 use crate::host::type_object::TypeObject;
 use crate::model::mistake::Mistake;
-use crate::runtime::failure::Failure;
 use crate::runtime::slot_level::{self, Origin};
+use crate::runtime::store::Failure;
 
 /// The type itself defines the function.
 pub const TR_SLOT_OWN: u32 = 1;

@@ -1,12 +1,12 @@
 //! Building a type at the slot level. `typereg_python.h` spells these as `PyType_Setup` and so on.
 
 use super::boundary::{TrObject, borrowed, definition, enter, optional_text, required_text, unless_raised};
+use crate::abi::TrFunctionDef;
 use crate::host::type_object::TypeObject;
 use crate::host::{Object, ffi};
-use crate::runtime::abi::TrFunctionDef;
-use crate::runtime::c_text::file_name;
-use crate::runtime::failure::Failure;
 use crate::runtime::slot_level::{self, Builder};
+use crate::runtime::store::Failure;
+use crate::runtime::store::c_text::file_name;
 use std::ffi::{c_char, c_void};
 
 pub type TrTypeObject = ffi::PyTypeObject;

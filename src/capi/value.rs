@@ -1,10 +1,10 @@
 //! Objects from C values, and C values from objects.
 
 use super::boundary::{TrObject, array, borrowed, enter, enter_with, missing, producing, unless_raised};
+use crate::abi::{TrBytes, TrText};
 use crate::host::{self, Owned, PyResult, ffi, py, raise, status};
-use crate::model::kind::Scalar;
-use crate::runtime::abi::{TrBytes, TrText, TrValue};
-use crate::runtime::convert::{Reject, number};
+use crate::model::ctype::Scalar;
+use crate::runtime::convert::{Argument, Kind, Reject, kinds::Number};
 use std::ffi::{c_char, c_void};
 
 /// Returns `None`; `TR_NONE` is short for this.
@@ -82,7 +82,8 @@ pub unsafe extern "C" fn TrObject_NewTuple(items: *const *mut TrObject, count: u
         let items = unsafe { array(items, count) }?;
         // SAFETY: each is NULL or an object.
         let tuple = producing(|| host::tuple(items.iter().map(|&item| Ok(unsafe { borrowed(item) }?.to_owned()))));
-        items.iter().for_each(|&item| drop(Owned::new(item)));
+        // SAFETY: the caller gave up each.
+        items.iter().for_each(|&item| drop(unsafe { Owned::from_raw(item) }));
         Ok(tuple)
     })
 }
@@ -107,7 +108,8 @@ pub extern "C" fn TrObject_NewDict() -> *mut TrObject {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Append(list: *mut TrObject, item: *mut TrObject) -> i32 {
     enter_with(|attached| {
-        let item = Owned::new(item).map_err(|_| missing("item"))?;
+        // SAFETY: the caller gave it up.
+        let item = unsafe { Owned::from_raw(item) }.map_err(|_| missing("item"))?;
         // SAFETY: NULL or an object.
         let list = attached.check_raised().and_then(|()| unsafe { borrowed(list) })?;
         if !list.type_has(ffi::Py_TPFLAGS_LIST_SUBCLASS) {
@@ -128,11 +130,12 @@ unsafe fn read<T>(object: *mut TrObject, out: *mut T, convert: impl FnOnce(&host
     })
 }
 
-fn number_in(object: &host::Object, scalar: Scalar, name: &str) -> PyResult<TrValue> {
-    number::direct(scalar, object).map_or_else(|| number::convert(scalar, object), Ok).map_err(|reject| match reject {
+/// Gives its bits.
+fn number_in(object: &host::Object, scalar: Scalar) -> PyResult<u64> {
+    Number(scalar).convert_any(object).map(Argument::bits).map_err(|reject| match reject {
         Reject::Raised => host::Raised,
-        Reject::Range => raise!(PyExc_OverflowError, "the value does not fit in a C {}", scalar.c_name()),
-        _ => raise!(PyExc_TypeError, "expected {name}, not {}", object.type_name()),
+        Reject::Range(_) => raise!(PyExc_OverflowError, "the value does not fit in a C {}", scalar.c_name()),
+        _ => raise!(PyExc_TypeError, "expected {}, not {}", Number(scalar).name(), object.type_name()),
     })
 }
 
@@ -141,8 +144,8 @@ fn number_in(object: &host::Object, scalar: Scalar, name: &str) -> PyResult<TrVa
 /// Errors: false, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsInt(object: *mut TrObject, value: *mut i64) -> bool {
-    // SAFETY: the arguments are as documented, and the conversion fills this field.
-    unsafe { read(object, value, |object| Ok(number_in(object, Scalar::I64, "int")?.integer)) }
+    // SAFETY: the arguments are as documented.
+    unsafe { read(object, value, |object| Ok(number_in(object, Scalar::I64)? as i64)) }
 }
 
 /// Reads an integer that is not negative into `*value`, and returns true.
@@ -150,8 +153,8 @@ pub unsafe extern "C" fn TrObject_AsInt(object: *mut TrObject, value: *mut i64) 
 /// Errors: false, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsUnsigned(object: *mut TrObject, value: *mut u64) -> bool {
-    // SAFETY: the arguments are as documented, and the conversion fills this field.
-    unsafe { read(object, value, |object| Ok(number_in(object, Scalar::U64, "int")?.natural)) }
+    // SAFETY: the arguments are as documented.
+    unsafe { read(object, value, |object| number_in(object, Scalar::U64)) }
 }
 
 /// Reads a real number into `*value`, and returns true.
@@ -159,8 +162,8 @@ pub unsafe extern "C" fn TrObject_AsUnsigned(object: *mut TrObject, value: *mut 
 /// Errors: false, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsFloat(object: *mut TrObject, value: *mut f64) -> bool {
-    // SAFETY: the arguments are as documented, and the conversion fills this field.
-    unsafe { read(object, value, |object| Ok(number_in(object, Scalar::F64, "float")?.real)) }
+    // SAFETY: the arguments are as documented.
+    unsafe { read(object, value, |object| number_in(object, Scalar::F64).map(f64::from_bits)) }
 }
 
 /// Points `*text` at the UTF-8 of a `str`, which a NUL follows, and returns true.
@@ -185,13 +188,12 @@ pub unsafe extern "C" fn TrObject_AsText(object: *mut TrObject, text: *mut TrTex
 /// Errors: false, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsBytes(object: *mut TrObject, bytes: *mut TrBytes) -> bool {
-    // SAFETY: the arguments are as documented, and the flag says that the object is a `bytes`.
-    unsafe {
-        read(object, bytes, |object| match object.type_has(ffi::Py_TPFLAGS_BYTES_SUBCLASS) {
-            true => Ok(TrValue::of_slice(object.bytes_contents()).bytes),
-            false => Err(raise!(PyExc_TypeError, "expected bytes, not {}", object.type_name())),
-        })
-    }
+    let convert = |object: &host::Object| match object.as_bytes() {
+        Some(bytes) => Ok(TrBytes { data: bytes.as_ptr(), size: bytes.len() }),
+        None => Err(raise!(PyExc_TypeError, "expected bytes, not {}", object.type_name())),
+    };
+    // SAFETY: the arguments are as documented.
+    unsafe { read(object, bytes, convert) }
 }
 
 /// Applies a `slice` to a sequence of `length` items. Sets `*start` and `*step`, and returns how many items it selects.
@@ -207,7 +209,7 @@ pub unsafe extern "C" fn TrObject_AsSlice(object: *mut TrObject, length: i64, st
         let length = length
             .ok_or_else(|| raise!(PyExc_TypeError, "expected a slice and a length, not {}", slice.type_name()))?;
         let (mut first, mut stop, mut stride) = (0, 0, 0);
-        host::deeper(|| status(py!(PySlice_Unpack(slice.ptr(), &mut first, &mut stop, &mut stride))))?;
+        host::with_recursion_check(|| status(py!(PySlice_Unpack(slice.ptr(), &mut first, &mut stop, &mut stride))))?;
         let count = ffi::PySlice_AdjustIndices(length, &mut first, &mut stop, stride);
         (*start, *step) = (first as i64, stride as i64);
         Ok(count as i64)

@@ -2,7 +2,7 @@
 
 use super::slots::{Place, Suite};
 use super::type_object::{TypeObject, field, flags_in};
-use super::{Object, Owned, PyResult, ffi, no_memory, py};
+use super::{Object, Owned, PyResult, ffi, no_memory};
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 
@@ -39,7 +39,8 @@ impl BlankType {
         // pyo3-ffi may not know of the last fields, but `type` knows its own size.
         let metatype = TypeObject::of(TypeObject::object());
         let size = field!(metatype.tp_basicsize) as usize;
-        let object = NonNull::new(py!(PyMem_RawCalloc(1, size)).cast()).ok_or_else(no_memory)?;
+        // SAFETY: it takes any size.
+        let object = NonNull::new(unsafe { ffi::PyMem_RawCalloc(1, size) }.cast()).ok_or_else(no_memory)?;
         let blank = Self { object, is_ready: Cell::new(false) };
         // SAFETY: the memory is ours. The object starts out counted, so that `drop` can tell who else has it.
         unsafe {
@@ -102,13 +103,15 @@ impl BlankType {
     pub fn take_bases(&self) -> Option<Owned> {
         let bases = field!(self.tp_bases);
         fill!(self.tp_bases = null_mut());
-        Owned::new(bases).ok()
+        // SAFETY: the field owned it.
+        unsafe { Owned::from_raw(bases) }.ok()
     }
 
     pub fn take_dict(&self) -> Option<Owned> {
         let dict = field!(self.tp_dict);
         fill!(self.tp_dict = null_mut());
-        Owned::new(dict).ok()
+        // SAFETY: the field owned it.
+        unsafe { Owned::from_raw(dict) }.ok()
     }
 
     /// Makes it a static type. From here on it is never freed, even if CPython refuses it half-way.
@@ -127,7 +130,8 @@ impl Drop for BlankType {
         drop((self.take_bases(), self.take_dict()));
         // One that something still refers to is left as it is: CPython refuses to ready a type that has no name.
         if self.count() == 1 {
-            py!(PyMem_RawFree(self.object.as_ptr().cast()));
+            // SAFETY: `new` allocated it so.
+            unsafe { ffi::PyMem_RawFree(self.object.as_ptr().cast()) };
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Making the builtin objects.
 
-use super::{Object, Owned, PyResult, faults, ffi, no_memory, py, recycle};
+use super::{Object, Owned, PyResult, api, faults, ffi, no_memory, py, recycle};
 
 #[inline(always)]
 pub fn none() -> &'static Object {
@@ -28,36 +28,39 @@ pub fn boolean(value: bool) -> &'static Object {
 
 /// A builtin type as an object: `builtin!(PyList_Type)`.
 macro_rules! builtin {
-    ($type:ident) => {
+    ($type:ident) => {{
+        #[allow(unused_unsafe, reason = "the caller may be in an unsafe block already")]
         // SAFETY: a static object.
-        unsafe { $crate::host::Object::at((&raw mut $crate::host::ffi::$type).cast()) }
-    };
+        let class = unsafe { $crate::host::Object::at((&raw mut $crate::host::ffi::$type).cast()) };
+        class
+    }};
 }
 pub(crate) use builtin;
 
 #[inline(always)]
 pub fn int(value: i64) -> PyResult<Owned> {
     // SAFETY: the thread is attached, and no Python code can run.
-    let make = || Owned::new(unsafe { ffi::PyLong_FromLongLong(value) });
+    let make = || unsafe { Owned::from_raw(ffi::PyLong_FromLongLong(value)) };
     recycle::SmallInts::find().get(value).map_or_else(make, Ok)
 }
 
 #[inline(always)]
 pub fn unsigned(value: u64) -> PyResult<Owned> {
     // SAFETY: as for `int`.
-    Owned::new(unsafe { ffi::PyLong_FromUnsignedLongLong(value) })
+    unsafe { Owned::from_raw(ffi::PyLong_FromUnsignedLongLong(value)) }
 }
 
 #[inline(always)]
 pub fn float(value: f64) -> PyResult<Owned> {
     // SAFETY: as for `int`.
-    Owned::new(unsafe { ffi::PyFloat_FromDouble(value) })
+    unsafe { Owned::from_raw(ffi::PyFloat_FromDouble(value)) }
 }
 
 /// Decodes UTF-8, raising if it is not.
 pub fn decode(text: &[u8]) -> PyResult<Owned> {
     faults::may_panic();
-    Owned::new(py!(PyUnicode_FromStringAndSize(text.as_ptr().cast(), text.len() as isize)))
+    // SAFETY: the range is the slice's own.
+    unsafe { Owned::from_raw(py!(PyUnicode_FromStringAndSize(text.as_ptr().cast(), text.len() as isize))) }
 }
 
 pub fn string(text: &str) -> PyResult<Owned> {
@@ -66,12 +69,16 @@ pub fn string(text: &str) -> PyResult<Owned> {
 
 pub fn intern(text: &str) -> PyResult<Owned> {
     let mut text = string(text)?.into_ptr();
-    py!(PyUnicode_InternInPlace(&mut text));
-    Owned::new(text)
+    // SAFETY: it exchanges one owned string for another.
+    unsafe {
+        py!(PyUnicode_InternInPlace(&mut text));
+        Owned::from_raw(text)
+    }
 }
 
 pub fn bytes(data: &[u8]) -> PyResult<Owned> {
-    Owned::new(py!(PyBytes_FromStringAndSize(data.as_ptr().cast(), data.len() as isize)))
+    // SAFETY: the range is the slice's own.
+    unsafe { Owned::from_raw(py!(PyBytes_FromStringAndSize(data.as_ptr().cast(), data.len() as isize))) }
 }
 
 pub fn tuple(items: impl IntoIterator<Item = PyResult<Owned>>) -> PyResult<Owned> {
@@ -102,7 +109,8 @@ pub fn tuple_of(items: &[&Object]) -> PyResult<Owned> {
 /// `items` gives `count` of them, and runs no code.
 #[inline(always)]
 fn filled_tuple<I: Iterator<Item = Owned>>(count: usize, items: impl FnOnce() -> I) -> PyResult<Owned> {
-    let tuple = Owned::new(py!(PyTuple_New(count as isize)))?;
+    // SAFETY: it is filled below, before any code can run.
+    let tuple = unsafe { Owned::from_raw(py!(PyTuple_New(count as isize))) }?;
     for (index, item) in items().enumerate() {
         // SAFETY: the tuple is new, and has this many places.
         unsafe { ffi::PyTuple_SET_ITEM(tuple.ptr(), index as isize, item.into_ptr()) };
@@ -112,12 +120,13 @@ fn filled_tuple<I: Iterator<Item = Owned>>(count: usize, items: impl FnOnce() ->
 
 pub fn list() -> PyResult<Owned> {
     faults::may_panic();
-    Owned::new(py!(PyList_New(0)))
+    // SAFETY: an empty list has no place to fill.
+    unsafe { Owned::from_raw(py!(PyList_New(0))) }
 }
 
 pub fn dict() -> PyResult<Owned> {
     faults::may_panic();
-    Owned::new(py!(PyDict_New()))
+    api::PyDict_New()
 }
 
 /// A dict with these keys, as for keyword arguments.
@@ -129,5 +138,22 @@ pub fn record(entries: &[(&str, &Object)]) -> PyResult<Owned> {
 
 pub fn import(module: &str) -> PyResult<Owned> {
     let name = string(module)?;
-    Owned::new(py!(PyImport_Import(name.ptr())))
+    api::PyImport_Import(&name)
+}
+
+/// Decodes UTF-8 with one of Python's error handlers.
+pub fn decode_with(text: &[u8], errors: &std::ffi::CStr) -> PyResult<Owned> {
+    // SAFETY: the range is the slice's own.
+    unsafe { Owned::from_raw(py!(PyUnicode_DecodeUTF8(text.as_ptr().cast(), text.len() as isize, errors.as_ptr()))) }
+}
+
+/// Compiles and runs source, which `start` says is a `Py_file_input` or a `Py_eval_input`.
+pub fn execute(source: &str, file: &std::ffi::CStr, start: std::ffi::c_int, globals: &Object) -> PyResult<Owned> {
+    globals.add_entry(&*intern("__builtins__")?, &*import("builtins")?)?;
+    let source = format!("{source}\0");
+    // SAFETY: the source ends in a NUL, and `add_entry` has shown the globals to be a dict.
+    unsafe {
+        let code = super::made_or_no_memory(py!(Py_CompileString(source.as_ptr().cast(), file.as_ptr(), start)))?;
+        Owned::from_raw(py!(PyEval_EvalCode(code.ptr(), globals.ptr(), globals.ptr())))
+    }
 }

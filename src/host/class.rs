@@ -16,29 +16,14 @@ pub(crate) use slot;
 
 pub(crate) const END_OF_MEMBERS: ffi::PyMemberDef =
     ffi::PyMemberDef { name: null(), type_code: 0, offset: 0, flags: 0, doc: null() };
-pub(crate) const END_OF_GETTERS: ffi::PyGetSetDef =
-    ffi::PyGetSetDef { name: null(), get: None, set: None, doc: null(), closure: null_mut() };
-pub(crate) const DICT_GETTER: ffi::PyGetSetDef = ffi::PyGetSetDef {
-    name: c"__dict__".as_ptr(),
-    get: Some(ffi::PyObject_GenericGetDict),
-    set: Some(ffi::PyObject_GenericSetDict),
-    ..END_OF_GETTERS
-};
+/// The flags of typereg's own types.
+pub(crate) const INTERNAL_TYPE: c_ulong =
+    ffi::Py_TPFLAGS_HAVE_GC | ffi::Py_TPFLAGS_IMMUTABLETYPE | ffi::Py_TPFLAGS_DISALLOW_INSTANTIATION;
 
 /// The pseudo-member through which a type's specification gives one of its offsets.
 pub const fn offset_member(name: &'static CStr, offset: usize) -> ffi::PyMemberDef {
     let (name, offset) = (name.as_ptr(), offset as isize);
     ffi::PyMemberDef { name, type_code: ffi::Py_T_PYSSIZET, offset, flags: ffi::Py_READONLY, doc: null() }
-}
-
-pub const fn method(
-    name: &'static CStr,
-    function: ffi::PyCFunction,
-    flags: c_int,
-    doc: &'static CStr,
-) -> ffi::PyMethodDef {
-    let ml_meth = ffi::PyMethodDefPointer { PyCFunction: function };
-    ffi::PyMethodDef { ml_name: name.as_ptr(), ml_meth, ml_flags: flags, ml_doc: doc.as_ptr() }
 }
 
 /// Whether `inspect.signature` gives up on a class that has a builtin `__new__`, without looking at its `__init__`.
@@ -51,7 +36,10 @@ pub(crate) const MAY_REPLACE_SETATTR: bool = cfg!(Py_3_14);
 pub type Slots = SmallVec<[(c_int, *const c_void); 12]>;
 
 /// Makes a heap type. `name` is `module.Name`; as for a class statement, messages show only `Name`.
-pub fn new_class(
+///
+/// # Safety
+/// The slots are right for instances of this size, and what they point to outlives the type.
+pub unsafe fn new_class(
     name: &CStr,
     size: usize,
     flags: c_ulong,
@@ -68,7 +56,9 @@ pub fn new_class(
         flags: flags as _,
         slots: slots.as_mut_ptr(),
     };
-    let class = made_or_no_memory(py!(PyType_FromSpecWithBases(&mut spec, bases.map_or(null_mut(), Object::ptr))))?;
+    // SAFETY: the specification is whole, and ends with a slot of 0.
+    let class =
+        unsafe { made_or_no_memory(py!(PyType_FromSpecWithBases(&mut spec, bases.map_or(null_mut(), Object::ptr)))) }?;
     let heap_type = class.ptr().cast::<ffi::PyHeapTypeObject>();
     // SAFETY: it is a heap type, and its name lives as long as it does.
     unsafe { (*heap_type).ht_type.tp_name = Object::at((*heap_type).ht_name).text()?.as_ptr().cast() };

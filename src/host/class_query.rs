@@ -1,6 +1,6 @@
 //! Questions about a class that is held as a plain object.
 
-use super::exit::shield;
+use super::park_on_thread_exit;
 use super::type_object::{ClassFunctions, TypeObject, field};
 use super::{Object, Owned, PyResult, ffi};
 use std::ffi::{CStr, c_ulong};
@@ -45,7 +45,7 @@ fn find(class: &TypeObject, name: &Object) -> *mut ffi::PyObject {
     }
     debug_assert!(name.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS));
     // SAFETY: they are a type and a string.
-    shield(|| unsafe { _PyType_Lookup(class.ptr(), name.ptr()) })
+    park_on_thread_exit(|| unsafe { _PyType_Lookup(class.ptr(), name.ptr()) })
 }
 
 /// Finds an attribute along the resolution order of a type that cannot change, with no descriptor run.

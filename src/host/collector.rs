@@ -1,11 +1,13 @@
 //! Objects as the garbage collector sees them, and changing its mind about one.
 
-use super::{Object, Owned, PyResult, ffi, list, no_memory, py, status};
+use super::type_object::{TypeObject, field};
+use super::{Object, Owned, PyResult, api, ffi, list, no_memory};
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 
 #[cfg(not(Py_GIL_DISABLED))]
 pub(super) mod notes {
-    pub const GARBAGE: usize = 2;
+    pub(crate) const GARBAGE: usize = 2;
 
     /// The last word of the collector's header, which comes just before the object.
     pub fn of(object: &super::Object) -> *mut usize {
@@ -31,22 +33,67 @@ impl Object {
 
     /// Visits what it reports to the collector, and touches no reference count. Nothing may be changing it.
     pub fn for_each_referent(&self, visit: &mut dyn FnMut(&Self)) {
-        // SAFETY: the object is alive, and only a collected one may be traversed.
-        if let Some(traverse) = unsafe { (*self.type_ptr()).tp_traverse }.filter(|_| self.is_collected()) {
-            // SAFETY: as above.
-            with_visitproc(visit, |each, argument| unsafe { traverse(self.ptr(), each, argument) });
+        if self.is_collected() {
+            Visitor::calling(visit, |visitor| visitor.visit_as(self, TypeObject::of(self)));
         }
     }
 }
 
-/// Gives `work` a closure in the form that a traverse function takes.
-pub fn with_visitproc(mut visit: &mut dyn FnMut(&Object), work: impl FnOnce(ffi::visitproc, *mut c_void) -> c_int) {
-    unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
-        // SAFETY: the argument is the one passed below, and a traverse function reports live objects.
-        unsafe { Object::maybe(referent).map(|it| (*visit.cast::<&mut dyn FnMut(&Object)>())(it)) };
-        0
+/// Reports references to the collector.
+pub struct Visitor {
+    visit: ffi::visitproc,
+    argument: *mut c_void,
+    outcome: Cell<c_int>,
+}
+
+impl Visitor {
+    /// # Safety
+    /// They are what a traverse function was given, and it has not returned.
+    #[inline]
+    pub unsafe fn new(visit: ffi::visitproc, argument: *mut c_void) -> Self {
+        Self { visit, argument, outcome: Cell::new(0) }
     }
-    work(each, (&raw mut visit).cast());
+
+    /// Gives what the traverse function must return.
+    #[inline]
+    pub fn run(self, work: impl FnOnce(&Self)) -> c_int {
+        // The collector can take no exception, and no code may run under it, so a panic only ends the walk.
+        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&self)));
+        self.outcome.get()
+    }
+
+    /// Has `work` report to a closure.
+    pub fn calling(mut visit: &mut dyn FnMut(&Object), work: impl FnOnce(&Self)) {
+        unsafe extern "C" fn each(referent: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
+            // SAFETY: the argument is the one passed below, and a traverse function reports live objects.
+            unsafe { Object::maybe(referent).map(|it| (*visit.cast::<&mut dyn FnMut(&Object)>())(it)) };
+            0
+        }
+        work(&Self { visit: each, argument: (&raw mut visit).cast(), outcome: Cell::new(0) });
+    }
+
+    #[inline]
+    pub fn visit(&self, object: &Object) {
+        if self.outcome.get() == 0 {
+            // SAFETY: the collector's own callback and argument.
+            self.outcome.set(unsafe { (self.visit)(object.ptr(), self.argument) });
+        }
+    }
+
+    #[inline]
+    pub fn visit_cell(&self, cell: &super::ObjectCell) {
+        // SAFETY: no code runs under the collector.
+        unsafe { cell.peek() }.inspect(|object| self.visit(object));
+    }
+
+    /// Reports what an object holds as an instance of this type.
+    pub fn visit_as(&self, object: &Object, class: &TypeObject) {
+        let is_due = self.outcome.get() == 0 && TypeObject::of(object).chain().any(|base| base.is(class));
+        if let Some(traverse) = field!(class.tp_traverse).filter(|_| is_due) {
+            // SAFETY: the object has that type's fields.
+            self.outcome.set(unsafe { traverse(object.ptr(), self.visit, self.argument) });
+        }
+    }
 }
 
 /// With a GIL, the collector's header is two words before the object.
@@ -63,7 +110,7 @@ pub unsafe fn allocate_with_room_for_header(class: *mut ffi::PyTypeObject) -> Py
         if memory.is_null() {
             return Err(no_memory());
         }
-        Owned::new(ffi::PyObject_Init(memory.byte_add(HEADER_SIZE).cast(), class))
+        Owned::from_raw(ffi::PyObject_Init(memory.byte_add(HEADER_SIZE).cast(), class))
     }
 }
 
@@ -78,14 +125,15 @@ pub fn make_young(object: &Object) {
     if is_garbage(object) {
         return spare(object);
     }
-    py!(PyObject_GC_UnTrack(object.ptr().cast()));
-    py!(PyObject_GC_Track(object.ptr().cast()));
+    super::untrack(object);
+    // SAFETY: it has just been untracked.
+    unsafe { super::track(object) };
 }
 
 /// Saves garbage, and all that it refers to, until the next collection: a cycle that this one has not seen holds it.
 /// With no memory for that, it is saved for good.
 pub fn spare(garbage: &Object) {
-    let hold = |ring: &Object, item: &Object| status(py!(PyList_Append(ring.ptr(), item.ptr())));
+    let hold = |ring: &Object, item: &Object| api::PyList_Append(ring, item);
     if let Err(raised) = list().and_then(|ring| hold(&ring, &ring).and_then(|_| hold(&ring, garbage))) {
         raised.clear();
         garbage.to_owned().into_ptr();

@@ -1,7 +1,7 @@
 //! Python's error indicator.
 
-use super::{Object, Owned, Writer, WriterRoom, ffi, py};
-use std::ffi::c_int;
+use super::{Object, Owned, Writer, WriterRoom, api, ffi, py};
+use std::ffi::{CStr, c_int};
 use std::ptr::null_mut;
 
 /// Says that the error indicator is set.
@@ -42,13 +42,13 @@ pub fn raise_message(class: &Object, message: std::fmt::Arguments) -> Raised {
 }
 
 pub fn raise_value(class: &Object, value: &Object) -> Raised {
-    py!(PyErr_SetObject(class.ptr(), value.ptr()));
+    api::PyErr_SetObject(class, value);
     Raised
 }
 
 #[cold]
 pub fn no_memory() -> Raised {
-    py!(PyErr_NoMemory());
+    api::PyErr_NoMemory().ok();
     Raised
 }
 
@@ -57,15 +57,20 @@ pub fn no_memory() -> Raised {
 pub fn refuse_truth(object: &Object, result: &Object) -> Raised {
     if cfg!(Py_3_15) {
         let format = c"%T.__bool__() must return a bool, not %T";
-        py!(PyErr_Format(ffi::PyExc_TypeError, format.as_ptr(), object.ptr(), result.ptr()));
+        // SAFETY: the format takes two objects.
+        unsafe { py!(PyErr_Format(ffi::PyExc_TypeError, format.as_ptr(), object.ptr(), result.ptr())) };
         return Raised;
     }
     raise!(PyExc_TypeError, "__bool__ should return bool, returned {}", result.type_name())
 }
 
 /// For the calls that make a type or compile code, which in some versions run out of memory without saying so.
-pub fn made_or_no_memory(new_reference: *mut ffi::PyObject) -> PyResult<Owned> {
-    Owned::new(new_reference).map_err(|_| check_raised().err().unwrap_or_else(no_memory))
+///
+/// # Safety
+/// As for [`Owned::from_raw`].
+pub unsafe fn made_or_no_memory(new_reference: *mut ffi::PyObject) -> PyResult<Owned> {
+    // SAFETY: the two have one condition.
+    unsafe { Owned::from_raw(new_reference) }.map_err(|_| check_raised().err().unwrap_or_else(no_memory))
 }
 
 /// Reads the status of a CPython call that fails with a negative number.
@@ -82,7 +87,7 @@ pub fn check_raised() -> PyResult<()> {
 
 impl Raised {
     pub fn is(self, class: &Object) -> bool {
-        py!(PyErr_Occurred()) == class.ptr() || py!(PyErr_ExceptionMatches(class.ptr())) != 0
+        api::PyErr_ExceptionMatches(class)
     }
 
     /// Swallows the exception if it is of this class.
@@ -95,24 +100,33 @@ impl Raised {
     }
 
     pub fn clear(self) {
-        py!(PyErr_Clear());
+        api::PyErr_Clear();
     }
 
     /// Reports the exception through `sys.unraisablehook`.
     pub fn report(self, origin: Option<&Object>) {
-        py!(PyErr_WriteUnraisable(origin.map_or(null_mut(), Object::ptr)));
+        api::PyErr_WriteUnraisable(origin);
     }
 }
 
 /// A frame for tracebacks to show, which never runs. It refers to no caller's frame, so it may be kept.
-pub fn lone_frame(code: &Object, globals: &Object) -> PyResult<Owned> {
-    let frame =
-        Owned::new(py!(PyFrame_New(super::thread::state(), code.ptr().cast(), globals.ptr(), null_mut())).cast())?;
-    if cfg!(not(Py_3_11)) {
-        // SAFETY: in that version a frame begins with `f_back`, which it owns.
-        drop(unsafe { super::replace(frame.ptr().cast::<ffi::PyVarObject>().add(1).cast(), None) });
+pub struct Frame(pub(super) Owned);
+
+impl Frame {
+    /// It has globals of its own, since a module's would make a cycle that the collector is not told of.
+    pub fn new(module: &str, file: &CStr, function: &CStr, line: c_int) -> PyResult<Self> {
+        let code = api::PyCode_NewEmpty(file, function, line)?;
+        let globals = super::record(&[("__name__", &*super::string(module)?)])?;
+        // SAFETY: they are code and a dict. On 3.10 a frame begins with `f_back`, which it owns.
+        unsafe {
+            let frame = py!(PyFrame_New(super::thread::state(), code.ptr().cast(), globals.ptr(), null_mut()));
+            let frame = Owned::from_raw(frame.cast())?;
+            if cfg!(not(Py_3_11)) {
+                super::ObjectCell::at(frame.ptr().cast::<ffi::PyVarObject>().add(1).cast()).replace(None);
+            }
+            Ok(Self(frame))
+        }
     }
-    Ok(frame)
 }
 
 /// An exception taken off the indicator, so that other code can run.
@@ -125,14 +139,15 @@ impl Caught {
     pub fn take() -> Option<Self> {
         check_raised().err()?;
         let (mut class, mut value, mut traceback) = (null_mut(), null_mut(), null_mut());
-        py!(PyErr_Fetch(&mut class, &mut value, &mut traceback));
-        py!(PyErr_NormalizeException(&mut class, &mut value, &mut traceback));
-        let [_class, value, traceback] = [class, value, traceback].map(|new| Owned::new(new).ok());
-        let value = value?;
-        if let Some(traceback) = traceback {
-            py!(PyException_SetTraceback(value.ptr(), traceback.ptr()));
+        // SAFETY: each of the three is NULL or a new reference, and once normalized the value is an exception.
+        unsafe {
+            py!(PyErr_Fetch(&mut class, &mut value, &mut traceback));
+            py!(PyErr_NormalizeException(&mut class, &mut value, &mut traceback));
+            let [_class, value, traceback] = [class, value, traceback].map(|new| Owned::from_raw(new).ok());
+            let value = value?;
+            traceback.map(|traceback| py!(PyException_SetTraceback(value.ptr(), traceback.ptr())));
+            Some(Self(value))
         }
-        Some(Self(value))
     }
 
     /// `None` unless the object is an exception.
@@ -146,37 +161,41 @@ impl Caught {
 
     /// This exception, and the first few that led to it.
     pub fn chain(&self) -> impl Iterator<Item = Self> {
-        let before = |Self(later): &Self| {
-            let cause = Owned::new(py!(PyException_GetCause(later.ptr())));
-            cause.or_else(|_| Owned::new(py!(PyException_GetContext(later.ptr())))).ok().and_then(Self::of)
+        // SAFETY: it is an exception, and each call gives NULL or a new reference.
+        let before = |Self(later): &Self| unsafe {
+            let cause = Owned::from_raw(py!(PyException_GetCause(later.ptr())));
+            cause.or_else(|_| Owned::from_raw(py!(PyException_GetContext(later.ptr())))).ok().and_then(Self::of)
         };
         std::iter::successors(Some(self.clone()), before).take(4)
     }
 
     /// Raises it again. If another exception is already raised, this one becomes its context.
     pub fn restore(self) -> Raised {
-        let raised = match Self::take() {
-            Some(later) if !later.0.is(&self.0) => {
-                py!(PyException_SetContext(later.0.ptr(), self.0.into_ptr()));
-                later.0
-            }
-            _ => self.0,
-        };
-        let traceback = py!(PyException_GetTraceback(raised.ptr()));
-        py!(PyErr_Restore(raised.class().to_owned().into_ptr(), raised.into_ptr(), traceback));
+        // SAFETY: both are exceptions, and each call that steals a reference is given one.
+        unsafe {
+            let raised = match Self::take() {
+                Some(later) if !later.0.is(&self.0) => {
+                    py!(PyException_SetContext(later.0.ptr(), self.0.into_ptr()));
+                    later.0
+                }
+                _ => self.0,
+            };
+            let traceback = py!(PyException_GetTraceback(raised.ptr()));
+            py!(PyErr_Restore(raised.class().to_owned().into_ptr(), raised.into_ptr(), traceback));
+        }
         Raised
     }
 }
 
 /// Runs `work` with the indicator clear, then puts back what was there.
 #[inline]
-pub fn aside<R>(work: impl FnOnce() -> R) -> R {
-    aside_if(true, work)
+pub fn with_error_saved<R>(work: impl FnOnce() -> R) -> R {
+    with_error_saved_if(true, work)
 }
 
-/// As [`aside`], for a caller that has a cheaper way to tell whether an exception is raised.
+/// As [`with_error_saved`], for a caller that has a cheaper way to tell whether an exception is raised.
 #[inline(always)]
-pub fn aside_if<R>(may_be_raised: bool, work: impl FnOnce() -> R) -> R {
+pub fn with_error_saved_if<R>(may_be_raised: bool, work: impl FnOnce() -> R) -> R {
     let earlier = if may_be_raised { Caught::take() } else { None };
     let result = work();
     earlier.map(Caught::restore);

@@ -4,15 +4,10 @@
 //! through Rust frames would drop references without the GIL and then abort in `catch_unwind`. So each call that
 //! may run Python code has a guard right above it that parks the thread, as 3.14 itself does.
 
-/// Calls into CPython. The caller vouches for the arguments: use it where references prove them valid.
+/// Calls a function of CPython that may run Python code, in an `unsafe` block.
 macro_rules! py {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::host::exit::shield(|| {
-            #[allow(unused_unsafe, reason = "the caller may be in an unsafe block already")]
-            // SAFETY: the thread is attached, and the arguments come from live references.
-            let result = unsafe { $crate::host::ffi::$function($($argument),*) };
-            result
-        })
+        $crate::host::park_on_thread_exit(|| $crate::host::ffi::$function($($argument),*))
     };
 }
 pub(crate) use py;
@@ -31,6 +26,11 @@ pub(super) fn park_after_shutdown() {
     }
 }
 
+pub(super) fn is_initialized() -> bool {
+    // SAFETY: callable from any thread at any time.
+    unsafe { pyo3_ffi::Py_IsInitialized() != 0 }
+}
+
 struct Park;
 
 impl Drop for Park {
@@ -41,7 +41,7 @@ impl Drop for Park {
 
 /// Runs an author's function, which is declared `"C-unwind"`.
 #[inline(always)]
-pub fn parking<R>(call: impl FnOnce() -> R) -> R {
+pub fn call_author<R>(call: impl FnOnce() -> R) -> R {
     super::thread::recording(|| park_on_unwind(call))
 }
 
@@ -55,7 +55,7 @@ fn park_on_unwind<R>(call: impl FnOnce() -> R) -> R {
 
 /// Runs a call that is declared `"C"`, which the compiler believes cannot unwind.
 #[inline(always)]
-pub fn shield<R, F: FnOnce() -> R>(call: F) -> R {
+pub fn park_on_thread_exit<R, F: FnOnce() -> R>(call: F) -> R {
     fn run<R, F: FnOnce() -> R>(call: F) -> R {
         call()
     }

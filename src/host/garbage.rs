@@ -1,6 +1,6 @@
 //! All the garbage of a collection that is under way.
 
-use super::{FREE_THREADED, Object, Owned, collector, ffi, py};
+use super::{FREE_THREADED, Object, Owned, api, collector, ffi};
 use rustc_hash::FxHashMap;
 use std::collections::TryReserveError;
 
@@ -102,7 +102,7 @@ impl Resurrected {
         spread(&mut stack, |next| {
             if let Some(count) = counts.get_mut(&next.ptr()) {
                 *count -= 1;
-            } else if py!(PyObject_GC_IsTracked(next.ptr())) != 0 && !has_work_left(next) {
+            } else if api::PyObject_GC_IsTracked(next) && !has_work_left(next) {
                 newer.try_reserve(1)?;
                 let count = newer.entry(next.ptr()).or_insert(next.count());
                 *count -= 1;

@@ -1,6 +1,6 @@
-//! The panic boundary. Every way into the library passes through one of these two functions.
+//! The panic boundary. Every way into the library passes through one of these functions.
 
-use super::{Object, PyResult, Raised, aside, raise};
+use super::{Object, PyResult, Raised, raise, with_error_saved};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -28,6 +28,12 @@ pub fn guard<T: Failure>(work: impl FnOnce() -> PyResult<T>) -> T {
     catching(work).unwrap_or(T::FAILED)
 }
 
+/// As [`guard`], for a caller that takes an object or NULL.
+#[inline(always)]
+pub fn trampoline(work: impl FnOnce() -> PyResult<super::Owned>) -> Option<super::Owned> {
+    catching(work).ok()
+}
+
 /// Runs `work` for a caller that cannot fail, such as a deallocator, and reports through `sys.unraisablehook`.
 #[inline(always)]
 pub fn guard_unraisable(origin: Option<&Object>, work: impl FnOnce() -> PyResult<()>) {
@@ -46,12 +52,12 @@ pub fn catching<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
 #[inline(never)]
 fn raise_panic(payload: Box<dyn Any + Send>) -> Raised {
     let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    aside(|| raise!(PyExc_SystemError, "internal error in typereg: {}", text.unwrap_or("panic")))
+    with_error_saved(|| raise!(PyExc_SystemError, "internal error in typereg: {}", text.unwrap_or("panic")))
 }
 
 /// Runs an author's cleanup with the error indicator clear, and reports whatever it raises.
-pub fn aside_unraisable(origin: Option<&Object>, work: impl FnOnce()) {
-    aside(|| {
+pub fn run_unraisable(origin: Option<&Object>, work: impl FnOnce()) {
+    with_error_saved(|| {
         guard_unraisable(origin, || {
             work();
             super::check_raised()

@@ -1,7 +1,8 @@
 //! Reading the error indicator in place. Asking CPython would add a tenth to the shortest calls.
 
-use super::{FREE_THREADED, PyResult, Raised, check_raised, ffi, no_memory, rarely, thread};
+use super::{FREE_THREADED, PyResult, check_raised, ffi, no_memory, rarely, thread};
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The start of a thread state from 3.12, as `cpython/pystate.h` lays it out.
 #[repr(C)]
@@ -12,18 +13,19 @@ struct ThreadState {
     exception: usize,
 }
 
+/// Whether the field has been seen to be there. A patch release could move it.
+static IS_LAID_OUT_SO: AtomicBool = AtomicBool::new(false);
+
 /// As [`check_raised`], for a caller that has the running thread state at hand.
 ///
 /// # Safety
 /// `state` is that of this thread, which is attached.
 #[inline(always)]
 pub(super) unsafe fn check_raised_in(state: *mut ffi::PyThreadState) -> PyResult<()> {
-    if cfg!(not(Py_3_12)) {
-        return check_raised();
-    }
     debug_assert_eq!(state, thread::state());
-    // SAFETY: the caller's promise.
-    if unsafe { (*state.cast::<ThreadState>()).exception } == 0 { Ok(()) } else { rarely(Err(Raised)) }
+    // SAFETY: a thread state has at least these fields.
+    let is_clear = IS_LAID_OUT_SO.load(Relaxed) && unsafe { (*state.cast::<ThreadState>()).exception } == 0;
+    if is_clear { Ok(()) } else { check_raised() }
 }
 
 /// Where a GIL names the thread state that holds it.
@@ -39,18 +41,22 @@ impl Indicator {
 
     /// It serves every thread of the running interpreter, for as long as that lives.
     pub fn find() -> Self {
-        // SAFETY: the thread is attached.
-        let is_seen = || unsafe { check_raised_in(thread::state()) }.is_err();
+        // SAFETY: the thread is attached, and from 3.12 its state is no smaller than that.
+        let is_seen = || cfg!(Py_3_12) && unsafe { (*thread::state().cast::<ThreadState>()).exception } != 0;
         let (before, raised, during) = (is_seen(), no_memory(), is_seen());
         raised.clear();
-        // A patch release could move the field, and every exception would then be lost.
-        assert!(!before && during, "this CPython lays out its thread state in an unknown way");
+        let is_laid_out_so = !before && during && !is_seen();
+        IS_LAID_OUT_SO.store(is_laid_out_so, Relaxed);
         // SAFETY: the thread is attached. An interpreter has a GIL of its own, or shares the main one's.
         let owners = unsafe { [ffi::PyInterpreterState_Get(), ffi::PyInterpreterState_Main()] };
         let mut places = owners.into_iter().filter_map(|owner| Some(owner.wrapping_byte_add(holder_offset()?)));
         // SAFETY: the offset lies within an interpreter's state.
         let found = places.find(|place| unsafe { *place.cast::<*mut ffi::PyThreadState>() } == thread::state());
-        Self(found.map_or(std::ptr::from_ref(UNKNOWN).cast(), |place| place.cast_const().cast()))
+        Self(
+            found
+                .filter(|_| is_laid_out_so)
+                .map_or(std::ptr::from_ref(UNKNOWN).cast(), |place| place.cast_const().cast()),
+        )
     }
 
     /// As [`check_raised`].

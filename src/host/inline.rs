@@ -1,6 +1,6 @@
 //! Reading and writing objects in place, where a call into CPython would cost more than the work.
 
-use super::{FREE_THREADED, Object, Owned, PyResult, builtin, ffi, py, status};
+use super::{FREE_THREADED, Object, Owned, PyResult, api, builtin, ffi};
 use std::hint::cold_path;
 use std::sync::atomic::{AtomicIsize, AtomicPtr, Ordering};
 
@@ -75,7 +75,15 @@ impl Object {
     /// The value of an exact `int` of one digit, which is 30 bits.
     #[inline(always)]
     pub fn compact_int(&self) -> Option<i64> {
-        let (sign, count) = self.int_size(self.class().is(builtin!(PyLong_Type)))?;
+        // SAFETY: it is `int` itself.
+        unsafe { self.compact_int_of(builtin!(PyLong_Type).ptr()) }
+    }
+
+    /// # Safety
+    /// `class` is `int` or a subclass, which the object must be exactly.
+    #[inline(always)]
+    pub unsafe fn compact_int_of(&self, class: *mut ffi::PyObject) -> Option<i64> {
+        let (sign, count) = self.int_size(self.class().ptr() == class)?;
         if count > 1 {
             cold_path();
             return None;
@@ -115,21 +123,19 @@ impl Object {
         self.class().is(builtin!(PyFloat_Type)).then(|| unsafe { ffi::PyFloat_AS_DOUBLE(self.ptr()) })
     }
 
-    /// The contents of an exact `bytes`, which are followed by a NUL.
+    /// The contents of a `bytes`, which are followed by a NUL.
     #[inline(always)]
-    pub fn exact_bytes(&self) -> Option<&[u8]> {
-        // SAFETY: the type says that it is a bytes object.
-        self.class().is(builtin!(PyBytes_Type)).then(|| unsafe { self.bytes_contents() })
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        // SAFETY: the flag says that it is one. The contents are inline and never change.
+        self.type_has(ffi::Py_TPFLAGS_BYTES_SUBCLASS).then(|| unsafe {
+            std::slice::from_raw_parts(ffi::PyBytes_AS_STRING(self.ptr()).cast(), ffi::Py_SIZE(self.ptr()) as usize)
+        })
     }
 
-    /// # Safety
-    /// The object is a `bytes` or of a subclass.
+    /// As [`Self::as_bytes`], but not for a subclass.
     #[inline(always)]
-    pub unsafe fn bytes_contents(&self) -> &[u8] {
-        // SAFETY: the contents are inline and never change.
-        unsafe {
-            std::slice::from_raw_parts(ffi::PyBytes_AS_STRING(self.ptr()).cast(), ffi::Py_SIZE(self.ptr()) as usize)
-        }
+    pub fn exact_bytes(&self) -> Option<&[u8]> {
+        self.class().is(builtin!(PyBytes_Type)).then(|| self.as_bytes())?
     }
 
     /// Whether it is of an immutable builtin type that refers to no other object.
@@ -208,19 +214,6 @@ impl Object {
     }
 }
 
-/// Swaps the reference in a field, which the interpreter may be reading with no lock.
-///
-/// # Safety
-/// The field owns what it holds, or holds NULL, and nothing else is writing it.
-#[inline(always)]
-pub unsafe fn replace(field: *mut *mut ffi::PyObject, value: Option<Owned>) -> Option<Owned> {
-    // SAFETY: the caller's promise.
-    let field = unsafe { AtomicPtr::from_ptr(field) };
-    let old = field.load(Ordering::Relaxed);
-    field.store(value.map_or(std::ptr::null_mut(), Owned::into_ptr), Ordering::Release);
-    Owned::new(old).ok()
-}
-
 /// # Safety
 /// The object is a `list` or of a subclass.
 #[inline(always)]
@@ -229,7 +222,7 @@ pub unsafe fn append(list: &Object, item: Owned) -> PyResult<()> {
     unsafe {
         let (fields, size) = (list.ptr().cast::<ffi::PyListObject>(), ffi::Py_SIZE(list.ptr()));
         if FREE_THREADED || size >= (*fields).allocated {
-            return status(py!(PyList_Append(list.ptr(), item.ptr()))).map(drop);
+            return api::PyList_Append(list, &item);
         }
         ffi::PyList_SET_ITEM(list.ptr(), size, item.into_ptr());
         (*fields).ob_base.ob_size = size + 1;

@@ -1,6 +1,6 @@
 //! What CPython offers for single instances, beyond the operations on any [`Object`].
 
-use super::exit::shield;
+use super::park_on_thread_exit;
 use super::{Object, Owned, PyResult, ffi};
 
 /// An instance with nothing set after its header. One of a collected type is not yet tracked.
@@ -18,15 +18,39 @@ pub unsafe fn allocate(class: &Object) -> PyResult<Owned> {
             _ => ffi::PyObject_GC_New(class),
         }
     };
-    Owned::new(shield(allocate))
+    // SAFETY: each of those gives a new reference, or NULL.
+    unsafe { Owned::from_raw(park_on_thread_exit(allocate)) }
 }
 
 /// Shows the collector a filled instance from [`allocate`], if its type is a collected one.
+///
+/// # Safety
+/// It is not tracked yet.
 #[inline(always)]
-pub fn track(instance: &Object) {
+pub unsafe fn track(instance: &Object) {
     if instance.type_has(ffi::Py_TPFLAGS_HAVE_GC) {
-        // SAFETY: it has the header, and is not tracked yet.
+        // SAFETY: the flag says that it has the header.
         unsafe { ffi::PyObject_GC_Track(instance.ptr().cast()) }
+    }
+}
+
+#[inline(always)]
+pub fn untrack(instance: &Object) {
+    if instance.type_has(ffi::Py_TPFLAGS_HAVE_GC) {
+        // SAFETY: the flag says that it has the header, and it need not be tracked.
+        unsafe { ffi::PyObject_GC_UnTrack(instance.ptr().cast()) }
+    }
+}
+
+/// # Safety
+/// The object is a dead instance of a heap type, whose fields are already released.
+#[inline]
+pub unsafe fn free(object: *mut ffi::PyObject) {
+    // SAFETY: a ready type has `tp_free`, and the instance owns a reference to its type.
+    unsafe {
+        let class = ffi::Py_TYPE(object);
+        (*class).tp_free.unwrap_unchecked()(object.cast());
+        drop(Owned::from_raw(class.cast()));
     }
 }
 
@@ -36,7 +60,7 @@ pub fn bound_method(function: &Object, receiver: &Object) -> PyResult<Owned> {
         fn PyMethod_New(function: *mut ffi::PyObject, receiver: *mut ffi::PyObject) -> *mut ffi::PyObject;
     }
     // SAFETY: both are alive.
-    Owned::new(shield(|| unsafe { PyMethod_New(function.ptr(), receiver.ptr()) }))
+    unsafe { Owned::from_raw(park_on_thread_exit(|| PyMethod_New(function.ptr(), receiver.ptr()))) }
 }
 
 /// Kills the weak references to garbage. From 3.15 the collector leaves those without a callback until after finalizers.
@@ -52,7 +76,7 @@ pub fn end_weak_references(garbage: &Object) {
     }
 }
 
-/// Spares threads from contending for the reference count of an object that lives as long as its module.
+/// FreeList threads from contending for the reference count of an object that lives as long as its module.
 pub fn share_between_threads(_object: &Object) {
     #[cfg(Py_GIL_DISABLED)]
     {

@@ -5,9 +5,15 @@ use super::Object;
 /// Runs `work` holding the object's critical section.
 #[inline(always)]
 pub fn locked<R>(object: &Object, work: impl FnOnce() -> R) -> R {
+    locked_pair(Some(object), None, work)
+}
+
+/// As [`locked`], for up to two objects.
+#[inline(always)]
+pub fn locked_pair<R>(first: Option<&Object>, second: Option<&Object>, work: impl FnOnce() -> R) -> R {
     let mut room = Room::default();
     // SAFETY: `work` ends any section that it begins.
-    let _held = unsafe { room.lock(Some(object), None) };
+    let _held = unsafe { room.lock(first, second) };
     work()
 }
 

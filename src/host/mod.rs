@@ -3,15 +3,17 @@
 //! Everything here needs the thread to be attached to an interpreter. That is established once, at each way in
 //! (a slot, which CPython calls attached, or [`thread::attached`]), and only [`thread::detached`] gives it up.
 
+pub mod api;
 pub mod blank_type;
 mod buffer;
 mod build;
+mod cell;
 mod class;
 mod class_query;
 pub mod collector;
+mod descriptor;
 mod error;
-pub mod exit;
-/// cbindgen:ignore
+mod exit;
 pub mod faults;
 pub mod garbage;
 mod guard;
@@ -32,17 +34,20 @@ pub mod slots;
 pub mod spec;
 pub mod thread;
 pub mod trashcan;
-
 pub mod type_object;
+mod vectorcall;
 mod version;
 mod writer;
 
 pub use buffer::*;
 pub use build::*;
+pub use cell::*;
 pub use class::*;
 pub use class_query::*;
+pub use collector::Visitor;
+pub use descriptor::*;
 pub use error::*;
-pub(crate) use exit::py;
+pub(crate) use exit::{call_author, park_on_thread_exit, py};
 pub use guard::*;
 pub use heap::*;
 pub use indicator::Indicator;
@@ -56,6 +61,7 @@ pub use object_lock::*;
 pub use pyo3_ffi as ffi;
 pub use recursion::*;
 pub use recycle::*;
+pub use vectorcall::*;
 pub use version::*;
 pub use writer::*;
 

@@ -39,10 +39,45 @@ pub fn module_slots(
     slots.map(|(slot, value)| ffi::PyModuleDef_Slot { slot, value }).into()
 }
 
-/// The start and end of the read-only memory that is loaded with this code, which has its string literals. It is
-/// empty where that cannot be told.
+/// The current interpreter's dict for extensions.
+pub fn interpreter_dict() -> PyResult<Owned> {
+    // SAFETY: the interpreter owns it.
+    let dict = unsafe { Object::maybe(ffi::PyInterpreterState_GetDict(ffi::PyInterpreterState_Get())) };
+    dict.map(Object::to_owned).ok_or_else(super::no_memory)
+}
+
+/// The dict of the module that a weak reference leads to, while there is one.
+pub fn dict_behind(reference: &Object) -> Option<Owned> {
+    let mut module = null_mut();
+    // SAFETY: the first call checks its argument and gives a new reference. A module owns its dict.
+    unsafe {
+        ffi::compat::PyWeakref_GetRef(reference.ptr(), &mut module);
+        let module = Owned::from_raw(module).ok().filter(|it| ffi::PyModule_Check(it.ptr()) != 0)?;
+        Object::maybe(ffi::PyModule_GetDict(module.ptr())).map(Object::to_owned)
+    }
+}
+
+/// The read-only memory of a binary, which has its string literals. It is empty where that cannot be told.
+#[derive(Default)]
+pub struct Literals((usize, usize));
+
+impl Literals {
+    /// # Safety
+    /// The binary that has this code is never unloaded.
+    pub unsafe fn beside(code: usize) -> Self {
+        Self(constants_beside(code))
+    }
+
+    #[inline]
+    pub fn find(&self, text: &str) -> Option<&'static str> {
+        let (range, (first, last)) = (text.as_bytes().as_ptr_range(), self.0);
+        // SAFETY: what lies there neither changes nor goes away.
+        (first <= range.start.addr() && range.end.addr() <= last).then(|| unsafe { &*std::ptr::from_ref(text) })
+    }
+}
+
 #[cfg(target_os = "linux")]
-pub fn constants_beside(code: usize) -> (usize, usize) {
+fn constants_beside(code: usize) -> (usize, usize) {
     unsafe extern "C" fn search(binary: *mut libc::dl_phdr_info, _: usize, range: *mut c_void) -> c_int {
         // SAFETY: the loader passes a binary with its program headers, and the argument from below.
         let (base, headers, range) = unsafe {
@@ -63,6 +98,6 @@ pub fn constants_beside(code: usize) -> (usize, usize) {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn constants_beside(code: usize) -> (usize, usize) {
+fn constants_beside(code: usize) -> (usize, usize) {
     (code, 0)
 }

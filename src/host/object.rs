@@ -1,6 +1,6 @@
 //! References to Python objects: `&Object` is borrowed and [`Owned`] is counted.
 
-use super::{PyResult, Raised, exception, exit::shield, ffi, py, status, string, tuple};
+use super::{PyResult, Raised, api, exception, ffi, park_on_thread_exit, py, status, string};
 use std::cell::{Cell, UnsafeCell};
 use std::ffi::{CStr, c_int};
 use std::ptr::{NonNull, null_mut};
@@ -12,9 +12,10 @@ pub struct Object(UnsafeCell<ffi::PyObject>);
 pub struct Owned(NonNull<ffi::PyObject>);
 
 impl Owned {
-    /// Takes over what a CPython call returned: a new reference, or NULL with an exception raised.
+    /// # Safety
+    /// It is a reference that the caller owns, or NULL, which stands for a raised exception.
     #[inline(always)]
-    pub(crate) fn new(new_reference: *mut ffi::PyObject) -> PyResult<Self> {
+    pub unsafe fn from_raw(new_reference: *mut ffi::PyObject) -> PyResult<Self> {
         NonNull::new(new_reference).map(Self).ok_or(Raised)
     }
 
@@ -59,9 +60,9 @@ impl Drop for Owned {
             }
             None => {}
         }
-        // SAFETY: we own this reference. Only the last one can run code, and so needs the shield.
+        // SAFETY: we own this reference. Only the last one can run code, and so can end the thread.
         let release = || unsafe { ffi::Py_DECREF(object) };
-        if cfg!(not(Py_3_14)) && self.count() == 1 { shield(release) } else { release() }
+        if cfg!(not(Py_3_14)) && self.count() == 1 { park_on_thread_exit(release) } else { release() }
     }
 }
 
@@ -159,15 +160,15 @@ impl Object {
     }
 
     pub fn is_instance(&self, class: &Self) -> PyResult<bool> {
-        status(py!(PyObject_IsInstance(self.ptr(), class.ptr())))
+        api::PyObject_IsInstance(self, class)
     }
 
     pub fn is_true(&self) -> PyResult<bool> {
-        status(py!(PyObject_IsTrue(self.ptr())))
+        api::PyObject_IsTrue(self)
     }
 
     pub fn get(&self, name: &Self) -> PyResult<Owned> {
-        Owned::new(py!(PyObject_GetAttr(self.ptr(), name.ptr())))
+        api::PyObject_GetAttr(self, name)
     }
 
     pub fn attr(&self, name: &str) -> PyResult<Owned> {
@@ -180,43 +181,53 @@ impl Object {
 
     pub fn set_attr(&self, name: &str, value: &Self) -> PyResult<()> {
         let name = string(name)?;
-        status(py!(PyObject_SetAttr(self.ptr(), name.ptr(), value.ptr()))).map(drop)
+        api::PyObject_SetAttr(self, &name, value)
     }
 
     pub fn item(&self, key: &Self) -> PyResult<Owned> {
-        Owned::new(py!(PyObject_GetItem(self.ptr(), key.ptr())))
+        api::PyObject_GetItem(self, key)
     }
 
     /// Looks a key up in a dict.
     pub fn entry(&self, key: &Self) -> PyResult<Option<Owned>> {
         let mut found = null_mut();
-        // SAFETY: both are alive. Anything but a dict raises.
-        status(shield(|| unsafe { ffi::compat::PyDict_GetItemRef(self.ptr(), key.ptr(), &mut found) }))?;
-        Ok(Owned::new(found).ok())
+        // SAFETY: both are alive, and anything but a dict raises. What it finds is a new reference.
+        unsafe {
+            status(park_on_thread_exit(|| ffi::compat::PyDict_GetItemRef(self.ptr(), key.ptr(), &mut found)))?;
+            Ok(Owned::from_raw(found).ok())
+        }
     }
 
     /// Adds to a dict, unless it has the key already. Then it returns what is there.
     pub fn add_entry(&self, key: &Self, value: &Self) -> PyResult<Option<Owned>> {
         let mut found = null_mut();
-        // SAFETY: all three are alive. Anything but a dict raises.
-        let add = || unsafe { ffi::compat::PyDict_SetDefaultRef(self.ptr(), key.ptr(), value.ptr(), &mut found) };
-        let was_there = status(shield(add))?;
-        Ok(Owned::new(found).ok().filter(|_| was_there))
+        // SAFETY: as for `entry`.
+        unsafe {
+            let add = || ffi::compat::PyDict_SetDefaultRef(self.ptr(), key.ptr(), value.ptr(), &mut found);
+            let was_there = status(park_on_thread_exit(add))?;
+            Ok(Owned::from_raw(found).ok().filter(|_| was_there))
+        }
     }
 
     pub fn set_item(&self, key: &Self, value: &Self) -> PyResult<()> {
-        status(py!(PyObject_SetItem(self.ptr(), key.ptr(), value.ptr()))).map(drop)
+        api::PyObject_SetItem(self, key, value)
     }
 
     #[inline]
     pub fn call(&self, arguments: &[&Self]) -> PyResult<Owned> {
-        Owned::new(py!(PyObject_Vectorcall(self.ptr(), arguments.as_ptr().cast(), arguments.len(), null_mut())))
+        super::Arguments::of(arguments).pass_to(self)
     }
 
-    /// Calls with a dict of keyword arguments.
-    pub fn call_with(&self, arguments: &[&Self], keywords: &Self) -> PyResult<Owned> {
-        let arguments = tuple(arguments.iter().map(|argument| Ok(Self::to_owned(argument))))?;
-        Owned::new(py!(PyObject_Call(self.ptr(), arguments.ptr(), keywords.ptr())))
+    /// Calls with a dict of keyword arguments, if any.
+    pub fn call_with(&self, arguments: &[&Self], keywords: Option<&Self>) -> PyResult<Owned> {
+        if let Some(other) = keywords.filter(|it| !it.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS)) {
+            return Err(super::raise!(PyExc_TypeError, "keywords must be a dict, not {}", other.type_name()));
+        }
+        let arguments = super::tuple_of(arguments)?;
+        // SAFETY: they are a tuple, and a dict or NULL.
+        unsafe {
+            Owned::from_raw(py!(PyObject_Call(self.ptr(), arguments.ptr(), keywords.map_or(null_mut(), Self::ptr))))
+        }
     }
 
     pub fn call_method(&self, name: &str, arguments: &[&Self]) -> PyResult<Owned> {
@@ -225,36 +236,51 @@ impl Object {
 
     /// Applies one of `Py_LT` to `Py_GE`.
     pub fn compare(&self, other: &Self, operator: c_int) -> PyResult<Owned> {
-        Owned::new(py!(PyObject_RichCompare(self.ptr(), other.ptr(), operator)))
+        assert!((ffi::Py_LT..=ffi::Py_GE).contains(&operator));
+        // SAFETY: that is an operator.
+        unsafe { Owned::from_raw(py!(PyObject_RichCompare(self.ptr(), other.ptr(), operator))) }
     }
 
     /// Identity or `==`, as containers compare.
     #[inline]
     pub fn equals(&self, other: &Self) -> PyResult<bool> {
-        Ok(self.is(other) || status(py!(PyObject_RichCompareBool(self.ptr(), other.ptr(), ffi::Py_EQ)))?)
+        // SAFETY: both are alive.
+        Ok(self.is(other) || status(unsafe { py!(PyObject_RichCompareBool(self.ptr(), other.ptr(), ffi::Py_EQ)) })?)
     }
 
     pub fn hash(&self) -> PyResult<isize> {
-        Some(py!(PyObject_Hash(self.ptr()))).filter(|&hash| hash != -1).ok_or(Raised)
+        api::PyObject_Hash(self)
     }
 
     pub fn repr(&self) -> PyResult<Owned> {
-        Owned::new(py!(PyObject_Repr(self.ptr())))
+        api::PyObject_Repr(self)
     }
 
     pub fn str(&self) -> PyResult<Owned> {
-        Owned::new(py!(PyObject_Str(self.ptr())))
+        api::PyObject_Str(self)
     }
 
     pub fn iter(&self) -> PyResult<Owned> {
-        Owned::new(py!(PyObject_GetIter(self.ptr())))
+        api::PyObject_GetIter(self)
+    }
+
+    /// An iterator's next item, if it has one.
+    pub fn next_item(&self) -> PyResult<Option<Owned>> {
+        if !api::PyIter_Check(self) {
+            return Err(super::raise!(PyExc_TypeError, "'{}' object is not an iterator", self.type_name()));
+        }
+        // SAFETY: it is an iterator.
+        unsafe { Owned::from_raw(py!(PyIter_Next(self.ptr()))) }
+            .map(Some)
+            .or_else(|_| super::check_raised().map(|()| None))
     }
 
     /// The UTF-8 of a `str`, which is followed by a NUL. Anything else raises.
     #[inline]
     pub fn text(&self) -> PyResult<&str> {
         let mut size = 0;
-        let data = py!(PyUnicode_AsUTF8AndSize(self.ptr(), &mut size));
+        // SAFETY: it checks the type itself.
+        let data = unsafe { py!(PyUnicode_AsUTF8AndSize(self.ptr(), &mut size)) };
         if data.is_null() {
             return Err(Raised);
         }

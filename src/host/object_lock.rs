@@ -116,7 +116,7 @@ impl Waiters {
         };
         if (1..first_new).contains(&owner) && owner != survivor {
             return Err(Stuck::Forked);
-        } else if owner != 0 && super::py!(Py_IsInitialized()) == 0 {
+        } else if owner != 0 && !super::exit::is_initialized() {
             return Err(Stuck::Exiting);
         } else if std::iter::successors(Some(owner), waited_for).take(self.list.len() + 1).any(|it| it == thread) {
             return Err(Stuck::Deadlock);

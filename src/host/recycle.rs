@@ -25,7 +25,7 @@ unsafe fn with_count(object: *mut ffi::PyObject, count: isize) -> Owned {
     // SAFETY: the caller's promise.
     unsafe {
         *object.cast::<isize>() = count;
-        Owned::new(object).unwrap_unchecked()
+        Owned::from_raw(object).unwrap_unchecked()
     }
 }
 
@@ -34,17 +34,17 @@ unsafe fn with_count(object: *mut ffi::PyObject, count: isize) -> Owned {
 /// The list lives in the two fields of the type's sequence table that CPython no longer uses or inherits, since each
 /// further pointer to follow would cost a construction about a nanosecond.
 #[derive(Clone, Copy)]
-pub struct Spares(*mut ffi::PyHeapTypeObject);
+pub struct FreeList<'a>(*mut ffi::PyHeapTypeObject, std::marker::PhantomData<&'a Object>);
 
-impl Spares {
+impl<'a> FreeList<'a> {
     const MOST: usize = 64;
     const LARGEST: usize = 256;
 
     /// # Safety
-    /// It is a heap type, which outlives the result.
+    /// It is a heap type, and whoever takes an instance from the list fills it before it can be seen or dropped.
     #[inline(always)]
-    pub unsafe fn of(class: *mut ffi::PyObject) -> Self {
-        Self(class.cast())
+    pub unsafe fn of(class: &'a Object) -> Self {
+        Self(class.ptr().cast(), std::marker::PhantomData)
     }
 
     #[inline(always)]
@@ -64,7 +64,7 @@ impl Spares {
     #[inline(always)]
     pub fn reached_from(self, object: &Object) -> Self {
         let own = object.type_ptr().cast();
-        if own == self.0 { Self(own) } else { super::rarely(std::hint::black_box(self)) }
+        if own == self.0 { Self(own, self.1) } else { super::rarely(std::hint::black_box(self)) }
     }
 
     /// Starts keeping instances of this size.
@@ -92,9 +92,11 @@ impl Spares {
             return false;
         }
         self.room().update(|room| room - 1);
-        // SAFETY: the caller's promise.
-        unsafe { *object.cast() = self.first().replace(object) };
-        drop(Owned::new(self.0.cast()));
+        // SAFETY: a dead object's count is free to be a link, and it owned a reference to its type.
+        unsafe {
+            *object.cast() = self.first().replace(object);
+            drop(Owned::from_raw(self.0.cast()));
+        }
         true
     }
 
@@ -158,7 +160,7 @@ impl SmallInts {
     pub fn get(&self, value: i64) -> Option<Owned> {
         let index = value.wrapping_add(5) as u64;
         // SAFETY: it is in the array.
-        let at = || unsafe { Owned::new(self.least.byte_add(index as usize * Self::SIZE)).unwrap_unchecked() };
+        let at = || unsafe { Owned::from_raw(self.least.byte_add(index as usize * Self::SIZE)).unwrap_unchecked() };
         (Self::EXIST && index < self.count).then(at)
     }
 }
@@ -167,20 +169,20 @@ impl SmallInts {
 /// once nothing else holds it: two, so that a caller who keeps each result until the next has one to spare.
 ///
 /// One source makes either floats or ints, not both.
-pub struct Numbers {
+pub struct NumberCache {
     kept: [Cell<Owned>; 2],
     misses: Cell<u8>,
     small: SmallInts,
 }
 
-impl Default for Numbers {
+impl Default for NumberCache {
     fn default() -> Self {
         // `None` never has a count of one.
         Self { kept: [(); 2].map(|()| super::none().to_owned().into()), misses: 0.into(), small: SmallInts::find() }
     }
 }
 
-impl Numbers {
+impl NumberCache {
     #[inline(always)]
     fn spare(&self) -> Option<*mut ffi::PyObject> {
         // SAFETY: the GIL keeps other threads from the cells.

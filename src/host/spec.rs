@@ -15,7 +15,8 @@ pub const HAS_TOKENS: bool = cfg!(Py_3_14);
 /// Where the fields start that a type with a negative size added to its base.
 pub fn added_fields_offset(class: &TypeObject) -> isize {
     #[cfg(Py_3_12)]
-    return field!(class.tp_basicsize) - py!(PyType_GetTypeDataSize(class.raw()));
+    // SAFETY: it only reads the sizes of the type and its base.
+    return field!(class.tp_basicsize) - unsafe { ffi::PyType_GetTypeDataSize(class.raw()) };
     #[cfg(not(Py_3_12))]
     unreachable!("'{}' cannot have a negative size", class.name())
 }
@@ -63,9 +64,13 @@ impl Spec<'_> {
         let module = self.module.map_or(std::ptr::null_mut(), Object::ptr);
         #[cfg(Py_3_12)]
         if let Some(metaclass) = self.metaclass {
-            return made_or_no_memory(py!(PyType_FromMetaclass(metaclass.raw(), module, spec, self.bases.ptr())));
+            // SAFETY: `create` made the specification whole.
+            return unsafe {
+                made_or_no_memory(py!(PyType_FromMetaclass(metaclass.raw(), module, spec, self.bases.ptr())))
+            };
         }
-        let class = made_or_no_memory(py!(PyType_FromModuleAndSpec(module, spec, self.bases.ptr())))?;
+        // SAFETY: `create` made the specification whole.
+        let class = unsafe { made_or_no_memory(py!(PyType_FromModuleAndSpec(module, spec, self.bases.ptr()))) }?;
         if let Some(metaclass) = self.metaclass {
             // SAFETY: the type is new, and the caller has checked that the metaclass adds no field to `type`.
             unsafe { (*class.ptr()).ob_type = metaclass.raw() };

@@ -16,11 +16,13 @@ thread_local! {
 
 /// Releases the GIL around `work`, which must touch no Python object except through [`attached`].
 pub fn detached<R>(work: impl FnOnce() -> R) -> R {
-    let state = py!(PyEval_SaveThread());
+    // SAFETY: the thread is attached.
+    let state = unsafe { ffi::PyEval_SaveThread() };
     let outer = PUT_DOWN.replace(state);
     let result = work();
     PUT_DOWN.set(outer);
-    py!(PyEval_RestoreThread(state));
+    // SAFETY: it is the state that this thread put down.
+    unsafe { py!(PyEval_RestoreThread(state)) };
     result
 }
 
@@ -80,7 +82,8 @@ impl Attachment {
     fn new() -> Self {
         let put_down = PUT_DOWN.replace(null_mut());
         let Some(state) = Some(put_down).filter(|state| !state.is_null()).or_else(holder::caller) else {
-            let foreign = py!(PyGILState_GetThisThreadState()).is_null();
+            // SAFETY: callable from any thread.
+            let foreign = unsafe { ffi::PyGILState_GetThisThreadState() }.is_null();
             if foreign {
                 // CPython would stop the thread during shutdown, but crashes after it.
                 exit::park_after_shutdown();
@@ -88,7 +91,8 @@ impl Attachment {
             // SAFETY: callable from any thread, and it guards itself against being unwound.
             return Self::Ensured { before: unsafe { ffi::PyGILState_Ensure() }, foreign };
         };
-        py!(PyEval_RestoreThread(state));
+        // SAFETY: it is this thread's own state, which is not attached.
+        unsafe { py!(PyEval_RestoreThread(state)) };
         Self::PickedUp { put_down }
     }
 }
@@ -98,7 +102,8 @@ impl Drop for Attachment {
     fn drop(&mut self) {
         match *self {
             Self::PickedUp { put_down } => {
-                py!(PyEval_SaveThread());
+                // SAFETY: `new` attached the thread.
+                unsafe { ffi::PyEval_SaveThread() };
                 PUT_DOWN.set(put_down);
             }
             Self::Ensured { before, foreign } => {
@@ -106,7 +111,8 @@ impl Drop for Attachment {
                 if let (true, Err(raised)) = (foreign, check_raised()) {
                     raised.report(None);
                 }
-                py!(PyGILState_Release(before));
+                // SAFETY: it is what `PyGILState_Ensure` gave.
+                unsafe { py!(PyGILState_Release(before)) };
             }
         }
     }

@@ -3,7 +3,7 @@
 //! Greenlets take turns on one thread, and may switch inside any destructor. So the depth only says when to take
 //! care, and a step is left only to a caller that is known to be further up the same stack.
 
-use super::{FREE_THREADED, Owned, aside, ffi, py, thread};
+use super::{FREE_THREADED, Owned, ffi, py, thread, with_error_saved};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
@@ -28,7 +28,7 @@ pub fn release(object: Owned) {
     let may_be_last = FREE_THREADED || object.count() == 1;
     if may_be_last && (object.type_has(ffi::Py_TPFLAGS_HAVE_GC) || object.type_has(ffi::Py_TPFLAGS_HEAPTYPE)) {
         // SAFETY: the step releases the reference that is handed over.
-        unsafe { run(|object| drop(Owned::new(object)), object.into_ptr()) }
+        unsafe { run(|object| drop(Owned::from_raw(object)), object.into_ptr()) }
     }
 }
 
@@ -52,7 +52,8 @@ pub unsafe fn run(step: Step, object: *mut ffi::PyObject) {
 /// As for [`run`].
 #[cold]
 unsafe fn run_in_turn(step: Step, object: *mut ffi::PyObject) {
-    let context = (thread::state().addr(), aside(|| py!(PyEval_GetFrame())).addr());
+    // SAFETY: the thread is attached.
+    let context = (thread::state().addr(), with_error_saved(|| unsafe { py!(PyEval_GetFrame()) }).addr());
     let postpone = |queue: &mut Vec<_>| queue.try_reserve(1).map(|()| queue.push((step, object))).is_ok();
     match WAITING.with_borrow_mut(|queues| queues.get_mut(&context).map(postpone)) {
         Some(true) => return,

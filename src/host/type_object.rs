@@ -1,7 +1,7 @@
 //! Reading any type object.
 
 use super::slots::Place;
-use super::{Object, Owned, PyResult, aside, builtin, dict, ffi, py, status, string, tuple_of};
+use super::{Object, Owned, PyResult, api, builtin, dict, ffi, string, tuple_of, with_error_saved};
 use std::borrow::Cow;
 use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_ulong};
@@ -56,6 +56,11 @@ impl TypeObject {
             .is_none_or(|metaclass| metaclass.chain().any(|class| class.is(builtin!(PyType_Type))));
         // SAFETY: it is a type.
         is_type.then(|| unsafe { &*object.ptr().cast() })
+    }
+
+    /// It panics unless the object is a type.
+    pub fn expect(class: &Object) -> &Self {
+        Self::cast(class).expect("it is known to be a class")
     }
 
     #[inline]
@@ -119,7 +124,10 @@ impl TypeObject {
     }
 
     /// Sets what calling the type runs, which no other type inherits.
-    pub fn set_vectorcall(&self, entry: Option<ffi::vectorcallfunc>) {
+    ///
+    /// # Safety
+    /// The entry is right for this type, for as long as it is set.
+    pub unsafe fn set_vectorcall(&self, entry: Option<super::Entry>) {
         // SAFETY: the type is alive. CPython reads the field once for each call.
         let field = unsafe { AtomicUsize::from_ptr((&raw mut (*self.raw()).tp_vectorcall).cast()) };
         field.store(entry.map_or(0, |entry| entry as usize), Ordering::Relaxed);
@@ -127,10 +135,35 @@ impl TypeObject {
 
     /// A word of a heap type that CPython zeroes, and neither uses nor hands on to a subclass.
     #[inline(always)]
-    pub fn note(&self) -> Option<*mut *const ()> {
+    pub fn reserved_slot(&self) -> Option<*mut *const ()> {
         // SAFETY: the flag says that it is a heap type.
         let word = || unsafe { &raw mut (*self.raw().cast::<ffi::PyHeapTypeObject>()).as_number.nb_reserved };
         self.has(ffi::Py_TPFLAGS_HEAPTYPE as _).then(|| word().cast())
+    }
+
+    /// `tp_cache`, which CPython never reads, subclasses do not inherit, and a heap type releases at its very end.
+    #[inline(always)]
+    fn cache(&self) -> &super::ObjectCell {
+        // SAFETY: the type owns what is in the field.
+        unsafe { super::ObjectCell::at((&raw mut (*self.raw()).tp_cache).cast()) }
+    }
+
+    /// Gives the type an object for good, unless it has one.
+    pub fn attach(&self, object: &Object) {
+        self.cache().set_once(object.to_owned());
+    }
+
+    #[inline(always)]
+    pub fn attachment(&self) -> Option<&Object> {
+        // SAFETY: it is set once.
+        unsafe { self.cache().peek() }
+    }
+
+    /// The real `__mro__`, for a use in which no code runs.
+    pub fn resolution_order(&self) -> impl Iterator<Item = &Self> + Clone {
+        // SAFETY: only running code replaces the tuple, and without the GIL only while all threads are stopped.
+        let order = unsafe { Object::maybe((*self.raw()).tp_mro) }.and_then(Object::as_tuple);
+        order.unwrap_or_default().iter().filter_map(|class| Self::cast(class))
     }
 
     /// Changes a slot that is not empty.
@@ -153,38 +186,52 @@ impl TypeObject {
     /// The dict behind `__dict__`. The type must be ready.
     pub fn namespace(&self) -> PyResult<Owned> {
         #[cfg(Py_3_12)]
-        return Owned::new(py!(PyType_GetDict(self.raw())));
+        // SAFETY: it gives a new reference, or NULL.
+        return unsafe { Owned::from_raw(ffi::PyType_GetDict(self.raw())) };
         #[cfg(not(Py_3_12))]
-        Owned::new(py!(Py_XNewRef((*self.raw()).tp_dict)))
+        // SAFETY: the type owns what is in the field.
+        unsafe {
+            Owned::from_raw(ffi::Py_XNewRef((*self.raw()).tp_dict))
+        }
     }
 
     /// Whether the type itself, and not a base, has this attribute.
     pub fn defines(&self, name: &str) -> PyResult<bool> {
-        let (namespace, name) = (self.namespace()?, string(name)?);
-        status(py!(PyDict_Contains(namespace.ptr(), name.ptr())))
+        api::PySequence_Contains(&*self.namespace()?, &*string(name)?)
     }
 
     /// Sets an attribute of a new type, even an immutable one. No slot changes.
     pub fn define(&self, name: &Object, value: &Object) -> PyResult<()> {
         self.namespace()?.set_item(name, value)?;
-        py!(PyType_Modified(self.raw()));
+        api::PyType_Modified(self);
         Ok(())
     }
 
     /// As [`Self::define`], for each item of a dict.
     pub fn define_all(&self, attributes: &Object) -> PyResult<()> {
         let namespace = self.namespace()?;
-        status(py!(PyDict_Update(namespace.ptr(), attributes.ptr())))?;
-        py!(PyType_Modified(self.raw()));
+        api::PyDict_Update(&namespace, attributes)?;
+        api::PyType_Modified(self);
         Ok(())
     }
 
     pub fn ready(&self) -> PyResult<()> {
-        status(py!(PyType_Ready(self.raw()))).map(drop)
+        api::PyType_Ready(self)
+    }
+
+    /// Has its `tp_new` make an instance of a subclass, with no arguments.
+    pub fn call_new(&self, subclass: &Self) -> PyResult<Owned> {
+        let new = field!(self.tp_new).filter(|_| subclass.chain().any(|base| base.is(self)));
+        let (new, nothing) =
+            (new.ok_or_else(|| super::raise!(PyExc_TypeError, "its base cannot be instantiated"))?, tuple_of(&[])?);
+        // SAFETY: the subclass extends this layout, and a `tp_new` is made for subclasses too.
+        unsafe {
+            Owned::from_raw(super::park_on_thread_exit(|| new(subclass.raw(), nothing.ptr(), std::ptr::null_mut())))
+        }
     }
 
     pub fn derives_from(&self, other: &Self) -> bool {
-        py!(PyType_IsSubtype(self.raw(), other.raw())) != 0
+        api::PyType_IsSubtype(self, other)
     }
 
     /// The nearest class in the chain that adds to the layout. Two bases combine if one's derives from the other's.
@@ -224,7 +271,9 @@ impl ClassFunctions {
             return Ok(*found);
         }
         // A slot lookup can come with an exception raised.
-        let sample = aside(|| builtin!(PyType_Type).call(&[&*string("typereg_sample")?, &*tuple_of(&[])?, &*dict()?]))?;
+        let sample = with_error_saved(|| {
+            builtin!(PyType_Type).call(&[&*string("typereg_sample")?, &*tuple_of(&[])?, &*dict()?])
+        })?;
         let sample = TypeObject::cast(&sample).expect("`type` makes types");
         Ok(*FOUND.get_or_init(|| Self {
             dealloc: field!(sample.tp_dealloc).map_or(0, |function| function as usize),

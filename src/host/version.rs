@@ -24,6 +24,7 @@ pub fn check_interpreter() -> PyResult<()> {
         })
     });
     let Some(message) = &*MISMATCH else { return Ok(()) };
-    py!(PyErr_SetString(ffi::PyExc_ImportError, message.as_ptr().cast()));
+    // SAFETY: the message ends in a NUL.
+    unsafe { py!(PyErr_SetString(ffi::PyExc_ImportError, message.as_ptr().cast())) };
     Err(Raised)
 }

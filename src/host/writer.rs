@@ -1,6 +1,6 @@
 //! Building a `str` from pieces, on the stack while it is short. Any size may come from input, so growing can fail.
 
-use super::{Object, Owned, PyResult, no_memory, py};
+use super::{Object, Owned, PyResult, api, no_memory};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
@@ -62,13 +62,15 @@ impl<'a> Writer<'a> {
         if let Some(ascii) = string.ready_text() {
             return self.push([ascii]);
         }
-        let encoded = py!(PyUnicode_AsEncodedString(string.ptr(), c"utf-8".as_ptr(), c"surrogatepass".as_ptr()));
-        self.push([Owned::new(encoded)?.exact_bytes().unwrap_or_default()])
+        self.push([api::PyUnicode_AsEncodedString(string, c"utf-8", c"surrogatepass")?
+            .exact_bytes()
+            .unwrap_or_default()])
     }
 
     #[inline(always)]
     pub fn finish(&self) -> PyResult<Owned> {
-        Owned::new(py!(PyUnicode_DecodeUTF8(self.start.cast(), self.len() as isize, c"surrogatepass".as_ptr())))
+        // SAFETY: that many bytes have been written.
+        super::decode_with(unsafe { std::slice::from_raw_parts(self.start, self.len()) }, c"surrogatepass")
     }
 }
 

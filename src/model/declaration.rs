@@ -1,6 +1,6 @@
 //! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
 
-use super::kind::{Base, Kind, Scalar};
+use super::ctype::{Base, CType, Scalar};
 use super::mistake::Mistake;
 use super::signature::MAX_TEXT;
 use super::spelled::{Spelled, base_of};
@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Declared<'a> {
     pub text: &'a str,
-    pub kind: Kind,
+    pub ctype: CType,
     /// The first word of the type, without `const` or `struct`.
     pub type_name: &'a str,
     /// Empty if it has none.
@@ -20,16 +20,6 @@ pub struct Declared<'a> {
     pub stars: usize,
     /// Whether what the first star points to is `const`.
     pub constant: bool,
-}
-
-/// A C function as its descriptor has it.
-#[derive(Clone, Copy)]
-pub struct Prototype<'a> {
-    /// `RESULT NAME(PARAMETERS)`. If that has macros, `;` and the same with them expanded may follow.
-    pub text: &'a str,
-    /// The compiler's view of the result, and of each parameter.
-    pub result: u8,
-    pub kinds: &'a [u8],
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,8 +32,10 @@ pub struct Declaration<'a> {
 }
 
 impl<'a> Declaration<'a> {
+    /// `text` is `RESULT NAME(PARAMETERS)`. If that has macros, `;` and the same with them expanded may follow. The
+    /// rest is the compiler's view of the result, and of each parameter.
     #[inline(always)]
-    pub fn parse(Prototype { text, result, kinds }: Prototype<'a>) -> Result<Self, Mistake> {
+    pub fn parse(text: &'a str, result: u8, kinds: &[u8]) -> Result<Self, Mistake> {
         if text.len() > MAX_TEXT {
             refuse!("the C declaration is longer than {MAX_TEXT} bytes", "shorten it");
         }
@@ -141,8 +133,8 @@ fn bracketed(text: &str) -> (&str, &str) {
 }
 
 #[inline(always)]
-fn decode(text: &str, kind: u8) -> Result<Kind, Mistake> {
-    let (text, decoded) = (text.trim_ascii(), Kind::decode(kind));
+fn decode(text: &str, kind: u8) -> Result<CType, Mistake> {
+    let (text, decoded) = (text.trim_ascii(), CType::decode(kind));
     decoded.map_or_else(|| refuse!("`{text}` has the unknown kind {kind}", "use one of the TR_KIND_* values"), Ok)
 }
 
@@ -153,9 +145,9 @@ impl<'a> Declared<'a> {
 
     /// Where there are words to spare, a standard type or one that `is_known` is the type.
     #[inline]
-    fn read(text: &'a str, kind: Kind, is_known: impl Fn(&str) -> bool) -> Result<(Self, Spelled), Mistake> {
+    fn read(text: &'a str, kind: CType, is_known: impl Fn(&str) -> bool) -> Result<(Self, Spelled), Mistake> {
         let text = text.trim_ascii();
-        let mut declared = Self { text, kind, type_name: "", name: "", stars: 0, constant: false };
+        let mut declared = Self { text, ctype: kind, type_name: "", name: "", stars: 0, constant: false };
         // The words that are certainly the type's; the others; and how many of those come too early to be the name.
         let (mut types, mut words, mut early) = (SmallVec::<[&str; 4]>::new(), SmallVec::<[&str; 4]>::new(), 0);
         let mut rest = text;
@@ -211,7 +203,7 @@ impl<'a> Declared<'a> {
 
     /// Reads what the compiler saw, but keeps the author's text, and a name that a macro rewrote.
     #[cold]
-    fn expand(text: &'a str, expanded: &'a str, kind: Kind) -> Result<(Self, Spelled), Mistake> {
+    fn expand(text: &'a str, expanded: &'a str, kind: CType) -> Result<(Self, Spelled), Mistake> {
         let Ok((mut declared, spelled)) = Self::read(expanded, kind, |_| false) else {
             return Self::read(text, kind, |_| false)
                 .map(|(declared, spelled)| (declared, Spelled { is_exact: false, ..spelled }));
@@ -230,7 +222,7 @@ impl<'a> Declared<'a> {
     /// a macro's name, and only the registered names tell the type from the macro in an unexpanded `IN HANDLE h`.
     #[cold]
     pub fn as_written(&self, is_known: impl Fn(&str) -> bool) -> Option<Self> {
-        let (written, spelled) = Self::read(self.text, self.kind, is_known).ok()?;
+        let (written, spelled) = Self::read(self.text, self.ctype, is_known).ok()?;
         // A star that the type's own macro hides is part of that type, but another macro's is not.
         let stars = if spelled.is_exact { written.stars } else { self.stars };
         let name = if written.type_name == self.name { written.name } else { self.name };
@@ -245,12 +237,12 @@ impl<'a> Declared<'a> {
 
     /// Whether it is `NAME *` for one of typereg's own structs, which the compiler leaves unclassified.
     pub fn points_to(&self, type_name: &str) -> bool {
-        self.kind.base == Base::Other && self.stars == 1 && self.type_name == type_name
+        self.ctype.base == Base::Other && self.stars == 1 && self.type_name == type_name
     }
 
     /// A pointer to bytes is nearly always an array, which one value's room would not hold.
     pub fn points_to_one_number(&self) -> bool {
-        self.stars == 1 && self.kind.scalar().is_some_and(|scalar| scalar.size() > 1 || scalar == Scalar::Bool)
+        self.stars == 1 && self.ctype.scalar().is_some_and(|scalar| scalar.size() > 1 || scalar == Scalar::Bool)
     }
 }
 

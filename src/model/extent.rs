@@ -23,6 +23,10 @@ pub struct Span {
 }
 
 impl Extent {
+    pub const fn of<T>() -> Self {
+        Self { size: size_of::<T>(), alignment: align_of::<T>() }
+    }
+
     pub fn checked(size: usize, alignment: usize) -> Result<Self, Mistake> {
         if size > MAX_STRUCT_SIZE {
             refuse!(
@@ -109,6 +113,6 @@ impl Cursor {
     }
 
     pub fn reserve_for<T>(&mut self) -> usize {
-        self.reserve(Extent { size: size_of::<T>(), alignment: align_of::<T>() })
+        self.reserve(Extent::of::<T>())
     }
 }

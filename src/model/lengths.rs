@@ -3,8 +3,8 @@
 //! Only [`Declared::is_length_of`] makes an integer a length, and built extensions depend on its exact words. All else
 //! here can only refuse, so it may be as suspicious as it likes.
 
+use super::ctype::{Base, CType, Indirection, Scalar};
 use super::declaration::Declared;
-use super::kind::{Base, Indirection, Kind, Scalar};
 use smallvec::SmallVec;
 
 // Each list is in lower case and without underscores.
@@ -109,7 +109,7 @@ impl Declared<'_> {
     pub fn is_ambiguous_after(&self, pointer: &Self) -> bool {
         let is_named = |list| self.is_integer_named(pointer, list);
         let counts_bytes = || is_named("len") || is_named(BYTE_COUNTS);
-        let is_text = pointer.kind == Kind { base: Base::Char, indirection: Indirection::ConstPointer };
+        let is_text = pointer.ctype == CType { base: Base::Char, indirection: Indirection::ConstPointer };
         let is_sure = match Meaning::of(self.type_name) {
             Meaning::Position | Meaning::Ordinary => false,
             _ if !is_text => self.is_named_after(pointer) || !ends_in(NOT_A_RUN, pointer.name),
@@ -137,28 +137,28 @@ impl Declared<'_> {
             Meaning::Ordinary => false,
             // As in `const Vec *polygon, int corners`.
             Meaning::Unknown if is_one => {
-                follows && (self.name.is_empty() || pointer.kind.base != Base::Char && is_plural(self.name))
+                follows && (self.name.is_empty() || pointer.ctype.base != Base::Char && is_plural(self.name))
             }
-            Meaning::Unknown => self.kind.base != Base::Char,
+            Meaning::Unknown => self.ctype.base != Base::Char,
         }
     }
 
     /// Whether this length of `owner` may be that of `pointer` too, as in `memcmp`.
     pub fn may_be_shared(&self, owner: &Self, pointer: &Self) -> bool {
-        let is_alike = match pointer.kind.base {
-            Base::Char => ends_in(MEMORY, pointer.name) || pointer.kind == owner.kind && owner.reads_like_one(),
+        let is_alike = match pointer.ctype.base {
+            Base::Char => ends_in(MEMORY, pointer.name) || pointer.ctype == owner.ctype && owner.reads_like_one(),
             _ => owner.has_wide_items(),
         };
         !pointer.reads_like_one() || is_alike && !self.is_named_after(owner)
     }
 
     fn has_wide_items(&self) -> bool {
-        self.kind.scalar().is_some_and(|scalar| scalar.size() > 1)
+        self.ctype.scalar().is_some_and(|scalar| scalar.size() > 1)
     }
 
     /// Whether a pointer is named as one whole text or one struct, and not as memory or an array.
     fn reads_like_one(&self) -> bool {
-        match self.kind.base {
+        match self.ctype.base {
             Base::Char => ends_in(WHOLE_TEXT, self.name),
             _ => !self.name.is_empty() && !is_plural(self.name) && !ends_in(ARRAYS, self.name),
         }
@@ -172,7 +172,7 @@ impl Declared<'_> {
     }
 
     fn is_integer(&self) -> bool {
-        self.kind.is_value() && self.kind.scalar().is_some_and(Scalar::is_integer)
+        self.ctype.is_value() && self.ctype.scalar().is_some_and(Scalar::is_integer)
     }
 
     fn is_named_after(&self, pointer: &Self) -> bool {

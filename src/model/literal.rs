@@ -1,9 +1,5 @@
 //! The commonest defaults, which can be read without Python's compiler.
 
-use super::form::{Form, Framing, Shape};
-use super::kind::Scalar;
-use super::names::Handles;
-
 #[derive(Clone, Copy)]
 pub enum Literal<'a> {
     None,
@@ -32,24 +28,5 @@ impl<'a> Literal<'a> {
                 Self::Str(text[1..].strip_suffix(quote).filter(is_plain)?)
             }
         })
-    }
-
-    /// True only if it converts to that shape, whatever the names in an object's annotation mean.
-    pub fn surely_fits<H: Handles>(self, shape: &Shape<H>) -> bool {
-        match (self, shape.form) {
-            (Self::None, _) if shape.nullable => true,
-            (Self::Ellipsis, _) => false,
-            (_, Form::Object) => shape.annotation.is_none(),
-            (Self::Bool(_), Form::Flag(_) | Form::Number(Scalar::Bool)) => true,
-            (Self::Int(_), Form::Number(Scalar::F32 | Scalar::F64)) => true,
-            (Self::Int(value), Form::Number(scalar)) if scalar.is_integer() => {
-                let (least, greatest) = scalar.range();
-                (i128::from(least)..=greatest.into()).contains(&value.into())
-            }
-            (Self::Float(_), Form::Number(Scalar::F64)) => true,
-            (Self::Float(value), Form::Number(Scalar::F32)) => value.abs() <= f32::MAX.into(),
-            (Self::Str(_), Form::Text(Framing::Terminated | Framing::Sized)) => true,
-            _ => false,
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! The kind that a declaration's words spell, against the kind that its descriptor gives.
 
+use super::ctype::{Base, CType, Indirection, Scalar};
 use super::declaration::Declared;
-use super::kind::{Base, Indirection, Kind, Scalar};
 use super::mistake::Mistake;
 use crate::refuse;
 use std::ffi::c_long;
@@ -19,7 +19,7 @@ impl Spelled {
     /// A descriptor that was filled by hand could give a kind that its thunk would then misread.
     #[inline]
     pub fn check_kind(self, c: &Declared) -> Result<(), Mistake> {
-        let (Self { base, is_exact }, text, kind) = (self, c.text, c.kind);
+        let (Self { base, is_exact }, text, kind) = (self, c.text, c.ctype);
         if c.stars > 0 && kind.is_value() && !matches!(kind.base, Base::Other | Base::Object) {
             refuse!("`{text}` is a pointer but its kind is not", "add TR_KIND_POINTER or TR_KIND_CONST_POINTER");
         }
@@ -32,7 +32,7 @@ impl Spelled {
             Some(1) => Some(Indirection::Pointer),
             _ => None,
         };
-        let expected = indirection.filter(|_| base != Base::Other).map(|indirection| Kind { base, indirection });
+        let expected = indirection.filter(|_| base != Base::Other).map(|indirection| CType { base, indirection });
         let is_real = |base| matches!(base, Base::Scalar(Scalar::F32 | Scalar::F64));
         let fits = match kind.base {
             _ if expected == Some(kind) => true,
@@ -41,7 +41,7 @@ impl Spelled {
             _ => !is_exact && is_real(base) == is_real(kind.base),
         };
         if !fits {
-            let expected = expected.unwrap_or(Kind { base: Base::Other, indirection: Indirection::Value });
+            let expected = expected.unwrap_or(CType { base: Base::Other, indirection: Indirection::Value });
             refuse!(
                 "`{text}` is {expected}, but its descriptor says {kind}",
                 "make the declaration and the kind both say what the thunk takes"

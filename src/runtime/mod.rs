@@ -1,14 +1,10 @@
-//! Live objects: types, instances, functions, members, conversions and derived behaviour.
+//! Live objects. The parts point one way, in the order that `scripts/layers` gives.
 
-pub mod abi;
-pub mod c_text;
+pub mod call;
 pub mod class;
 pub mod convert;
-pub mod derive;
-pub mod failure;
 pub mod function;
-pub mod interpreter;
-pub mod keeper;
+pub mod instance;
 pub mod module;
-pub mod mro;
 pub mod slot_level;
+pub mod store;

@@ -86,6 +86,11 @@ def converter():
     return (ctypes.c_size_t * 5)(5 * ctypes.sizeof(c_void_p))
 
 
+def field():
+    """Return a `TrFieldDef` with no type."""
+    return (ctypes.c_size_t * 4)(4 * ctypes.sizeof(c_void_p))
+
+
 setups, escaped = [], []
 
 

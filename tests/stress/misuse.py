@@ -59,6 +59,7 @@ def sound_argument(kind, handle):
         "const char *": lambda: b"S" + bytes(8),
         "const TrFunctionDef *": lambda: function("TrObject *self"),
         "const TrEnumItem *": lambda: api.enum_items("ABCDEFGH"),
+        "const TrFieldDef *": api.field,
         "const TrConverterDef *": api.converter,
         "TrSetup": lambda: api.run_setup,
         "TrCleanup": lambda: api.CLEANUP,

@@ -1,161 +1,136 @@
 //! The descriptors through which Python reaches members.
 
-use super::part::{Phase, State};
-use super::{Class, Member, Value};
-use crate::host::{self, Numbers, Object, Owned, PyResult, ffi, guard, py, raise};
+use super::{Class, Member};
+use crate::host::{
+    self, Accessors, GetSet, Memory, NumberCache, Object, Owned, PyResult, Shared, ffi, guard, py, raise,
+};
+use crate::model::ctype::Scalar;
 use crate::model::flags::TR_READONLY;
-use crate::model::kind::Scalar;
-use crate::runtime::convert::number;
-use crate::runtime::keeper::Kept;
-use std::cell::UnsafeCell;
-use std::ffi::{c_int, c_void};
-use std::ptr::{null, null_mut};
+use crate::runtime::convert::kinds::{AnyObject, Number};
+use crate::runtime::convert::{Fast, Stored};
+use crate::runtime::instance::{State, Storage};
+use std::cell::OnceCell;
+use std::ffi::{CString, c_int};
 
-struct Accessor {
+pub struct Accessor {
     /// From the start of the object, where that is the same in every instance.
     offset: usize,
     /// That of the state, if calls pin it, or else 0.
     state: usize,
-    class: Kept<Class>,
-    member: Kept<Member>,
-    numbers: Numbers,
+    numbers: NumberCache,
+    /// Each is for an instance of its class alone, as a descriptor checks.
+    pub functions: Accessors<Self>,
+    storage: Shared<Storage>,
+    pub member: Shared<Member>,
+    name: CString,
+    doc: Option<CString>,
+    /// One of these two is what its descriptor points to.
+    pub get_set: OnceCell<GetSet>,
+    plain: OnceCell<ffi::PyMemberDef>,
 }
 
-pub fn descriptor(class: Kept<Class>, member: Kept<Member>, name: &str) -> PyResult<Owned> {
+pub fn descriptor(class: &Class, member: &Shared<Member>, name: &str) -> PyResult<Owned> {
     host::check_headroom()?;
-    let (registry, owner) = (class.registry, class.native.ptr().cast());
-    let (name, doc) = (registry.copy_for_c(name).as_ptr(), member.doc.map_or(null(), |doc| doc.as_ptr()));
-    let offsets = class.offsets.filter(|_| !class.extent.is_over_aligned());
-    let offset = offsets.map(|offsets| offsets.data + member.span.offset);
-    let state = offsets.and_then(|offsets| offsets.state).filter(|_| class.guard.counts_calls());
-    let is_readonly = member.flags.has(TR_READONLY);
-    // The interpreter reads a real member descriptor inline. Its writes would skip our checks.
-    if let (Some(offset), None, true) =
-        (offset, state, is_readonly && member.is_object() && class.native.is(class.public))
-    {
-        let (type_code, offset) = (ffi::Py_T_OBJECT_EX, offset as isize);
-        let definition =
-            registry.keep(UnsafeCell::new(ffi::PyMemberDef { name, type_code, offset, flags: ffi::Py_READONLY, doc }));
-        return Owned::new(py!(PyDescr_NewMember(owner, definition.get())));
-    }
+    let (offsets, is_readonly) = (class.fixed_offsets(), member.flags.has(TR_READONLY));
+    let (offset, state) = (
+        offsets.map(|it| it.data + member.span.offset),
+        offsets.and_then(|it| it.state).filter(|_| class.counts_calls()),
+    );
     macro_rules! for_each_scalar {
-        ($($index:literal)*) => { [$((get_number::<$index> as ffi::getter, set_number::<$index> as ffi::setter)),*] };
+        ($($index:literal)*) => { [$((get_number::<$index> as _, Some(set_number::<$index> as _))),*] };
     }
-    let numbers: [_; Scalar::ALL.len()] = for_each_scalar!(0 1 2 3 4 5 6 7 8 9 10);
-    let (get, set): (ffi::getter, ffi::setter) = match (offset, member.number()) {
-        (Some(_), Some(scalar)) => numbers[scalar as usize],
-        (Some(_), None) if member.is_object() => (get_object, set_object),
-        _ => (get, set),
+    let numbers: [Accessors<Accessor>; Scalar::ALL.len()] = for_each_scalar!(0 1 2 3 4 5 6 7 8 9 10);
+    let (get, set): Accessors<Accessor> = match (offset, member.number()) {
+        (Some(_), Some(Number(scalar))) => numbers[scalar as usize],
+        (Some(_), None) if member.is_object() => (get_object, Some(set_object)),
+        _ => (get, Some(set)),
     };
-    let (offset, state) = (offset.unwrap_or_default(), state.unwrap_or_default());
-    let accessor = registry.keep(Accessor { offset, state, class, member, numbers: Numbers::default() });
-    let (set, closure) = ((!is_readonly).then_some(set), std::ptr::from_ref(accessor).cast_mut().cast());
-    let definition = registry.keep(UnsafeCell::new(ffi::PyGetSetDef { name, get: Some(get), set, doc, closure }));
-    Owned::new(py!(PyDescr_NewGetSet(owner, definition.get())))
+    let for_c = |text: &str| CString::new(text).unwrap_or_default();
+    let accessor = Shared::new(Accessor {
+        offset: offset.unwrap_or_default(),
+        state: state.unwrap_or_default(),
+        numbers: NumberCache::default(),
+        functions: (get, set.filter(|_| !is_readonly)),
+        storage: class.storage.clone(),
+        member: member.clone(),
+        name: for_c(name),
+        doc: member.doc.map(for_c),
+        get_set: OnceCell::new(),
+        plain: OnceCell::new(),
+    });
+    class.accessors.write().push(accessor.clone());
+    // SAFETY: a descriptor keeps its type alive, that its layout, that the class, and the class the accessor.
+    let (it, owner): (&'static Accessor, _) = (unsafe { &*Shared::as_ptr(&accessor) }, class.native_type());
+    // The interpreter reads a real member descriptor inline. Its writes would skip our checks.
+    if offset.is_some() && state.is_none() && is_readonly && member.is_object() && class.native.is(class.public()) {
+        let (name, doc) = (it.name.as_ptr(), it.doc.as_ref().map_or(std::ptr::null(), |doc| doc.as_ptr()));
+        let plain = ffi::PyMemberDef {
+            name,
+            type_code: ffi::Py_T_OBJECT_EX,
+            offset: it.offset as isize,
+            flags: ffi::Py_READONLY,
+            doc,
+        };
+        // SAFETY: each instance has an object or NULL at that offset, and CPython only reads the definition.
+        return unsafe {
+            Owned::from_raw(py!(PyDescr_NewMember(
+                owner.raw(),
+                std::ptr::from_ref(it.plain.get_or_init(|| plain)).cast_mut()
+            )))
+        };
+    }
+    it.get_set.get_or_init(|| GetSet::new(&it.name, it.doc.as_deref(), it, it.functions)).descriptor(owner)
 }
 
 impl Accessor {
-    /// # Safety
-    /// The two are what a descriptor passes to its getter or setter, having checked the object's type.
+    /// Does what runs no code to a member of a word or less, unless the struct has to be claimed for it.
     #[inline(always)]
-    unsafe fn with<'a>(object: *mut ffi::PyObject, closure: *mut c_void) -> (&'a Self, &'a Object, *mut u8) {
-        // SAFETY: the caller's promise.
-        let (accessor, object) = unsafe { (&*closure.cast::<Self>(), Object::at(object)) };
-        (accessor, object, object.ptr().cast::<u8>().wrapping_add(accessor.offset))
-    }
-
-    /// Does what runs no code, unless the struct has to be claimed for it.
-    #[inline(always)]
-    fn directly<T>(&self, object: &Object, work: impl FnOnce() -> T) -> Option<T> {
-        let is_idle = || {
-            // SAFETY: the object has a state there.
-            let state = unsafe { &*object.ptr().byte_add(self.state).cast::<State>() };
-            state.phase.get() == Phase::Ready && state.pins.get() == 0
-        };
-        host::locked(object, || (self.state == 0 || host::rarely(is_idle())).then(work))
-    }
-
-    fn part<'a>(&self, object: &'a Object) -> PyResult<super::Part<'a>> {
-        let name = self.class.name;
-        self.class.part_of(object).ok_or_else(|| raise!(PyExc_TypeError, "this object was not made as a {name}"))
+    fn directly<T>(&self, object: &Object, work: impl FnOnce(Memory) -> T) -> Option<T> {
+        // SAFETY: only a member at a fixed offset comes here, with an instance of its class.
+        host::locked(object, || unsafe {
+            let is_idle = || (*object.ptr().byte_add(self.state).cast::<State>()).is_idle();
+            let member = Memory::new(object.ptr().byte_add(self.offset).cast(), size_of::<u64>());
+            (self.state == 0 || host::rarely(is_idle())).then(|| work(member))
+        })
     }
 }
 
 #[inline(never)]
-unsafe extern "C" fn get(object: *mut ffi::PyObject, closure: *mut c_void) -> *mut ffi::PyObject {
-    // SAFETY: a getter's arguments.
-    let (accessor, object, _) = unsafe { Accessor::with(object, closure) };
-    guard(|| {
-        match accessor.member.read(accessor.part(object)?)? {
-            Value::Real(real) => accessor.numbers.float(real),
-            Value::Integer(integer) => accessor.numbers.int(integer),
-            Value::Object(object) => Ok(object),
-        }
-        .map(Owned::into_ptr)
-    })
+extern "C" fn get(object: &Object, it: &Accessor) -> Option<Owned> {
+    host::trampoline(|| it.member.read(it.storage.expect_part(object)?)?.cached(&it.numbers))
 }
 
 #[inline(never)]
-unsafe extern "C" fn set(object: *mut ffi::PyObject, value: *mut ffi::PyObject, closure: *mut c_void) -> c_int {
-    // SAFETY: a setter's arguments.
-    let ((accessor, object, _), value) = unsafe { (Accessor::with(object, closure), Object::maybe(value)) };
+extern "C" fn set(object: &Object, value: Option<&Object>, it: &Accessor) -> c_int {
     guard(|| {
-        let (class, name) = (accessor.class.name, accessor.member.name());
-        let value = value.ok_or_else(|| raise!(PyExc_AttributeError, "{class}.{name} cannot be deleted"))?;
-        accessor.member.write(accessor.part(object)?, value).map(|()| 0)
+        let value = value.ok_or_else(|| raise!(PyExc_AttributeError, "{} cannot be deleted", it.member))?;
+        it.member.write(it.storage.expect_part(object)?, value).map(|()| 0)
     })
 }
 
 /// `SCALAR` is a place in [`Scalar::ALL`].
-unsafe extern "C" fn get_number<const SCALAR: usize>(
-    object: *mut ffi::PyObject,
-    closure: *mut c_void,
-) -> *mut ffi::PyObject {
-    // SAFETY: a getter's arguments, for a member of this type at a fixed offset.
-    unsafe {
-        let ((accessor, owner, at), scalar) = (Accessor::with(object, closure), Scalar::ALL[SCALAR]);
-        let number = match (accessor.directly(owner, || number::load(scalar, at)), scalar) {
-            (Some(value), Scalar::F32 | Scalar::F64) => accessor.numbers.float(value.real),
-            (Some(value), Scalar::Bool) => Ok(host::boolean(value.natural != 0).to_owned()),
-            (Some(value), _) if scalar != Scalar::U64 || value.integer >= 0 => accessor.numbers.int(value.integer),
-            _ => return host::rarely(get(object, closure)),
-        };
-        number.map_or(null_mut(), Owned::into_ptr)
-    }
+extern "C" fn get_number<const SCALAR: usize>(object: &Object, it: &Accessor) -> Option<Owned> {
+    let number = Number(Scalar::ALL[SCALAR]);
+    let Some(widened) = it.directly(object, |member| number.widen(member)) else {
+        return host::rarely(get(object, it));
+    };
+    number.to_value(widened).ok()?.cached(&it.numbers).ok()
 }
 
-unsafe extern "C" fn set_number<const SCALAR: usize>(
-    object: *mut ffi::PyObject,
-    value: *mut ffi::PyObject,
-    closure: *mut c_void,
-) -> c_int {
-    // SAFETY: as for `get_number`.
-    unsafe {
-        let ((accessor, owner, at), scalar) = (Accessor::with(object, closure), Scalar::ALL[SCALAR]);
-        let number = Object::maybe(value).and_then(|value| number::direct(scalar, value));
-        let stored = number.and_then(|number| accessor.directly(owner, || number::store(scalar, at, &number)));
-        stored.map_or_else(|| host::rarely(set(object, value, closure)), |()| 0)
-    }
+extern "C" fn set_number<const SCALAR: usize>(object: &Object, value: Option<&Object>, it: &Accessor) -> c_int {
+    let number = Number(Scalar::ALL[SCALAR]);
+    let converted = value.and_then(|value| Fast::number(number.0).convert(Fast::ANY, value));
+    let stored = converted.and_then(|converted| it.directly(object, |member| number.write(member, converted)));
+    stored.map_or_else(|| host::rarely(set(object, value, it)), |()| 0)
 }
 
-unsafe extern "C" fn get_object(object: *mut ffi::PyObject, closure: *mut c_void) -> *mut ffi::PyObject {
-    // SAFETY: a getter's arguments, for an object member at a fixed offset.
-    unsafe {
-        let (accessor, owner, at) = Accessor::with(object, closure);
-        let value = accessor.directly(owner, || Object::maybe(*at.cast()).map(Object::to_owned));
-        value.flatten().map_or_else(|| host::rarely(get(object, closure)), Owned::into_ptr)
-    }
+extern "C" fn get_object(object: &Object, it: &Accessor) -> Option<Owned> {
+    it.directly(object, |member| AnyObject::cell(member).get()).flatten().or_else(|| host::rarely(get(object, it)))
 }
 
-unsafe extern "C" fn set_object(object: *mut ffi::PyObject, value: *mut ffi::PyObject, closure: *mut c_void) -> c_int {
-    // SAFETY: as for `get_object`.
-    unsafe {
-        let (accessor, owner, at) = Accessor::with(object, closure);
-        let admits = |value: &&Object| accessor.member.resolved().is_some_and(|param| param.quick.admits_object(value));
-        let store = |value: &Object| accessor.directly(owner, || host::replace(at.cast(), Some(value.to_owned())));
-        Object::maybe(value)
-            .filter(admits)
-            .and_then(store)
-            .map_or_else(|| host::rarely(set(object, value, closure)), |_| 0)
-    }
+extern "C" fn set_object(object: &Object, value: Option<&Object>, it: &Accessor) -> c_int {
+    let fast = it.member.resolved().map(|param| &param.fast).filter(|fast| fast.shape() == Fast::POINTER);
+    let converted = value.zip(fast).and_then(|(value, fast)| fast.convert(Fast::POINTER, value));
+    let replaced = converted.and_then(|converted| it.directly(object, |member| AnyObject.store(member, converted)));
+    replaced.map_or_else(|| host::rarely(set(object, value, it)), |_| 0)
 }

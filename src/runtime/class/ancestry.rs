@@ -1,41 +1,32 @@
 //! What a new class's bases mean for it: its resolution order, and the memory that it builds on.
 
-use super::{Class, Layout, mixin};
+use super::layout::native_of;
+use super::{Class, linearize_bases};
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, builtin, ffi};
+use crate::host::{self, Object, Owned, PyResult, Shared, builtin, ffi};
 use crate::model::flags::{Flags, TR_TYPE_DICT, TR_TYPE_MIXIN, TR_TYPE_WEAKREF};
 use crate::model::mistake::Mistake;
 use crate::refuse;
-use crate::runtime::failure::Failure;
-use crate::runtime::keeper::Kept;
-use crate::runtime::mro::linearize_bases;
+use crate::runtime::instance::{Layout, mixin};
+use crate::runtime::store::Failure;
 use smallvec::SmallVec;
 
 pub struct Ancestry {
     /// The registered ancestors, in resolution order.
-    pub classes: Box<[Kept<Class>]>,
+    pub classes: Box<[Shared<Class>]>,
     /// The bases of the type that holds the struct: the nearest ancestors that no class statement made.
     pub native_bases: SmallVec<[Owned; 2]>,
     /// The one among those that CPython builds on: the first whose layout extends all the others'.
-    pub solid: Kept<TypeObject>,
+    solid: Owned,
     /// The builtin or C type that it extends, unless that is `object`.
-    pub foreign: Option<Kept<TypeObject>>,
+    pub foreign: Option<Owned>,
     pub is_mixin: bool,
     /// Whether it must be made as a class statement would make it.
     pub has_python_base: bool,
 }
 
-pub fn as_type(class: &Object) -> &TypeObject {
-    TypeObject::cast(class).expect("it is known to be a class")
-}
-
-/// The registration whose struct this very type holds.
-pub fn registered(class: &Object) -> Option<Kept<Class>> {
-    Layout::on(class.ptr().cast())?.own
-}
-
-fn is_python(class: &Object) -> PyResult<bool> {
-    Ok(registered(class).is_none() && host::is_python_class(class)?)
+fn is_python(class: &TypeObject) -> PyResult<bool> {
+    Ok(native_of(class).is_none() && host::is_python_class(class)?)
 }
 
 impl Ancestry {
@@ -46,11 +37,15 @@ impl Ancestry {
             refuse!("its base '{last}' is final", "choose another base, or drop that one's TR_TYPE_FINAL");
         }
         let (mut native_bases, mut has_python_base) = (SmallVec::<[Owned; 2]>::new(), false);
-        for ancestor in order.iter().filter(|ancestor| !mixin::is_root(ancestor)) {
-            let is_python = is_python(ancestor)?;
+        for ancestor in order.iter().filter(|ancestor| !mixin::is_root(TypeObject::expect(ancestor))) {
+            let is_python = is_python(TypeObject::expect(ancestor))?;
             let is_mutable = !host::class_has(ancestor, ffi::Py_TPFLAGS_IMMUTABLETYPE);
             has_python_base |= is_python || is_mutable || !ancestor.class().is(builtin!(PyType_Type));
-            if !is_python && !native_bases.iter().any(|nearer| as_type(nearer).derives_from(as_type(ancestor))) {
+            if !is_python
+                && !native_bases
+                    .iter()
+                    .any(|nearer| TypeObject::expect(nearer).derives_from(TypeObject::expect(ancestor)))
+            {
                 native_bases.push(ancestor.clone());
             }
         }
@@ -58,18 +53,24 @@ impl Ancestry {
             native_bases = bases.iter().cloned().collect();
         }
         let depth = |base: &&TypeObject| base.solid_base().chain().count();
-        let deepest = native_bases.iter().map(|base| as_type(base)).rev().max_by_key(depth);
-        // SAFETY: `native_bases` keeps it alive, and later the new class does.
-        let solid: Kept<TypeObject> = unsafe { &*std::ptr::from_ref(deepest.expect("object is an ancestor")) };
-        let foreign = Layout::serving(solid.raw()).map_or(Some(solid), |layout| layout.frame.foreign);
-        let foreign = foreign.filter(|base| !base.is(TypeObject::object()));
-        let classes: Box<[_]> = order.iter().filter_map(|ancestor| registered(ancestor)).collect();
+        let deepest = native_bases.iter().map(|base| TypeObject::expect(base)).rev().max_by_key(depth);
+        let solid = deepest.expect("object is an ancestor");
+        let foreign = Layout::serving(solid).map_or(Some(solid), |layout| layout.extras.foreign());
+        let foreign = foreign.filter(|base| !base.is(TypeObject::object())).map(|base| Object::to_owned(base));
+        let (solid, classes): (_, Box<[_]>) = (
+            Object::to_owned(solid),
+            order.iter().filter_map(|it| native_of(TypeObject::expect(it)).cloned()).collect(),
+        );
         let is_mixin = flags.has(TR_TYPE_MIXIN) || classes.iter().any(|class| class.is_mixin());
         let ancestry = Self { classes, native_bases, solid, foreign, is_mixin, has_python_base };
         ancestry.check_structs(name)?;
         let adds_pointers = ancestry.adds_dict(flags) || ancestry.adds_weak_references(flags);
         ancestry.check_foreign(has_data || adds_pointers)?;
         ancestry.check_fields(bases, has_data).map(|()| ancestry)
+    }
+
+    pub fn solid(&self) -> &TypeObject {
+        TypeObject::expect(&self.solid)
     }
 
     /// Whether the class needs a place of its own for a `__dict__`.
@@ -83,8 +84,8 @@ impl Ancestry {
 
     /// Another base's offset would land on the solid one's fields, and any base's on those of a mixin's root.
     fn adds(&self, is_flagged: bool, offset: fn(&TypeObject) -> isize) -> bool {
-        let is_wanted = is_flagged || self.native_bases.iter().any(|base| offset(as_type(base)) != 0);
-        is_wanted && (self.is_mixin || offset(self.solid) == 0)
+        let is_wanted = is_flagged || self.native_bases.iter().any(|base| offset(TypeObject::expect(base)) != 0);
+        is_wanted && (self.is_mixin || offset(self.solid()) == 0)
     }
 
     /// Structs at fixed offsets must come down one line of classes.
@@ -101,7 +102,7 @@ impl Ancestry {
     }
 
     fn check_foreign(&self, has_data: bool) -> Result<(), Mistake> {
-        let Some(foreign) = self.foreign else { return Ok(()) };
+        let Some(foreign) = self.foreign.as_deref().map(TypeObject::expect) else { return Ok(()) };
         let base = foreign.name();
         if self.is_mixin {
             refuse!("a mixin cannot extend '{base}', which has a layout of its own", "drop TR_TYPE_MIXIN or that base");
@@ -116,8 +117,8 @@ impl Ancestry {
     fn check_fields(&self, bases: &[Owned], has_data: bool) -> Result<(), Failure> {
         let extends = |class: &TypeObject, base: &TypeObject| class.chain().any(|it| it.is(base));
         let mut widest = TypeObject::object();
-        for solid in bases.iter().map(|base| as_type(base).solid_base()) {
-            let needs_room = if self.is_mixin { !solid.chain().any(|it| mixin::is_root(it)) } else { has_data };
+        for solid in bases.iter().map(|base| TypeObject::expect(base).solid_base()) {
+            let needs_room = if self.is_mixin { !solid.chain().any(mixin::is_root) } else { has_data };
             let (name, other) = (solid.name(), widest.name());
             if needs_room && is_python(solid)? {
                 refuse!(

@@ -1,87 +1,64 @@
-//! Short cuts from an instance's attributes to its members' descriptors, which spare the look-up on the class.
+//! Attribute slots that go straight to a member's accessor, which spares the look-up on the class.
 
-use super::ancestry::as_type;
-use super::{Class, Field, Layout};
-use crate::host::{self, builtin, exit::shield, ffi, py, slots::Place, type_object::TypeObject};
+use super::accessor::Accessor;
+use super::field::Field;
+use super::{Class, slots};
+use crate::host::type_object::TypeObject;
+use crate::host::{self, Object, Owned, Shared, api};
 use crate::model::flags::*;
-use crate::runtime::keeper::Kept;
-use std::ffi::{c_int, c_void};
+use crate::runtime::instance::Layout;
+use std::ffi::c_int;
 
 /// Past this many members, searching for one would cost more than it saves.
 const MOST: usize = 12;
 
-#[derive(Clone, Copy)]
-pub struct Attribute {
-    /// The member holds it.
-    name: *mut ffi::PyObject,
-    get: ffi::getter,
-    set: Option<ffi::setter>,
-    closure: *mut c_void,
-}
+/// The address of a name, which the member holds, and its accessor.
+pub struct Attribute(usize, Shared<Accessor>);
 
 /// For a class that cannot change, once its members are resolved. It comes after its bases', whose slots it may have.
-pub(super) fn install(class: Kept<Class>, layout: &Layout) {
-    let (native, fields) = (as_type(class.native), &layout.fields);
-    let fits = layout.frame.foreign.is_none() && (1..=MOST).contains(&fields.len());
+pub(super) fn install(class: &Shared<Class>, layout: &Layout) {
+    let (native, fields) = (class.native_type(), &layout.data().fields);
+    let fits = layout.extras.foreign.is_none() && (1..=MOST).contains(&fields.len());
     // The interpreter has quicker ways to a method or a real member descriptor, but only past the generic slot.
-    let is_record = layout.frame.dict.is_none()
+    let is_record = layout.extras.dict.is_none()
         && class.lineage().all(|class| !class.defines.method && !class.derives.has(TR_DERIVE_CLOSE))
         && !fields.iter().any(|field| field.member.is_object() && field.member.flags.has(TR_READONLY));
-    let slots = [
-        (const { Place::named("tp_getattro").unwrap() }, (get as *const ()).addr(), is_record),
-        (const { Place::named("tp_setattro").unwrap() }, (set as *const ()).addr(), host::MAY_REPLACE_SETATTR),
-    ];
-    for (place, short_cut, pays) in slots {
-        let generic = TypeObject::object().function(place);
-        if [generic, short_cut].contains(&native.function(place)) {
-            // SAFETY: both have the slot's prototype, and the module is not published yet.
-            unsafe { native.replace_function(place, if fits && pays { short_cut } else { generic }) };
-            if fits && pays {
-                layout.attributes.get_or_init(|| fields.iter().filter_map(|field| attribute(native, field)).collect());
-            }
+    for (slot, pays) in [(slots::Own::GetAttr(get), is_record), (slots::Own::SetAttr(set), host::MAY_REPLACE_SETATTR)] {
+        slot.replace_generic(native, fits && pays);
+        if fits && pays {
+            layout
+                .data()
+                .attributes
+                .get_or_init(|| fields.iter().filter_map(|field| attribute(native, field)).collect());
         }
     }
-    py!(PyType_Modified(native.raw()));
+    api::PyType_Modified(native);
 }
 
-/// The descriptor of a member, if the class's attribute of that name still is that.
+/// The accessor of a member, if the class's attribute of that name still is its descriptor.
 fn attribute(class: &TypeObject, field: &Field) -> Option<Attribute> {
     let name = &field.member.resolved()?.name;
-    let found = host::lookup(class, name).filter(|found| found.class().is(builtin!(PyGetSetDescr_Type)))?;
-    // SAFETY: it is such a descriptor, and has its definition.
-    let (owner, definition) = unsafe {
-        let descriptor = &*found.ptr().cast::<ffi::PyGetSetDescrObject>();
-        (descriptor.d_common.d_type, *descriptor.d_getset)
-    };
-    let ffi::PyGetSetDef { get, set, closure, .. } = definition;
-    (owner.cast() == field.class.native.ptr()).then_some(Attribute { name: name.ptr(), get: get?, set, closure })
+    let own = field.class.accessors.read().iter().find(|it| Shared::ptr_eq(&it.member, &field.member))?.clone();
+    own.get_set.get()?.is(&*host::lookup(class, name)?).then(|| Attribute(name.ptr().addr(), own))
 }
 
-/// # Safety
-/// The object is alive.
+/// The object's class then has the descriptor, which would check no more than that.
 #[inline(always)]
-unsafe fn find<'a>(object: *mut ffi::PyObject, name: *mut ffi::PyObject) -> Option<&'a Attribute> {
-    // SAFETY: the caller's promise.
-    let attributes = Layout::on(unsafe { ffi::Py_TYPE(object) })?.attributes.get()?;
-    attributes.iter().find(|attribute| attribute.name == name)
+fn find<'a>(object: &'a Object, name: &Object) -> Option<&'a Accessor> {
+    let attributes = Layout::on(TypeObject::of(object))?.data().attributes.get()?;
+    attributes.iter().find(|attribute| attribute.0 == name.ptr().addr()).map(|attribute| &*attribute.1)
 }
 
-unsafe extern "C" fn get(object: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject {
-    // SAFETY: a slot's arguments. The object's class has the descriptor, which would check no more than that.
-    unsafe {
-        match find(object, name) {
-            Some(&Attribute { get, closure, .. }) => get(object, closure),
-            _ => shield(|| ffi::PyObject_GenericGetAttr(object, name)),
-        }
+extern "C" fn get(object: &Object, name: &Object) -> Option<Owned> {
+    match find(object, name) {
+        Some(accessor) => accessor.functions.0(object, accessor),
+        None => api::PyObject_GenericGetAttr(object, name).ok(),
     }
 }
 
-unsafe extern "C" fn set(object: *mut ffi::PyObject, name: *mut ffi::PyObject, value: *mut ffi::PyObject) -> c_int {
-    // SAFETY: as for `get`.
-    unsafe {
-        match find(object, name) {
-            Some(&Attribute { set: Some(set), closure, .. }) => set(object, value, closure),
-            _ => shield(|| ffi::PyObject_GenericSetAttr(object, name, value)),
-        }
+extern "C" fn set(object: &Object, name: &Object, value: Option<&Object>) -> c_int {
+    match find(object, name).and_then(|accessor| Some((accessor, accessor.functions.1?))) {
+        Some((accessor, set)) => set(object, value, accessor),
+        None => api::PyObject_GenericSetAttr(object, name, value).map_or(-1, |()| 0),
     }
 }

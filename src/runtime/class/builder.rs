@@ -1,7 +1,8 @@
 //! A typed class from Setup to Ready. The builder keeps its first failure, so only Ready needs checking.
 
 use super::{Class, Defines, Member, create, namespace, special};
-use crate::host::Owned;
+use crate::host::{Owned, Shared};
+use crate::model::ctype::Described;
 use crate::model::declaration::type_name;
 use crate::model::extent::Extent;
 use crate::model::flags::*;
@@ -9,10 +10,10 @@ use crate::model::mistake::Mistake;
 use crate::model::signature::{Parameter, Signature, parse_name};
 use crate::model::slots::{Slot, ids::PY_TP_RICHCOMPARE};
 use crate::refuse;
-use crate::runtime::failure::Failure;
-use crate::runtime::function::{Definition, Purpose, Source};
-use crate::runtime::keeper::Kept;
-use crate::runtime::module::Registry;
+use crate::runtime::call::{Definition, Purpose, Source};
+use crate::runtime::convert::Scope;
+use crate::runtime::instance::Features;
+use crate::runtime::store::Failure;
 use smallvec::SmallVec;
 use std::cell::RefCell;
 use std::sync::OnceLock;
@@ -25,45 +26,47 @@ type Indices = SmallVec<[u16; 8]>;
 
 /// What has been registered so far.
 pub struct Draft {
-    pub registry: Kept<Registry>,
-    pub name: Kept<str>,
-    pub struct_name: Kept<str>,
+    pub scope: Shared<Scope>,
+    pub name: &'static str,
+    pub struct_name: &'static str,
     pub extent: Extent,
     /// How many bytes of the struct belong to no field, if the extension says.
     pub padding: Option<usize>,
     pub flags: Option<Flags>,
     pub derives: Option<Flags>,
-    pub doc: Option<Kept<str>>,
-    pub defines: Defines,
+    pub doc: Option<&'static str>,
+    pub(super) defines: Defines,
+    pub(super) features: Features,
     pub bases: Vec<Owned>,
-    pub members: Vec<Member>,
+    pub(super) members: Vec<Member>,
     /// The members' indices in two orders, to find a clash with an earlier one without a walk over all of them.
     members_by_name: Indices,
     members_by_offset: Indices,
-    pub methods: Vec<(Source, Purpose)>,
+    pub methods: Vec<Source>,
     /// Getters, with their setters.
     pub properties: Vec<(Source, Option<Source>)>,
-    pub constants: Vec<(Kept<str>, Owned)>,
+    pub constants: Vec<(&'static str, Owned)>,
 }
 
 /// What a `TrType *` points to. It lasts as long as its module, so a stale copy of the pointer does no harm.
 pub struct Builder {
-    pub registry: Kept<Registry>,
-    name: Kept<str>,
+    pub scope: Shared<Scope>,
+    name: &'static str,
     draft: RefCell<Option<Result<Box<Draft>, Failure>>>,
-    class: OnceLock<Kept<Class>>,
+    class: OnceLock<Shared<Class>>,
 }
 
 impl Builder {
     pub fn new(
-        registry: Kept<Registry>,
+        scope: &Shared<Scope>,
         name: Result<&str, Mistake>,
         struct_name: Result<Option<&str>, Mistake>,
         size: usize,
         alignment: usize,
-    ) -> Kept<Self> {
+    ) -> Self {
         let struct_hint = struct_name.as_ref().ok().copied().flatten().unwrap_or("?");
-        let label = name.as_ref().map_or_else(|_| registry.copy(&format!("<{struct_hint}>")), |it| registry.copy(it));
+        let label =
+            name.as_ref().map_or_else(|_| scope.store.text(&format!("<{struct_hint}>")), |it| scope.store.text(it));
         let draft = || {
             if name?.contains('.') {
                 refuse!("its name has a dot", "leave the module's name out");
@@ -73,10 +76,10 @@ impl Builder {
                 (None, 0) => "",
                 (None, _) => refuse!("its struct has no name", "use TR_STRUCT"),
                 (Some(name), 0) => refuse!("the size 0 is too small for `{name}`", "use TR_STRUCT, or TR_NO_STRUCT"),
-                (Some(name), _) => registry.copy(type_name(name)?),
+                (Some(name), _) => scope.store.text(type_name(name)?),
             };
             Ok(Box::new(Draft {
-                registry,
+                scope: scope.clone(),
                 name: label,
                 struct_name,
                 extent: Extent::checked(size, alignment)?,
@@ -85,34 +88,38 @@ impl Builder {
                 derives: None,
                 doc: None,
                 defines: Defines::default(),
+                features: Features::default(),
                 bases: Vec::new(),
                 members: Vec::new(),
                 members_by_name: Indices::new(),
                 members_by_offset: Indices::new(),
-                methods: Vec::with_capacity(16),
+                methods: Vec::new(),
                 properties: Vec::new(),
                 constants: Vec::new(),
             }))
         };
-        registry.keep(Self { registry, name: label, draft: RefCell::new(Some(draft())), class: OnceLock::new() })
+        Self { scope: scope.clone(), name: label, draft: RefCell::new(Some(draft())), class: OnceLock::new() }
     }
 
     /// The handle of a class that another module registered.
-    pub fn imported(registry: Kept<Registry>, class: Kept<Class>) -> Kept<Self> {
-        registry.keep(Self { registry, name: class.name, draft: RefCell::new(None), class: class.into() })
+    pub fn imported(scope: &Shared<Scope>, class: Shared<Class>) -> Self {
+        Self { scope: scope.clone(), name: class.name, draft: RefCell::new(None), class: class.into() }
     }
 
     fn place(&self, failure: Failure) -> Failure {
-        let name = format!("{}.{}", self.registry.name, self.name);
+        let name = format!("{}.{}", self.scope.store.name, self.name);
         match failure {
             Failure::Mistake(mistake) if mistake.is_within("type") => mistake.into(),
             failure => failure.within("type", &name),
         }
     }
 
-    pub fn class(&self) -> Result<Kept<Class>, Mistake> {
+    pub fn class(&self) -> Result<&Class, Mistake> {
         let name = self.name;
-        self.class.get().copied().map_or_else(|| refuse!("'{name}' is not ready", "call TrType_Ready on it first"), Ok)
+        self.class
+            .get()
+            .map(|class| &**class)
+            .map_or_else(|| refuse!("'{name}' is not ready", "call TrType_Ready on it first"), Ok)
     }
 
     /// Applies one Register call, and says whether all is still well. Only a call after Ready is an error here.
@@ -129,17 +136,18 @@ impl Builder {
 
     /// A class attribute may be an instance of the class, so it can also come after Ready.
     pub fn add_constant(&self, name: Result<&str, Mistake>, value: Result<Owned, Failure>) -> Result<bool, Failure> {
-        let constant = || Ok::<_, Failure>((self.registry.copy(parse_name(name?)?), value?));
-        let Some(class) = self.class.get().filter(|class| std::ptr::eq(class.registry, self.registry)) else {
+        let constant = || Ok::<_, Failure>((self.scope.store.text(parse_name(name?)?), value?));
+        let Some(class) = self.class.get().filter(|class| Shared::ptr_eq(&class.scope, &self.scope)) else {
             return self.edit(|draft| constant().map(|constant| draft.constants.push(constant)));
         };
         let added = constant().and_then(|(name, value)| namespace::add_constant(class, name, &value));
         added.map(|()| true).map_err(|failure| self.place(failure))
     }
 
-    pub fn ready(&self) -> Result<(), Failure> {
+    /// `adopt` gets the class as soon as it has a type, even if it then fails.
+    pub fn ready(&self, adopt: &dyn Fn(&Shared<Class>)) -> Result<(), Failure> {
         let twice = || Err(Mistake::new("Ready is called on it twice", "call it once").into());
-        let class = self.draft.take().unwrap_or_else(twice).and_then(|draft| create::create(*draft));
+        let class = self.draft.take().unwrap_or_else(twice).and_then(|draft| create::create(*draft, adopt));
         class.map(|class| _ = self.class.set(class)).map_err(|failure| self.place(failure))
     }
 
@@ -199,25 +207,27 @@ impl Draft {
         Ok(())
     }
 
-    /// `field` is the struct's name, the offset, the size and the kind.
+    /// `field` is the struct's name, the offset and the type.
     pub fn add_member(
         &mut self,
         text: &str,
-        field: (&str, usize, usize, u8),
+        field: (&str, usize, &Described),
         flags: u32,
         doc: Option<&str>,
     ) -> Result<(), Mistake> {
-        let written = Parameter::parse(self.registry.copy(text)).map_err(|mistake| mistake.within("member", text))?;
-        let ((struct_name, offset, size, kind), own) = (field, self.struct_name);
+        let written =
+            Parameter::parse(self.scope.store.text(text)).map_err(|mistake| mistake.within("member", text))?;
+        let ((struct_name, offset, described), own) = (field, self.struct_name);
         let earlier = |&index: &u16| &self.members[usize::from(index)];
         let by_name = self.members_by_name.binary_search_by_key(&written.name, |index| earlier(index).name());
-        let end = offset.saturating_add(size);
+        let end = offset.saturating_add(described.bytes);
         let by_offset = self.members_by_offset.partition_point(|index| earlier(index).span.offset < end);
         let member = || {
             check_member_count(self.members.len() + 1)?;
             let Err(by_name) = by_name else { refuse!("it is registered twice", "remove or rename one") };
-            let (flags, doc) = (Flags::of(MEMBER, flags.into())?, doc.map(|doc| self.registry.copy_for_c(doc)));
-            let member = Member::new(written, offset, size, kind, flags, doc)?;
+            let mut member =
+                Member::new((&self.scope, self.name), written, (offset, described), Flags::of(MEMBER, flags.into())?)?;
+            member.doc = doc.map(|doc| self.scope.store.text(doc));
             let nearest = self.members_by_offset[..by_offset].last().map(earlier);
             self.extent.admit(member.span, nearest.map(|other| (other.name(), other.span)))?;
             if type_name(struct_name)? != own {
@@ -257,28 +267,28 @@ impl Draft {
             if is_special && flags.has(TR_CLASS_METHOD | TR_STATIC_METHOD) {
                 refuse!("it needs an instance", "drop TR_CLASS_METHOD or TR_STATIC_METHOD");
             }
-            Ok(Source::new(self.registry, name, signature, Some(definition?), flags, doc))
+            Source::of_c(&self.scope, signature, definition?, flags, doc)
         };
         let source = source().map_err(|mistake: Mistake| mistake.within("method", name))?;
-        let defines = &mut self.defines;
+        let (defines, features) = (&mut self.defines, &mut self.features);
         *(if slot.is_some() { &mut defines.slot } else { &mut defines.method }) = true;
         defines.comparison |= slot.is_some_and(|slot| slot.id == PY_TP_RICHCOMPARE);
         match (name, purpose) {
             ("__init__", _) => {
-                defines.init = true;
-                purpose = if self.extent.size > 0 { Purpose::Constructor } else { purpose };
+                (defines.init, features.constructor) = (true, self.extent.size > 0);
+                purpose = if features.constructor { Purpose::Constructor } else { purpose };
             }
             ("__post_init__", _) => defines.post_init = true,
             ("__reduce__" | "__reduce_ex__" | "__getstate__" | "__setstate__", _) => defines.pickling = true,
             (_, Purpose::Destructor) => {
-                defines.destructor = true;
-                defines.destructor_takes_call = source.definition().is_some_and(|it| it.prototype.kinds.len() > 1);
+                features.destructor = true;
+                features.destructor_takes_call = source.definition().is_some_and(|it| it.raw.count > 1);
             }
-            (_, Purpose::Traverser) => defines.traverser = true,
-            (_, Purpose::Exporter) => defines.exporter = true,
+            (_, Purpose::Traverser) => features.traverser = true,
+            (_, Purpose::Exporter) => features.exporter = true,
             _ => {}
         }
-        self.methods.push((source, purpose));
+        self.methods.push(Source { purpose, ..source });
         Ok(())
     }
 
@@ -293,13 +303,15 @@ impl Draft {
             let Parameter { name, annotation, default: None, .. } = Parameter::parse(text)? else {
                 refuse!("a property has no default", "write only `name` or `name: annotation`");
             };
-            let source = |signature: Option<String>, definition: Result<_, _>| {
-                let signature = signature.as_deref().unwrap_or(name);
-                let name = Signature::name_in(signature)?;
-                Ok::<_, Mistake>(Source::new(self.registry, name, signature, Some(definition?), Flags::default(), doc))
+            let source = |purpose, signature: Option<String>, definition: Result<_, _>| {
+                let source =
+                    Source::of_c(&self.scope, signature.as_deref().unwrap_or(name), definition?, Flags::default(), doc);
+                source.map(|source| Source { purpose, ..source })
             };
-            let getter = source(annotation.map(|it| format!("{name}(self) -> {it}")), getter)?;
-            let setter = setter.map(|setter| source(annotation.map(|it| format!("{name}(self, value: {it})")), setter));
+            let getter = source(Purpose::Getter, annotation.map(|it| format!("{name}(self) -> {it}")), getter)?;
+            let setter = setter.map(|setter| {
+                source(Purpose::Setter, annotation.map(|it| format!("{name}(self, value: {it})")), setter)
+            });
             Ok((getter, setter.transpose()?))
         };
         sources()

@@ -1,83 +1,96 @@
 //! Ready: from a draft to a live type.
 
-use super::ancestry::{Ancestry, as_type};
-use super::layout::Frame;
-use super::part::State;
-use super::{
-    Class, Draft, Guard, Layout, Offsets, construct, export, finalize, header, mixin, namespace, special, teardown,
-};
+use super::ancestry::Ancestry;
+use super::{Class, Defines, Draft, derive, layout, namespace, new, special};
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, FREE_THREADED, Object, ObjectLock, Owned, PyResult, ffi, py, slot};
+use crate::host::{self, FREE_THREADED, Object, ObjectLock, Owned, PyResult, Shared, Weak, api, ffi, slot};
 use crate::model::extent::Cursor;
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
-use crate::model::names::{Named, Unfit};
 use crate::refuse;
-use crate::runtime::derive;
-use crate::runtime::failure::Failure;
-use crate::runtime::keeper::{Keeper, Kept};
-use std::sync::OnceLock;
+use crate::runtime::convert::Named;
+use crate::runtime::function::Overload;
+use crate::runtime::instance::{Extras, Features, Layout, Offsets, Place, Protection, State, Storage};
+use crate::runtime::instance::{export, header, mixin, teardown};
+use crate::runtime::store::{Failure, Unfit};
+use std::ffi::CString;
 
 /// How big an instance is, and what it has besides the structs.
 struct Shape {
     size: usize,
-    frame: Frame,
+    /// `None` for a mixin.
+    offsets: Option<Offsets>,
+    extras: Extras,
     is_collected: bool,
+    /// See [`Storage::is_plain`].
+    is_plain: bool,
     /// The offsets that this class is the first to declare.
     new_dict: Option<usize>,
     new_weak_references: Option<usize>,
 }
 
-pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
-    let (registry, flags) = (draft.registry, draft.flags.unwrap_or_default());
+pub fn create(mut draft: Draft, adopt: &dyn Fn(&Shared<Class>)) -> Result<Shared<Class>, Failure> {
+    let (scope, flags) = (draft.scope.clone(), draft.flags.unwrap_or_default());
     let has_data = draft.extent.size > 0 || flags.has(TR_TYPE_DICT | TR_TYPE_WEAKREF);
     let ancestry = Ancestry::of(draft.name, &draft.bases, flags, has_data)?;
-    let is_prepared_late = ancestry.foreign.is_some() && draft.extent.size > 0;
-    let guard = guard_for(&draft).max(if is_prepared_late { Guard::Pinned } else { Guard::Open });
-    let has_state = guard > Guard::Open || draft.members.iter().any(|member| member.flags.has(TR_READONLY));
     check(&draft, &ancestry)?;
+    let derives = derive::effective(draft.derives.unwrap_or_default(), &draft.defines, &ancestry.classes);
     let objects: Box<[_]> = draft.members.iter().filter(|it| it.is_object()).map(|it| it.span.offset).collect();
-    let (offsets, shape) = arrange(&draft, &ancestry, guard, has_state, !objects.is_empty());
-    let holds_nothing = objects.is_empty() && shape.frame.dict.is_none();
-    let is_bare = holds_nothing && !(ancestry.is_mixin || ancestry.has_python_base || draft.extent.is_over_aligned());
-    let class = registry.keep(Class {
-        native: registry.hold(host::none().to_owned()),
-        public: registry.hold(host::none().to_owned()),
-        offsets,
-        guard,
-        extent: draft.extent,
-        registry,
-        name: draft.name,
-        struct_name: draft.struct_name,
+    draft.features = Features {
+        object_members: !objects.is_empty(),
+        readonly_members: draft.members.iter().any(|member| member.flags.has(TR_READONLY)),
+        defaults: draft.members.iter().any(|member| member.is_object() || member.written.default.is_some()),
+        no_new: flags.has(TR_TYPE_NO_NEW),
+        close: derives.has(TR_DERIVE_CLOSE),
+        ..draft.features
+    };
+    let is_prepared_late = ancestry.foreign.is_some() && draft.extent.size > 0;
+    let protection = protection_for(&draft).max(if is_prepared_late { Protection::Pinned } else { Protection::Open });
+    let has_state = protection > Protection::Open || draft.features.readonly_members;
+    let shape = arrange(&draft, &ancestry, protection, has_state);
+    let native = scope.store.hold(new_native(&draft, &ancestry, &shape, derives)?);
+    let class = Shared::new_cyclic(|class: &Weak<Class>| Class {
+        storage: Shared::new(Storage {
+            native,
+            offsets: shape.offsets,
+            protection,
+            extent: draft.extent,
+            features: draft.features,
+            has_state,
+            is_plain: shape.is_plain,
+            is_prepared_late,
+            name: draft.name,
+            struct_name: draft.struct_name,
+            objects,
+            ancestors: ancestry.classes.iter().map(|it| it.storage.clone()).collect(),
+            store: scope.store.clone(),
+            public: Default::default(),
+            lifecycle: class.clone(),
+            early_instances: Default::default(),
+        }),
+        scope: scope.clone(),
         flags,
-        derives: derive::effective(draft.derives.unwrap_or_default(), &draft.defines, &ancestry.classes),
+        derives,
         defines: draft.defines,
         unregistered: draft.account_for_bytes(),
-        members: draft.members.drain(..).collect(),
-        objects,
-        has_state,
-        is_prepared_late,
-        early_instances: Default::default(),
-        plain: is_bare && !has_state && shape.frame.weak_references == 0 && ancestry.solid.is(TypeObject::object()),
+        members: draft.members.drain(..).map(Shared::new).collect(),
         ancestors: ancestry.classes.clone(),
-        destructor: OnceLock::new(),
-        traverser: OnceLock::new(),
-        exporter: OnceLock::new(),
+        accessors: Default::default(),
+        destructor: Default::default(),
+        traverser: Default::default(),
+        exporter: Default::default(),
     });
-    class.ancestors.iter().for_each(|ancestor| registry.depend_on(ancestor.registry));
-    registry.classes.push(class);
-    let layout = new_layout(class, shape.frame)?;
-    class.native.set(new_native(class, &ancestry, &shape, &layout)?);
-    registry.clear_way_for(class.name)?;
-    registry.add_type(Named::Class(class), class.name, class.struct_name, class.extent.size)?;
-    let overloads = match ancestry.has_python_base {
-        true => finish_in_python(class, &draft, &layout, shape.new_dict.is_some())?,
-        false => finish_natively(class, &draft, &layout, shape.new_dict.is_some())?,
-    };
-    registry.publish(class.name, class.public)?;
+    adopt(&class);
+    attach_layout(&class, &ancestry, shape.extras)?;
+    scope.check_free(class.name)?;
+    scope.add_type(Named::Class(class.storage.clone()), class.name, class.struct_name, class.extent.size)?;
+    let finish = if ancestry.has_python_base { finish_in_python } else { finish_natively };
+    let overloads =
+        finish(&class, &mut draft, Layout::on(class.native_type()).expect("it is attached"), shape.new_dict.is_some())?;
+    scope.publish(class.name, class.storage.public.get().expect("it is finished").clone())?;
     // Whatever needs no later registration is checked now, so that Ready itself reports it.
-    let members = class.members.iter().map(|member| member.resolve(class, false).map(drop));
-    for attempt in members.chain(overloads.iter().map(|overload| overload.check(false))) {
+    let members = class.members.iter().map(|member| member.resolve(false).map(drop));
+    for attempt in members.chain(overloads.iter().map(|overload| overload.resolve(false).map(drop))) {
         if let Err(Unfit::Wrong(failure)) = attempt {
             return Err(failure);
         }
@@ -85,20 +98,25 @@ pub fn create(mut draft: Draft) -> Result<Kept<Class>, Failure> {
     Ok(class)
 }
 
-fn guard_for(draft: &Draft) -> Guard {
-    let releases_gil = draft.methods.iter().any(|(source, _)| source.flags.has(TR_RELEASE_GIL));
-    let defines = &draft.defines;
+/// Whether a class has or inherits a typed `__init__`.
+pub(super) fn has_init<'a>(derives: Flags, mut lineage: impl Iterator<Item = &'a Defines>) -> bool {
+    derives.has(TR_DERIVE_INIT) || lineage.any(|defines| defines.init)
+}
+
+fn protection_for(draft: &Draft) -> Protection {
+    let releases_gil = draft.methods.iter().any(|source| source.flags.has(TR_RELEASE_GIL));
+    let Features { constructor, destructor, exporter, .. } = draft.features;
     match draft.extent.size {
-        0 => Guard::Open,
-        _ if releases_gil || draft.flags.unwrap_or_default().has(TR_TYPE_LOCK) => Guard::Locked,
-        _ if defines.init || defines.destructor || defines.exporter => Guard::Pinned,
-        _ if draft.members.iter().any(|member| member.is_required) => Guard::Members,
-        _ => Guard::Open,
+        0 => Protection::Open,
+        _ if releases_gil || draft.flags.unwrap_or_default().has(TR_TYPE_LOCK) => Protection::Locked,
+        _ if constructor || destructor || exporter => Protection::Pinned,
+        _ if draft.members.iter().any(|member| member.is_required) => Protection::Members,
+        _ => Protection::Open,
     }
 }
 
 fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
-    if draft.defines.traverser && !draft.defines.destructor {
+    if draft.features.traverser && !draft.features.destructor {
         refuse!("it has __traverse__ but nothing releases those references", "register a __del__ that does");
     }
     let inherited_count: usize = ancestry.classes.iter().map(|class| class.members.len()).sum();
@@ -118,27 +136,30 @@ fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
 }
 
 /// Decides where everything goes.
-fn arrange(
-    draft: &Draft,
-    ancestry: &Ancestry,
-    guard: Guard,
-    has_state: bool,
-    has_objects: bool,
-) -> (Option<Offsets>, Shape) {
-    let (base, flags) = (ancestry.solid, draft.flags.unwrap_or_default());
+fn arrange(draft: &Draft, ancestry: &Ancestry, protection: Protection, has_state: bool) -> Shape {
+    let (base, flags, has_objects) = (ancestry.solid(), draft.flags.unwrap_or_default(), draft.features.object_members);
     let (base_size, base_weak_references) = (field!(base.tp_basicsize) as usize, field!(base.tp_weaklistoffset));
-    let inherited = Layout::serving(base.raw()).map(|layout| layout.frame).unwrap_or_default();
+    let inherited = Layout::serving(base).map(|layout| layout.extras.clone()).unwrap_or_default();
     let (adds_dict, adds_weak_references) = (ancestry.adds_dict(flags), ancestry.adds_weak_references(flags));
     if ancestry.is_mixin {
         let (new_dict, new_weak_references) =
             (adds_dict.then_some(mixin::DICT_OFFSET), adds_weak_references.then_some(mixin::WEAK_REFERENCES_OFFSET));
         let size = size_of::<mixin::Root>();
-        return (None, Shape { size, frame: inherited, is_collected: true, new_dict, new_weak_references });
+        return Shape {
+            size,
+            offsets: None,
+            extras: inherited,
+            is_collected: true,
+            is_plain: false,
+            new_dict,
+            new_weak_references,
+        };
     }
     let mut cursor = if has_state || draft.extent.size > 0 { Cursor::after(base_size) } else { Cursor::at(base_size) };
-    let lock = inherited.lock.or_else(|| (guard == Guard::Locked).then(|| cursor.reserve_for::<ObjectLock>()));
-    let lineage = ancestry.classes.iter().map(|class| class.reach()).chain([(draft.defines, has_objects)]);
-    let needs_sentinel = finalize::needs_sentinel(lineage);
+    let lock =
+        inherited.lock.or_else(|| (protection == Protection::Locked).then(|| cursor.reserve_for::<ObjectLock>()));
+    let lineage = ancestry.classes.iter().map(|class| class.features).chain([draft.features]);
+    let needs_sentinel = Features::need_sentinel(lineage);
     let sentinel = inherited.sentinel.or_else(|| needs_sentinel.then(|| cursor.reserve_for::<usize>()));
     let state = has_state.then(|| cursor.reserve_for::<State>());
     let data = cursor.reserve(draft.extent);
@@ -152,8 +173,8 @@ fn arrange(
         || ancestry.foreign.is_some()
         || ancestry.has_python_base
         || base.has(ffi::Py_TPFLAGS_HAVE_GC as _);
-    let frame = Frame {
-        foreign: ancestry.foreign,
+    let extras = Extras {
+        foreign: ancestry.foreign.clone(),
         dict: new_dict.or(inherited.dict),
         weak_references: new_weak_references.map_or(base_weak_references, |offset| offset as isize),
         lock,
@@ -162,39 +183,57 @@ fn arrange(
     };
     // A Python subclass puts its own pointers straight after.
     let size = if cursor.end() == base_size { cursor.end() } else { cursor.end().next_multiple_of(size_of::<usize>()) };
-    (Some(Offsets { state, data }), Shape { size, frame, is_collected, new_dict, new_weak_references })
+    let is_bare = !(has_objects || has_state || ancestry.has_python_base || draft.extent.is_over_aligned());
+    let is_plain = is_bare && extras.are_none() && base.is(TypeObject::object());
+    Shape {
+        size,
+        offsets: Some(Offsets { state, data }),
+        extras,
+        is_collected,
+        is_plain,
+        new_dict,
+        new_weak_references,
+    }
 }
 
-fn new_layout(class: Kept<Class>, frame: Frame) -> PyResult<Keeper<Layout>> {
-    let interpreter = &class.registry.interpreter;
-    if class.is_mixin() {
-        return mixin::new_layout(interpreter, Some(class), class.lineage());
+/// This comes before the type can have an instance.
+fn attach_layout(class: &Shared<Class>, ancestry: &Ancestry, extras: Extras) -> PyResult<()> {
+    let (native, interpreter, classes) =
+        (class.native_type(), &class.store.interpreter, class.lineage().cloned().collect());
+    let places = class.lineage().filter_map(|it| Some(Place::new(&it.storage, it.offsets?))).collect();
+    native.attach(&*match class.is_mixin() {
+        true => layout::of_mixins(interpreter, classes, true),
+        // SAFETY: `arrange` placed this struct after its base's instances, and the ancestry has those in one line.
+        false => unsafe { layout::create(interpreter, classes, (places, extras), true) },
+    }?);
+    // This has CPython work every slot out from the resolution order, as it does for a class statement.
+    if ancestry.native_bases.len() > 1 || ancestry.foreign.is_some() {
+        native.set_attr("__bases__", &*native.attr("__bases__")?)?;
     }
-    Layout::new(
-        interpreter,
-        Some(class),
-        class.lineage().filter_map(|class| Some((class, class.offsets?))).collect(),
-        frame,
-    )
+    if class.is_mixin() && !class.ancestors.iter().any(|ancestor| ancestor.is_mixin()) {
+        // SAFETY: the type is new, and has the root's size.
+        unsafe { layout::put_on_root(native, interpreter) }?;
+    }
+    Ok(())
 }
 
 /// Makes the type that holds the struct. It has no behaviour yet, and can still be changed.
-fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &Keeper<Layout>) -> PyResult<Owned> {
-    let mut slots = host::Slots::new();
-    let mut flags =
-        if class.flags.has(TR_TYPE_FINAL) && !ancestry.has_python_base { 0 } else { ffi::Py_TPFLAGS_BASETYPE };
-    if !layout.is_creatable {
+fn new_native(draft: &Draft, ancestry: &Ancestry, shape: &Shape, derives: Flags) -> PyResult<Owned> {
+    let (mut slots, mut signature, ancestors) = (host::Slots::new(), None, || ancestry.classes.iter());
+    let is_final = draft.flags.unwrap_or_default().has(TR_TYPE_FINAL) && !ancestry.has_python_base;
+    let mut flags = if is_final { 0 } else { ffi::Py_TPFLAGS_BASETYPE };
+    let has_data = ancestry.is_mixin || draft.extent.size > 0 || ancestors().any(|it| it.has_data());
+    if draft.features.no_new || ancestors().any(|it| it.features.no_new) {
         flags |= ffi::Py_TPFLAGS_DISALLOW_INSTANTIATION;
-    } else if layout.has_data() && ancestry.foreign.is_none() {
+    } else if has_data && ancestry.foreign.is_none() {
         // A class without data keeps its base's `__new__`, and so can go with any other base. So does one with a
         // foreign base, some of which look whether it is their own.
-        slots.push(slot!(Py_tp_new, construct::new));
-        if !class.has_init() && !ancestry.has_python_base {
-            let signature = class.registry.join_for_c(&[class.name, "()\n--\n\n"]);
-            slots.push(slot!(Py_tp_doc, signature.as_ptr()));
+        slots.push(slot!(Py_tp_new, new::new));
+        if !has_init(derives, ancestors().map(|it| &it.defines).chain([&draft.defines])) && !ancestry.has_python_base {
+            slots.push(slot!(Py_tp_doc, signature.insert([draft.name, "()\n--\n\n\0"].concat()).as_ptr()));
         }
     }
-    match class.plain {
+    match shape.is_plain {
         // CPython's own deallocator can drop the type's reference without contending for it.
         true if FREE_THREADED => {}
         true => slots.push(slot!(Py_tp_dealloc, teardown::dealloc_plain)),
@@ -207,7 +246,7 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
     } else {
         slots.extend([slot!(Py_tp_alloc, header::allocate_early), slot!(Py_tp_free, header::free_early)]);
     }
-    if class.defines.exporter {
+    if draft.features.exporter {
         slots.extend([slot!(Py_bf_getbuffer, export::get), slot!(Py_bf_releasebuffer, export::release)]);
     }
     let offsets = [(c"__dictoffset__", shape.new_dict), (c"__weaklistoffset__", shape.new_weak_references)];
@@ -216,67 +255,58 @@ fn new_native(class: Kept<Class>, ancestry: &Ancestry, shape: &Shape, layout: &K
     if offsets.len() > 1 {
         slots.push(slot!(Py_tp_members, offsets.as_ptr()));
     }
-    let (module, name) = (&class.registry.name, class.name);
     let (prefix, suffix) = if ancestry.has_python_base { ("._", "Struct") } else { (".", "") };
-    let name = class.registry.join_for_c(&[module, prefix, name, suffix]);
+    let name = CString::new([&draft.scope.store.name, prefix, draft.name, suffix].concat()).unwrap_or_default();
     let bases = host::tuple(ancestry.native_bases.iter().cloned().map(Ok))?;
-    let native = host::new_class(name, shape.size, flags, &slots, Some(&bases))?;
-    Layout::attach(layout, native.ptr().cast());
-    // This has CPython work every slot out from the resolution order, as it does for a class statement.
-    if ancestry.native_bases.len() > 1 || ancestry.foreign.is_some() {
-        native.set_attr("__bases__", &bases)?;
-    }
-    if class.is_first_mixin() {
-        // SAFETY: the type is new, and has the root's size.
-        unsafe { mixin::put_on_root(as_type(&native), &class.registry.interpreter) }?;
-    }
-    Ok(native)
+    // SAFETY: the slots serve any type of this shape that has a layout. CPython copies the members and the docstring.
+    unsafe { host::new_class(&name, shape.size, flags, &slots, Some(&bases)) }
 }
 
-fn seal(class: &Object) {
+fn seal(class: &TypeObject) {
     // SAFETY: no other thread has the type yet.
-    unsafe { host::add_type_flags(class.ptr().cast(), ffi::Py_TPFLAGS_IMMUTABLETYPE) };
-    py!(PyType_Modified(class.ptr().cast()));
+    unsafe { host::add_type_flags(class.raw(), ffi::Py_TPFLAGS_IMMUTABLETYPE) };
+    api::PyType_Modified(class);
 }
+
+type Overloads = Vec<Shared<Overload>>;
 
 fn finish_natively(
-    class: Kept<Class>,
-    draft: &Draft,
+    class: &Shared<Class>,
+    draft: &mut Draft,
     layout: &Layout,
     has_dict: bool,
-) -> Result<namespace::Overloads, Failure> {
-    class.public.set(class.native.to_owned());
-    let filled = namespace::fill(class, draft, layout, host::dict_of(class.native), has_dict)?;
-    for (name, value) in &filled.specials {
-        host::status(py!(PyObject_SetAttr(class.native.ptr(), name.ptr(), value.ptr())))?;
-    }
-    mixin::watch_subclasses(class)?;
-    py!(PyType_Modified(class.native.ptr().cast()));
+) -> Result<Overloads, Failure> {
+    let native = class.native_type();
+    class.storage.public.get_or_init(|| class.native.clone());
+    let filled = namespace::fill(class, draft, layout, host::dict_of(native), has_dict)?;
+    filled.specials.iter().try_for_each(|(name, value)| api::PyObject_SetAttr(native, name, value))?;
+    layout::watch_subclasses(class)?;
+    api::PyType_Modified(native);
     filled.run_hooks(!draft.bases.is_empty())?;
-    special::install(class, layout)?;
-    derive::install_slots(class)?;
-    seal(class.native);
+    special::install(class)?;
+    derive::install_slots(class, layout)?;
+    seal(native);
     Ok(filled.overloads)
 }
 
 /// The public class is made by its metaclass, on top of the native type, so that the Python bases' `__new__`,
 /// `__init_subclass__` and deallocation all run as they expect to.
 fn finish_in_python(
-    class: Kept<Class>,
-    draft: &Draft,
+    class: &Shared<Class>,
+    draft: &mut Draft,
     layout: &Layout,
     has_dict: bool,
-) -> Result<namespace::Overloads, Failure> {
-    let module = host::string(&class.registry.name)?;
+) -> Result<Overloads, Failure> {
+    let module = host::string(&class.store.name)?;
     let attributes = host::record(&[("__module__", &module), ("__slots__", &*host::tuple([])?)])?;
     let filled = namespace::fill(class, draft, layout, &attributes, has_dict)?;
-    mixin::watch_subclasses(class)?;
-    let native = as_type(class.native);
-    let is_inherited = |base: &Owned| native.derives_from(as_type(base));
+    layout::watch_subclasses(class)?;
+    let native = class.native_type();
+    let is_inherited = |base: &Owned| native.derives_from(TypeObject::expect(base));
     let mut bases: Vec<&Object> = draft.bases.iter().map(|base| &**base).collect();
-    bases.insert(draft.bases.iter().position(is_inherited).unwrap_or(bases.len()), class.native);
-    if inherits_only_immutable(class.native)? {
-        seal(class.native);
+    bases.insert(draft.bases.iter().position(is_inherited).unwrap_or(bases.len()), native);
+    if inherits_only_immutable(native) {
+        seal(native);
     }
     let (name, bases) = (host::string(class.name)?, host::tuple_of(&bases)?);
     let prepared = host::import("types")?.call_method("prepare_class", &[&name, &bases])?;
@@ -290,12 +320,10 @@ fn finish_in_python(
         // SAFETY: no other thread has the type yet.
         unsafe { host::remove_type_flags(public.ptr().cast(), ffi::Py_TPFLAGS_BASETYPE) };
     }
-    class.public.set(public);
+    class.storage.public.get_or_init(|| class.store.hold(public));
     Ok(filled.overloads)
 }
 
-fn inherits_only_immutable(class: &Object) -> PyResult<bool> {
-    let order = host::resolution_order(class)?;
-    let mut ancestors = order.as_tuple().unwrap_or_default().iter().skip(1);
-    Ok(ancestors.all(|base| host::class_has(base, ffi::Py_TPFLAGS_IMMUTABLETYPE)))
+fn inherits_only_immutable(class: &TypeObject) -> bool {
+    class.resolution_order().skip(1).all(|base| base.has(ffi::Py_TPFLAGS_IMMUTABLETYPE as _))
 }

@@ -1,17 +1,13 @@
 //! What a class was registered with, as plain Python data for tools.
 
-use super::{Class, Member, ancestry};
-use crate::host::{self, Object, Owned, PyResult, type_object::TypeObject};
+use super::layout::native_of;
+use super::{Class, Member};
+use crate::host::{self, Object, Owned, PyResult, Shared, type_object::TypeObject};
 use crate::model::flags::*;
-use crate::runtime::keeper::Kept;
 
 /// The registration whose public class this is. With a Python base, the struct is held further along its order.
-pub fn registered(object: &Object) -> PyResult<Option<Kept<Class>>> {
-    let Some(order) = TypeObject::cast(object).map(|class| host::resolution_order(class)).transpose()? else {
-        return Ok(None);
-    };
-    let mut classes = order.as_tuple().unwrap_or_default().iter().filter_map(|it| ancestry::registered(it));
-    Ok(classes.find(|class| class.public.is(object)))
+pub fn registered(object: &Object) -> Option<Shared<Class>> {
+    TypeObject::cast(object)?.resolution_order().filter_map(native_of).find(|class| class.public().is(object)).cloned()
 }
 
 /// The names of those of these flags that are set, as a tuple.
@@ -23,7 +19,7 @@ macro_rules! names {
 }
 
 pub fn describe(object: &Object) -> PyResult<Owned> {
-    let Some(class) = registered(object)? else { return Ok(host::none().to_owned()) };
+    let Some(class) = registered(object) else { return Ok(host::none().to_owned()) };
     let flags =
         names!(class.flags; TR_TYPE_DICT TR_TYPE_WEAKREF TR_TYPE_FINAL TR_TYPE_MIXIN TR_TYPE_NO_NEW TR_TYPE_LOCK);
     let derives = names!(class.derives; TR_DERIVE_INIT TR_DERIVE_REPR TR_DERIVE_EQ TR_DERIVE_ORDER TR_DERIVE_HASH
@@ -33,21 +29,21 @@ pub fn describe(object: &Object) -> PyResult<Owned> {
         ("size", &*host::unsigned(class.extent.size as u64)?),
         ("flags", &flags),
         ("derives", &derives),
-        ("exports_buffer", host::boolean(class.defines.exporter)),
-        ("native", class.native),
-        ("members", &*host::tuple(class.members.iter().map(|member| describe_member(class, member)))?),
+        ("exports_buffer", host::boolean(class.features.exporter)),
+        ("native", &class.native),
+        ("members", &*host::tuple(class.members.iter().map(|member| describe_member(member)))?),
     ])
 }
 
-fn describe_member(class: &Class, member: &Member) -> PyResult<Owned> {
-    let (param, is_private) = (member.finished(class)?, member.flags.has(TR_PRIVATE));
+fn describe_member(member: &Member) -> PyResult<Owned> {
+    let (param, is_private) = (member.param()?, member.flags.has(TR_PRIVATE));
     host::record(&[
         ("name", &param.name),
         ("annotation", &*param.conversion.annotation(true)?),
-        ("c_type", &*host::string(member.c_type())?),
+        ("c_type", &*host::string(member.ctype.c_name())?),
         ("offset", &*host::unsigned(member.span.offset as u64)?),
         ("readonly", host::boolean(member.flags.has(TR_READONLY))),
         ("private", host::boolean(is_private)),
-        ("in_init", host::boolean(!is_private && member.is_storable())),
+        ("in_init", host::boolean(!is_private && member.is_writable)),
     ])
 }

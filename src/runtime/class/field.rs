@@ -1,162 +1,155 @@
 //! A member at its place in a layout, and the quickest way to read it there.
 
-use super::{Class, Instance, Layout, Member, Offsets, Value};
-use crate::host::{self, Caught, Object, PyResult, Raised, exception, ffi};
+use super::{Class, Member};
+use crate::host::type_object::TypeObject;
+use crate::host::{self, Caught, Memory, Object, PyResult, Raised, Shared, exception};
+use crate::model::ctype::Scalar;
 use crate::model::flags::TR_PRIVATE;
-use crate::model::kind::Scalar;
-use crate::runtime::convert::number;
-use crate::runtime::keeper::Kept;
+use crate::runtime::convert::kinds::{AnyObject, Number};
+use crate::runtime::convert::{ToPython, Value};
+use crate::runtime::instance::{Instance, Layout, Part, Place};
 use std::borrow::Cow;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Field {
-    pub class: Kept<Class>,
-    pub member: Kept<Member>,
-    pub offsets: Offsets,
+    pub class: Shared<Class>,
+    pub member: Shared<Member>,
+    /// From the base of an instance, unless its struct is over-aligned.
+    pub offset: usize,
     /// Whether a class earlier in the resolution order has a member of the same name.
-    pub shadowed: bool,
+    pub is_shadowed: bool,
     /// Whether it takes part in `repr`, comparison and hash.
     pub is_public: bool,
-    pub(super) spot: Option<Spot>,
+    pub(super) inline: Option<InlineField>,
 }
 
-/// A number or an object that can be read as it lies, with no claim.
+/// A number, or else an object, that can be read where it lies with no claim.
 #[derive(Clone, Copy)]
-pub struct Spot {
-    sort: Sort,
-    /// What a number is.
-    scalar: Scalar,
-    /// From the base of an instance.
-    offset: usize,
-}
+pub struct InlineField(Option<Number>, usize);
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Sort {
-    Object,
-    Int64,
-    Double,
-    Rare,
-}
-
-/// One member of each of some instances, for as long as they are locked and no code runs.
-pub enum Glimpse<'a, const N: usize> {
-    Objects([&'a Object; N]),
-    Integers([i64; N]),
-    Reals([f64; N]),
-    Truths([bool; N]),
-}
-
-impl Spot {
-    /// Those of the public members, if all have one and the base is the object itself.
-    #[inline(always)]
-    pub fn all_of(object: &Object) -> Option<&[Self]> {
-        Layout::serving(object.type_ptr())?.spots.as_deref()
-    }
-
+impl InlineField {
     /// `None` for an object member that has no value, and for an integer above any signed one.
     ///
     /// # Safety
-    /// These are the bases of instances that have this spot, and are locked for `'a`.
+    /// It is the base of an instance that has this field, and is locked.
     #[inline(always)]
-    pub unsafe fn glimpse<'a, const N: usize>(&self, bases: [*mut u8; N]) -> Option<Glimpse<'a, N>> {
-        let at = bases.map(|base| base.wrapping_add(self.offset));
-        // SAFETY: the caller's promise, and the member is of this type. Ranges are tested to avoid a jump table.
-        unsafe {
-            if self.sort <= Sort::Int64 {
-                if self.sort == Sort::Int64 {
-                    return Some(Glimpse::Integers(at.map(|at| *at.cast())));
-                }
-                let objects = at.map(|at| *at.cast::<*mut ffi::PyObject>());
-                return objects
-                    .iter()
-                    .all(|it| !it.is_null())
-                    .then(|| Glimpse::Objects(objects.map(|it| Object::at(it))));
-            }
-            if self.sort == Sort::Double {
-                return Some(Glimpse::Reals(at.map(|at| *at.cast())));
-            }
-            let scalar = host::rarely(self.scalar);
-            let integers = || at.map(|at| number::load(scalar, at).integer);
-            Some(match scalar {
-                Scalar::F32 => Glimpse::Reals(at.map(|at| number::load(scalar, at).real)),
-                Scalar::Bool => Glimpse::Truths(at.map(|at| *at != 0)),
-                Scalar::U64 if integers().iter().any(|&integer| integer < 0) => return None,
-                _ => Glimpse::Integers(integers()),
-            })
+    unsafe fn read(self, base: *mut u8) -> Option<Value> {
+        // SAFETY: the member is there, and no read of it is wider than it is.
+        let member = unsafe { Memory::new(base.add(self.1), size_of::<u64>()) };
+        // The commonest come first, since a jump table would cost them more than the read.
+        match self.0 {
+            None => AnyObject.load(member).ok()?,
+            Some(Number(Scalar::I64)) => Number(Scalar::I64).read(member).ok(),
+            Some(number) if number.0 == Scalar::F64 => Number(Scalar::F64).read(member).ok(),
+            Some(Number(Scalar::U64)) if member.read::<i64>() < 0 => None,
+            Some(number) => host::rarely(number.read(member)).ok(),
         }
     }
 }
 
+/// The public members of some objects of one class, side by side, if that compares them and has them all inline. The
+/// objects are locked.
+#[inline(always)]
+pub fn compared<const N: usize>(objects: [&Object; N]) -> Option<impl ExactSizeIterator<Item = [Option<Value>; N]>> {
+    let is_one_class = objects.iter().all(|it| it.class().is(objects[0].class()));
+    let fields = Layout::serving(TypeObject::of(objects[0]))?.data().compared.as_deref().filter(|_| is_one_class)?;
+    // SAFETY: they have the layout with these fields, which has no block.
+    Some(fields.iter().map(
+        #[inline(always)]
+        move |field| {
+            objects.map(
+                #[inline(always)]
+                |it| unsafe { field.read(it.ptr().cast()) },
+            )
+        },
+    ))
+}
+
 impl Field {
-    pub(super) fn new(class: Kept<Class>, member: Kept<Member>, offsets: Offsets, shadowed: bool) -> Self {
-        let sort = match member.number() {
-            Some(Scalar::I64) => Some(Sort::Int64),
-            Some(Scalar::F64) => Some(Sort::Double),
-            Some(_) => Some(Sort::Rare),
-            None => member.is_object().then_some(Sort::Object),
-        };
-        let (scalar, offset) = (member.number().unwrap_or(Scalar::I64), offsets.data + member.span.offset);
-        let spot = sort.filter(|_| class.is_direct()).map(|sort| Spot { sort, scalar, offset });
-        Self { class, member, offsets, shadowed, is_public: !member.flags.has(TR_PRIVATE), spot }
+    /// The members of these classes, which are in resolution order, as a dataclass would list them.
+    pub(super) fn all(classes: &[Shared<Class>], places: &[Place]) -> Box<[Self]> {
+        let (mut seen, mut fields) = (rustc_hash::FxHashSet::default(), Vec::new());
+        for (class, place) in classes.iter().zip(places) {
+            for member in class.members.iter().rev().cloned() {
+                let offset = place.offsets.data + member.span.offset;
+                let is_inline = class.is_direct() && (member.is_object() || member.number().is_some());
+                let (is_shadowed, is_public) = (!seen.insert(member.name()), !member.flags.has(TR_PRIVATE));
+                let inline = is_inline.then(|| InlineField(member.number(), offset));
+                fields.push(Self { class: class.clone(), member, offset, is_shadowed, is_public, inline });
+            }
+        }
+        fields.into_iter().rev().collect()
     }
 
     /// Its name among all the fields of a layout.
     #[inline(always)]
     pub fn key(&self) -> Cow<'static, str> {
-        if self.shadowed {
-            format!("{}.{}", self.class.name, self.member.name()).into()
-        } else {
-            self.member.name().into()
-        }
+        if self.is_shadowed { self.member.to_string().into() } else { self.member.name().into() }
     }
 
     /// Whether the derived `__init__` takes it.
     pub fn is_initialised(&self) -> bool {
-        self.is_public && self.member.is_storable() && !self.shadowed
+        self.is_public && self.member.is_writable && !self.is_shadowed
+    }
+}
+
+/// A field of one instance.
+#[derive(Clone, Copy)]
+pub struct FieldOf<'a>(pub &'a Field, Instance<'a>);
+
+impl<'a> Instance<'a> {
+    #[inline(always)]
+    pub(super) fn fields(self) -> impl Iterator<Item = FieldOf<'a>> + Clone {
+        self.layout.data().fields.iter().map(move |field| FieldOf(field, self))
+    }
+}
+
+impl std::ops::Deref for FieldOf<'_> {
+    type Target = Field;
+
+    fn deref(&self) -> &Field {
+        self.0
+    }
+}
+
+impl<'a> FieldOf<'a> {
+    #[inline]
+    pub fn part(self) -> Part<'a> {
+        self.1.part(&self.class).expect("the field is in its layout")
     }
 
     /// `None` if it has to be read with more care.
-    ///
-    /// # Safety
-    /// The instance is locked, and the field is in its layout.
     #[inline(always)]
-    pub unsafe fn glimpse<'a>(&self, instance: &Instance<'a>) -> Option<Glimpse<'a, 1>> {
-        // SAFETY: the caller's promise.
-        unsafe { self.spot?.glimpse([instance.base]) }
+    pub fn read_inline(self) -> Option<Value> {
+        // SAFETY: the field is in the instance's layout.
+        self.inline.and_then(|field| host::locked(self.1.object, || unsafe { field.read(self.1.base()) }))
     }
 
     #[inline(always)]
-    pub fn read(&self, instance: &Instance) -> PyResult<Value> {
-        let mut room = host::Room::default();
-        // SAFETY: no code runs while it is locked, and callers take the field from this instance's layout.
-        unsafe {
-            let _held = room.lock(Some(instance.object), None);
-            match self.glimpse(instance) {
-                Some(Glimpse::Objects([object])) => return Ok(Value::Object(object.to_owned())),
-                Some(Glimpse::Integers([integer])) => return Ok(Value::Integer(integer)),
-                Some(Glimpse::Reals([real])) => return Ok(Value::Real(real)),
-                Some(Glimpse::Truths([truth])) => return Ok(Value::Object(host::boolean(truth).to_owned())),
-                None => {}
-            }
+    pub fn read(self) -> PyResult<Value> {
+        #[inline(never)]
+        fn claiming(field: FieldOf) -> PyResult<Value> {
+            field.member.read(field.part())
         }
-        self.read_with_claim(instance)
+        self.read_inline().map_or_else(|| claiming(self), Ok)
+    }
+
+    /// See [`Member::save`].
+    #[inline]
+    pub fn save(self) -> PyResult<Value> {
+        self.read_inline().map_or_else(|| self.member.save(self.part()), Ok)
     }
 
     /// As [`Self::read`], for showing and comparing. Bytes in text that are not UTF-8 become surrogates.
     #[inline(always)]
-    pub fn read_escaped(&self, instance: &Instance) -> PyResult<Value> {
-        self.read(instance).or_else(escaped)
-    }
-
-    #[inline(never)]
-    fn read_with_claim(&self, instance: &Instance) -> PyResult<Value> {
-        self.member.read(instance.part_with(self))
+    pub fn read_escaped(self) -> PyResult<Value> {
+        self.read().or_else(escaped)
     }
 }
 
 #[cold]
 fn escaped(raised: Raised) -> PyResult<Value> {
     let error = raised.is(exception!(PyExc_UnicodeDecodeError)).then(Caught::take).flatten().ok_or(raised)?;
-    let (encoding, errors) = (host::string("utf-8")?, host::string("surrogateescape")?);
-    error.value().attr("object")?.call_method("decode", &[&encoding, &errors]).map(Value::Object)
+    host::decode_with(error.value().attr("object")?.as_bytes().unwrap_or_default(), c"surrogateescape")
+        .map(Value::Object)
 }

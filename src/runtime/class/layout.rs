@@ -1,282 +1,161 @@
-//! Where the structs of several classes sit in the instances of one concrete type.
-//!
-//! A type finds its layout in `tp_cache`: the one field that CPython traverses and frees with the type, but neither
-//! uses nor clears earlier. So a layout outlives every instance.
+//! What the classes keep with each layout, and the layouts of mixins, which differ from one subclass to the next.
 
 use super::attributes::Attribute;
 use super::calling::Construction;
-use super::{Class, Field, Offsets, Part, Spot, mixin, short_cuts};
+use super::derive::Support;
+use super::field::{Field, InlineField};
+use super::{Class, slots};
 use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, PyResult, ffi};
+use crate::host::{self, Arguments, Method, Object, ObjectCell, Owned, PyResult, Shared, Start, Visitor, api, builtin};
 use crate::model::flags::*;
-use crate::runtime::interpreter::{Interpreter, Lazy};
-use crate::runtime::keeper::{Contents, Keeper, Kept, Visitor, mark};
-use crate::runtime::module::Registry;
+use crate::runtime::instance::{Extension, Extras, Layout, Place, mixin};
+use crate::runtime::store::{Cached, Interpreter, Lazy};
 use std::cell::OnceCell;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, Ordering};
 
-/// What an instance has besides its structs.
-#[derive(Clone, Copy, Default)]
-pub struct Frame {
-    /// The builtin or C type that it extends, unless that is `object`.
-    pub foreign: Option<Kept<TypeObject>>,
-    /// The offset of a `__dict__` that typereg added.
-    pub dict: Option<usize>,
-    /// The offset of the list of weak references, or 0.
-    pub weak_references: isize,
-    /// The offset of the lock that all its structs share.
-    pub lock: Option<usize>,
-    /// The offset of the [sentinel](super::sentinel).
-    pub sentinel: Option<usize>,
-    /// For mixins, the size of the separate block that has the structs.
-    pub block: Option<usize>,
-}
-
-pub struct Layout {
-    /// The class that it was made for. `None` for a Python subclass of mixins.
-    pub own: Option<Kept<Class>>,
-    pub(super) construction: OnceLock<Construction>,
-    pub(super) specials: OnceCell<Box<short_cuts::Table>>,
-    pub(super) attributes: OnceCell<Box<[Attribute]>>,
-    pub frame: Frame,
+pub struct ClassData {
+    pub construction: OnceLock<Construction>,
+    pub specials: OnceCell<Box<slots::Table>>,
+    pub attributes: OnceCell<Box<[Attribute]>>,
     /// In resolution order.
-    pub places: Box<[(Kept<Class>, Offsets)]>,
+    pub classes: Box<[Shared<Class>]>,
     /// In reverse resolution order, as in a dataclass.
     pub fields: Box<[Field]>,
-    /// See [`Spot::all_of`].
-    pub(super) spots: Option<Box<[Spot]>>,
-    /// If an instance is no more than structs that need no claim, at fixed offsets: where its object members are.
-    pub flat: Option<Box<[usize]>>,
-    /// Whether zeroed memory is a new instance already.
-    pub starts_zeroed: bool,
-    pub has_destructors: bool,
-    pub is_creatable: bool,
+    /// For a class that compares or hashes its public members, if all of those are inline in the object.
+    pub compared: Option<Box<[InlineField]>>,
     /// The fields' names, as a pickle has them.
     pub field_names: Lazy,
-    pub(crate) pickling: OnceLock<crate::runtime::derive::pickle::Support>,
-    registries: Vec<Keeper<Registry>>,
+    pub pickling: OnceLock<Support>,
+}
+
+// SAFETY: no other type has the trait.
+unsafe impl Extension for ClassData {
+    fn traverse(&self, visitor: &Visitor) {
+        self.specials.get().into_iter().flat_map(|it| it.functions.iter().flatten()).for_each(|it| visitor.visit(it));
+    }
 }
 
 impl Layout {
-    pub fn new(
-        interpreter: &Interpreter,
-        own: Option<Kept<Class>>,
-        places: Box<[(Kept<Class>, Offsets)]>,
-        frame: Frame,
-    ) -> PyResult<Keeper<Self>> {
-        let mut registries = Vec::<Keeper<Registry>>::new();
-        for (class, _) in &places {
-            if !registries.iter().any(|known| known.object().is(class.registry.object())) {
-                registries.push(Keeper::around(class.registry));
-            }
-        }
-        let fields = fields_of(places.iter().copied());
-        let is_compared =
-            frame.block.is_none() && own.is_some_and(|own| own.derives.has(TR_DERIVE_EQ | TR_DERIVE_HASH));
-        let spots = is_compared.then(|| fields.iter().filter(|it| it.is_public).map(|it| it.spot).collect()).flatten();
-        let layout = Self {
-            own,
-            construction: OnceLock::new(),
-            specials: OnceCell::new(),
-            attributes: OnceCell::new(),
-            frame,
-            fields,
-            spots,
-            flat: flat_objects(&places, &frame),
-            starts_zeroed: frame.block.is_none()
-                && frame.foreign.is_none()
-                && frame.sentinel.is_none()
-                && places.iter().all(|(class, _)| class.starts_zeroed()),
-            has_destructors: places.iter().any(|(class, _)| class.defines.destructor),
-            is_creatable: !places.iter().any(|(class, _)| class.flags.has(TR_TYPE_NO_NEW)),
-            places,
-            field_names: Lazy::default(),
-            pickling: OnceLock::new(),
-            registries,
-        };
-        Keeper::new(&interpreter.layout_type, layout)
-    }
-
     #[inline(always)]
-    fn cell<'a>(class: *mut ffi::PyTypeObject) -> &'a AtomicPtr<ffi::PyObject> {
-        // SAFETY: callers have a live type, and every access to the field goes through this.
-        unsafe { AtomicPtr::from_ptr(&raw mut (*class).tp_cache) }
+    pub(super) fn data(&self) -> &ClassData {
+        self.extension()
     }
 
-    /// The layout of exactly this type.
+    /// The class that it was made for. `None` for a Python subclass of mixins.
     #[inline(always)]
-    pub fn on<'a>(class: *mut ffi::PyTypeObject) -> Option<&'a Self> {
-        // SAFETY: the type owns what is in the field.
-        Keeper::inside(unsafe { Object::maybe(Self::cell(class).load(Ordering::Acquire)) }?)
-    }
-
-    /// # Safety
-    /// The type has a layout.
-    #[inline(always)]
-    pub unsafe fn on_unchecked<'a>(class: *mut ffi::PyTypeObject) -> &'a Self {
-        // SAFETY: the caller's promise.
-        unsafe { crate::runtime::keeper::contents(Self::cell(class).load(Ordering::Relaxed)) }
-    }
-
-    /// The layout of this type, or of the nearest base that decides how its instances are made.
-    #[inline(always)]
-    pub fn serving<'a>(mut class: *mut ffi::PyTypeObject) -> Option<&'a Self> {
-        while !class.is_null() {
-            if let Some(layout) = Self::on(class) {
-                return Some(layout);
-            }
-            // SAFETY: a type keeps its base alive.
-            class = unsafe { (*class).tp_base };
-        }
-        None
-    }
-
-    /// Gives the type this layout, unless another thread was first.
-    pub fn attach(layout: &Keeper<Self>, class: *mut ffi::PyTypeObject) {
-        let (empty, reference) = (std::ptr::null_mut(), layout.object().to_owned());
-        if Self::cell(class).compare_exchange(empty, reference.ptr(), Ordering::Release, Ordering::Relaxed).is_ok() {
-            reference.into_ptr();
-        }
-    }
-
-    /// Whether its instances hold anything that typereg must prepare.
-    pub fn has_data(&self) -> bool {
-        self.frame.block.is_some() || self.places.iter().any(|(class, _)| class.has_data())
-    }
-
-    pub fn registry(&self) -> Option<Kept<Registry>> {
-        self.registries.first().map(Keeper::kept)
+    pub(super) fn class(&self) -> Option<&Shared<Class>> {
+        self.own().and(self.data().classes.first())
     }
 }
 
-fn flat_objects(places: &[(Kept<Class>, Offsets)], frame: &Frame) -> Option<Box<[usize]>> {
-    let is_bare =
-        frame.foreign.is_none() && frame.block.is_none() && frame.dict.is_none() && frame.weak_references == 0;
-    let objects = places.iter().flat_map(|(class, offsets)| class.objects.iter().map(|offset| offsets.data + offset));
-    (is_bare && places.iter().all(|(class, _)| class.is_direct())).then(|| objects.collect())
+/// The registration whose struct this very type holds.
+pub fn native_of(class: &TypeObject) -> Option<&Shared<Class>> {
+    Layout::on(class)?.class()
 }
 
-/// The members of these classes, which are in resolution order.
-pub fn fields_of(places: impl Iterator<Item = (Kept<Class>, Offsets)>) -> Box<[Field]> {
-    let mut seen = rustc_hash::FxHashSet::default();
-    let all =
-        places.flat_map(|(class, offsets)| class.members.iter().rev().map(move |member| (class, member, offsets)));
-    let mut fields: Box<[_]> =
-        all.map(|(class, member, offsets)| Field::new(class, member, offsets, !seen.insert(member.name()))).collect();
-    fields.reverse();
-    fields
+/// # Safety
+/// As for [`Layout::create`], and the places are those of the classes.
+pub(super) unsafe fn create(
+    interpreter: &Interpreter,
+    classes: Box<[Shared<Class>]>,
+    arranged: (Box<[Place]>, Extras),
+    is_registered: bool,
+) -> PyResult<Owned> {
+    let (fields, (construction, specials, attributes, field_names, pickling)) =
+        (Field::all(&classes, &arranged.0), Default::default());
+    let is_compared =
+        arranged.1.block.is_none() && classes.iter().any(|it| it.derives.has(TR_DERIVE_EQ | TR_DERIVE_HASH));
+    let compared = is_compared.then(|| fields.iter().filter(|it| it.is_public).map(|it| it.inline).collect()).flatten();
+    let data = ClassData { construction, specials, attributes, classes, fields, compared, field_names, pickling };
+    // SAFETY: the two have one condition.
+    unsafe { Layout::create(interpreter, arranged, is_registered, data) }
 }
 
-impl Contents for Layout {
-    const NAME: &std::ffi::CStr = c"typereg.layout";
-    mark!();
-
-    fn traverse(&self, visitor: &Visitor) {
-        self.registries.iter().for_each(|registry| visitor.visit(registry.object()));
-        self.specials
-            .get()
-            .into_iter()
-            .flat_map(|table| table.functions.iter().flatten())
-            .for_each(|function| visitor.visit(function));
-    }
+/// `classes` are in resolution order.
+pub(super) fn of_mixins(
+    interpreter: &Interpreter,
+    classes: Box<[Shared<Class>]>,
+    is_registered: bool,
+) -> PyResult<Owned> {
+    let arranged = mixin::arrange(classes.iter().map(|class| &class.storage));
+    // SAFETY: the offsets count from a block that is allocated to fit them.
+    unsafe { create(interpreter, classes, arranged, is_registered) }
 }
 
-/// An object that has typed structs.
-#[derive(Clone, Copy)]
-pub struct Instance<'a> {
-    pub object: &'a Object,
-    pub layout: &'a Layout,
-    /// What the layout's offsets count from.
-    pub(super) base: *mut u8,
+/// The layout for a mixin's type as it is now. A Python class gets one at its first instance.
+pub(super) fn current(class: &TypeObject) -> PyResult<Owned> {
+    let classes = || class.resolution_order().filter_map(native_of);
+    let is_current = |layout: &&Layout| {
+        layout.own().is_some_and(|own| own.public().is(class))
+            || layout.data().classes.iter().map(Shared::as_ptr).eq(classes().map(Shared::as_ptr))
+    };
+    if let Some(current) = Layout::on(class).filter(is_current) {
+        return Ok(current.object().to_owned());
+    }
+    let classes = classes().cloned().collect();
+    // After `__bases__` has changed, the old layout stays on the type, where another thread may be reading it.
+    of_mixins(&*Interpreter::current()?, classes, false).inspect(|layout| class.attach(layout))
 }
 
-impl<'a> Instance<'a> {
-    /// Goes by how the object was made. No later `__class__` or `__bases__` can change that.
-    #[inline(always)]
-    pub fn of(object: &'a Object) -> Option<Self> {
-        // SAFETY: that is where it came from.
-        unsafe { Self::served_by(object, Layout::serving(object.type_ptr())?) }
-    }
+/// Makes the first mixin in a line a subclass of the root.
+///
+/// # Safety
+/// The class has the root's size, and no other thread has it yet.
+pub(super) unsafe fn put_on_root(class: &TypeObject, interpreter: &Interpreter) -> PyResult<()> {
+    let root =
+        interpreter.cached(Cached::MixinRoot, || mixin::new_root(&*of_mixins(interpreter, [].into(), false)?))?;
+    // SAFETY: a type owns the reference in this field.
+    unsafe { ObjectCell::at((&raw mut (*class.raw()).tp_base).cast()) }.replace(Some(root.to_owned()));
+    Ok(())
+}
 
-    /// # Safety
-    /// The layout serves the object's type.
-    #[inline(always)]
-    pub(super) unsafe fn served_by(object: &'a Object, layout: &'a Layout) -> Option<Self> {
-        if layout.frame.block.is_none() {
-            return Some(Self { object, layout, base: object.ptr().cast() });
-        }
-        // SAFETY: the type is a mixin's.
-        let (layout, base) = unsafe { mixin::contents(object) }?;
-        Some(Self { object, layout, base })
+/// Has [`place_root`] run for each subclass of a first mixin, unless the author has an `__init_subclass__`.
+pub(super) fn watch_subclasses(class: &Class) -> PyResult<()> {
+    static INIT_SUBCLASS: Method = Method::with_owner(
+        c"__init_subclass__",
+        init_subclass,
+        c"__init_subclass__($type, /, **kwargs)\n--\n\nLet a subclass with __slots__ go with other mixins.",
+    );
+    let native = class.native_type();
+    if native.base().is_some_and(mixin::is_root) {
+        host::dict_of(native).add_entry(&*host::intern(INIT_SUBCLASS.name())?, &*INIT_SUBCLASS.descriptor(native)?)?;
+        api::PyType_Modified(native);
     }
+    Ok(())
+}
 
-    /// For a slot or method of a typed class.
-    #[inline(always)]
-    pub fn expected(object: &'a Object) -> PyResult<Self> {
-        match Layout::on(object.type_ptr()) {
-            Some(layout) if layout.frame.block.is_none() && layout.frame.foreign.is_none() => {
-                Ok(Self { object, layout, base: object.ptr().cast() })
-            }
-            _ => Self::found(object).map(|(layout, base)| Self { object, layout, base }),
-        }
-    }
+extern "C" fn init_subclass(
+    class: &TypeObject,
+    owner: &TypeObject,
+    start: Start,
+    count: usize,
+    names: Option<&Object>,
+) -> Option<Owned> {
+    host::trampoline(|| {
+        place_root(class)?;
+        let next = builtin!(PySuper_Type).call(&[owner, class])?.attr("__init_subclass__")?;
+        // SAFETY: only the method's descriptor calls this, with a vectorcall.
+        let arguments = unsafe { Arguments::new(start, count, names) };
+        // A custom resolution order can name the owner twice, so that this method is its own next.
+        host::with_recursion_check(|| arguments.pass_to(&next))
+    })
+}
 
-    #[inline(never)]
-    fn found(object: &'a Object) -> PyResult<(&'a Layout, *mut u8)> {
-        if let Some(instance) = Self::of(object) {
-            host::locked(object, || instance.parts().try_for_each(|part| part.prepare_if_late()))?;
-            return Ok((instance.layout, instance.base));
-        }
-        // A class that adds nothing to its instances need not be among the bases that decide how they are made.
-        let order = host::resolution_order(object.class())?;
-        let mut layouts = order.as_tuple().unwrap_or_default().iter().filter_map(|it| Layout::on(it.ptr().cast()));
-        match layouts.find(|layout| !layout.has_data()) {
-            Some(layout) => Ok((layout, object.ptr().cast())),
-            None => Err(host::raise!(PyExc_TypeError, "'{}' object has no C data", object.type_name())),
-        }
+/// A subclass with `__slots__` has a larger layout, which CPython combines with other mixins only if it finds the
+/// root in that class's resolution order. So such a class gets it, next to last, and no other class inherits it.
+fn place_root(class: &TypeObject) -> PyResult<()> {
+    let Some(root) = class.chain().find(|base| mixin::is_root(base)) else { return Ok(()) };
+    let (order, is_wanted) = (host::resolution_order(class)?, class.solid_base().is(class));
+    let mut classes = order.as_tuple().unwrap_or_default().to_vec();
+    classes.retain(|it| !it.is(root));
+    if is_wanted {
+        classes.insert(classes.len().saturating_sub(1), root);
     }
-
-    /// Another object, if it is of the same class and has the same structs.
-    #[inline(always)]
-    pub fn alike(&self, other: &'a Object) -> PyResult<Option<Self>> {
-        #[inline(never)]
-        fn mixed<'a>(layout: &Layout, other: &'a Object) -> PyResult<Option<Instance<'a>>> {
-            // Two instances of one class can differ in layout only after a change of `__class__` or `__bases__`.
-            let classes = |layout: &Layout| Vec::from_iter(layout.places.iter().map(|it| &raw const *it.0));
-            let is_alike = |it: &Instance| std::ptr::eq(it.layout, layout) || classes(it.layout) == classes(layout);
-            Instance::expected(other).map(|other| Some(other).filter(is_alike))
-        }
-        match (other.class().is(self.object.class()), self.layout.frame.block) {
-            (false, _) => Ok(None),
-            (true, None) => Ok(Some(Self { object: other, layout: self.layout, base: other.ptr().cast() })),
-            (true, Some(_)) => mixed(self.layout, other),
-        }
+    if classes.iter().map(|it| it.ptr()).ne(order.as_tuple().unwrap_or_default().iter().map(|it| it.ptr())) {
+        // SAFETY: a type owns the reference in this field. Only a class that is still being made needs the change,
+        // and the root has no attribute that a lookup could have found.
+        unsafe { ObjectCell::at((&raw mut (*class.raw()).tp_mro).cast()) }.replace(Some(host::tuple_of(&classes)?));
+        api::PyType_Modified(class);
     }
-
-    #[inline(always)]
-    pub fn part_at(&self, class: Kept<Class>, offsets: Offsets) -> Part<'a> {
-        // SAFETY: callers take the offsets from this instance's layout.
-        unsafe { Part::at(self.object, class, self.base, offsets) }
-    }
-
-    /// In resolution order.
-    #[inline(always)]
-    pub fn parts(self) -> impl Iterator<Item = Part<'a>> + Clone {
-        self.layout.places.iter().map(move |&(class, offsets)| self.part_at(class, offsets))
-    }
-
-    #[inline(always)]
-    pub fn part(&self, wanted: &Class) -> Option<Part<'a>> {
-        self.layout
-            .places
-            .iter()
-            .find(|(class, _)| class.is(wanted))
-            .map(|&(class, offsets)| self.part_at(class, offsets))
-    }
-
-    #[inline(always)]
-    pub fn part_with(&self, field: &Field) -> Part<'a> {
-        self.part_at(field.class, field.offsets)
-    }
+    Ok(())
 }

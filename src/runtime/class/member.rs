@@ -1,98 +1,90 @@
 //! A field of an author's struct that typereg knows of.
 
-use super::{Class, Guard, Intent, Part, claiming};
-use crate::host::{self, Object, Owned, PyResult, Raised, raise};
+use crate::abi::TR_KIND_ENUM;
+use crate::host::{self, Memory, Object, Owned, PyResult, Raised, Shared, raise};
+use crate::model::ctype::{Base, CType, Described, Scalar, TR_KIND_CHAR_ARRAY};
 use crate::model::declaration::Declared;
 use crate::model::expression::names;
-use crate::model::extent::Span;
+use crate::model::extent::{Extent, Span};
 use crate::model::flags::*;
-use crate::model::form::{Annotation, Form, Role};
-use crate::model::kind::{Base, Kind, Scalar, TR_KIND_CHAR_ARRAY};
 use crate::model::mistake::Mistake;
-use crate::model::names::{Named, Unfit};
 use crate::model::signature::{Parameter, Passing};
 use crate::refuse;
-use crate::runtime::abi::{TR_KIND_ENUM, TrBytes, TrValue};
-use crate::runtime::convert::{Conversion, Param, number};
-use crate::runtime::failure::Failure;
-use crate::runtime::keeper::Kept;
-use crate::runtime::module::Attempt;
-use std::ffi::CStr;
+use crate::runtime::convert::kinds::{AnyObject, Number};
+use crate::runtime::convert::{Annotation, Argument, Named, Param, Reject, Role, Scope, Stored, Temporaries, Value};
+use crate::runtime::instance::{Intent, Part, Protection, claiming};
+use crate::runtime::store::{Attempt, Failure, Unfit};
 use std::sync::OnceLock;
 
 pub struct Member {
     pub span: Span,
-    pub kind: Kind,
+    pub ctype: CType,
+    type_name: &'static str,
     pub flags: Flags,
     pub written: Parameter<'static>,
-    pub doc: Option<Kept<CStr>>,
+    pub doc: Option<&'static str>,
     /// Whether it is an object with no default, for which `None` will not do.
     pub is_required: bool,
+    /// Whether typereg can write it, and not only read it.
+    pub is_writable: bool,
     /// Whether its C type is an enum. A compiler cannot say which.
     is_enum: bool,
-    /// The bytes after it that may be padding or an unregistered field, as a private array that has no conversion.
+    /// The bytes after it that may be padding or an unregistered field, as a private array.
     pub gap: Option<Box<Member>>,
+    scope: Shared<Scope>,
+    class_name: &'static str,
     param: OnceLock<Param>,
 }
 
-/// A member's value. Numbers stay numbers until someone needs an object.
-pub enum Value {
-    Integer(i64),
-    Real(f64),
-    Object(Owned),
+/// A value that has been converted for a member of one object.
+pub struct Assignment<'a> {
+    pub part: Part<'a>,
+    pub member: &'a Member,
+    kind: &'a dyn Stored,
+    value: Argument<'a>,
 }
 
-impl Value {
-    pub fn into_object(self) -> PyResult<Owned> {
-        match self {
-            Self::Integer(integer) => host::int(integer),
-            Self::Real(real) => host::float(real),
-            Self::Object(object) => Ok(object),
-        }
+impl Assignment<'_> {
+    /// The part is claimed, or not yet shared. Returns the object that it held, to be released after that.
+    #[inline(always)]
+    pub fn store(&self) -> Option<Owned> {
+        self.kind.store(self.member.memory(self.part), self.value)
     }
+}
+
+/// Stands for the name of a field's type where that is not known. Nothing can be registered under it.
+const UNNAMED: &str = "int";
+
+fn declared(ctype: CType, type_name: &'static str) -> Declared<'static> {
+    Declared { text: ctype.c_name(), ctype, type_name, name: "", stars: 0, constant: false }
 }
 
 impl Member {
     pub fn new(
+        (scope, class_name): (&Shared<Scope>, &'static str),
         mut written: Parameter<'static>,
-        offset: usize,
-        size: usize,
-        kind: u8,
+        (offset, described): (usize, &Described),
         flags: Flags,
-        doc: Option<Kept<CStr>>,
     ) -> Result<Self, Mistake> {
+        let &Described { kind, bytes: size, name, count, .. } = described;
+        let type_name = name.map_or(UNNAMED, |name| scope.store.text(name));
         let is_enum = kind & TR_KIND_ENUM != 0;
-        let fits = |kind: &Kind| !is_enum || kind.is_value() && kind.scalar().is_some();
-        let Some(kind) = Kind::decode(kind & !TR_KIND_ENUM).filter(fits) else {
+        let fits = |ctype: &CType| !is_enum || ctype.is_value() && ctype.scalar().is_some();
+        let Some(ctype) = CType::decode(kind & !TR_KIND_ENUM).filter(fits) else {
             refuse!("its kind {kind} is unknown", "use TR_FIELD")
         };
-        let pointer = size_of::<usize>();
-        let (expected, alignment) = match (kind.base, kind.scalar(), kind.is_value()) {
-            (_, Some(Scalar::I64 | Scalar::U64 | Scalar::F64), true) => (8, align_of::<u64>()),
-            (_, Some(scalar), true) => (scalar.size(), scalar.size()),
-            (Base::Object, _, true) | (Base::Char, _, false) => (pointer, pointer),
-            (Base::Text | Base::Bytes, _, true) => (size_of::<TrBytes>(), pointer),
-            (Base::CharArray, _, true) => (size.max(1), 1),
-            _ => refuse!(
+        let is_other_array = count > 0 && (ctype.base != Base::CharArray || count != size);
+        let Some(plain) = Role::Member(size).plain_kind(&declared(ctype, UNNAMED)).filter(|_| !is_other_array) else {
+            refuse!(
                 "its C type is not one that a member can have",
                 "use a number, a bool, text or a `TrObject *`, none of them const; or leave the field unregistered, as C's own"
-            ),
+            )
         };
+        let (Extent { size: expected, alignment }, is_writable) = (plain.c_value().extent, plain.is_writable());
         if size != expected {
             refuse!("it has {size} bytes where its kind has {expected}", "use TR_FIELD");
         }
-        if flags.has(TR_KEYWORD_ONLY) {
-            written.passing = Passing::KeywordOnly;
-        }
-        let takes_none =
-            |it: Annotation| it.text.is_none() || it.nullable || matches!(it.name(), Some("object" | "Any"));
-        let is_required = kind.base == Base::Object
-            && written.default.is_none()
-            && !flags.has(TR_PRIVATE)
-            && !takes_none(Annotation::parse(written.annotation)?);
-        let span = Span { offset, size, alignment };
-        let member = Self { span, kind, flags, written, doc, is_required, is_enum, gap: None, param: OnceLock::new() };
-        if !member.is_storable() && (!flags.has(TR_READONLY) || written.default.is_some()) {
+        if !is_writable && (!flags.has(TR_READONLY) || written.default.is_some()) {
             refuse!(
                 "it points to memory that only C can own",
                 "pass TR_READONLY and no default, or hold a `TrObject *`"
@@ -101,29 +93,59 @@ impl Member {
         if written.is_omittable() {
             refuse!("a member cannot be left without a value", "give a default such as None");
         }
-        Ok(member)
+        if flags.has(TR_KEYWORD_ONLY) {
+            written.passing = Passing::KeywordOnly;
+        }
+        let takes_none =
+            |it: Annotation| it.text.is_none() || it.nullable || matches!(it.name(), Some("object" | "Any"));
+        let is_required = ctype.base == Base::Object
+            && written.default.is_none()
+            && !flags.has(TR_PRIVATE)
+            && !takes_none(Annotation::parse(written.annotation)?);
+        let (span, scope, param) = (Span { offset, size, alignment }, scope.clone(), OnceLock::new());
+        Ok(Self {
+            span,
+            ctype,
+            type_name,
+            flags,
+            written,
+            doc: None,
+            is_required,
+            is_writable,
+            is_enum,
+            gap: None,
+            scope,
+            class_name,
+            param,
+        })
     }
 
     /// `next` is the offset of the next member, or the end of the struct.
     pub(super) fn set_gap(&mut self, next: usize) {
-        let (offset, written) = (self.span.offset + self.span.size, Parameter { default: None, ..self.written });
-        let array = || Self::new(written, offset, next - offset, TR_KIND_CHAR_ARRAY, Flags(TR_PRIVATE), None).ok();
-        self.gap = (offset < next).then(array).flatten().map(Box::new);
+        let (offset, written) =
+            (self.span.offset + self.span.size, Parameter { annotation: None, default: None, ..self.written });
+        let array = Described { kind: TR_KIND_CHAR_ARRAY, bytes: next - offset, ..Described::default() };
+        let gap = || Self::new((&self.scope, self.class_name), written, (offset, &array), Flags(TR_PRIVATE)).ok();
+        self.gap = (offset < next).then(gap).flatten().map(Box::new);
     }
 
-    pub fn name(&self) -> Kept<str> {
+    pub fn name(&self) -> &'static str {
         self.written.name
     }
 
     #[inline(always)]
     pub fn is_object(&self) -> bool {
-        self.kind.base == Base::Object
+        self.ctype.base == Base::Object
     }
 
     /// The C number that it is, if Python sees it as that and not as a flag or an enum.
-    pub(super) fn number(&self) -> Option<Scalar> {
+    pub(super) fn number(&self) -> Option<Number> {
         let is_as_is = |scalar: &Scalar| !scalar.is_integer() || matches!(self.written.annotation, None | Some("int"));
-        self.kind.scalar().filter(|_| self.kind.is_value() && self.name_in_default().is_none()).filter(is_as_is)
+        self.ctype
+            .scalar()
+            .filter(|_| self.ctype.is_value() && self.type_name == UNNAMED && self.name_in_default().is_none())
+            .filter(is_as_is)
+            .map(Number)
     }
 
     /// For an enum with no annotation, the name that its default starts with: `Pace` in `Pace.SLOW`.
@@ -133,19 +155,19 @@ impl Member {
     }
 
     /// The annotation as written, or the registered enum that the default stands for.
-    fn annotation(&self, class: &Class, complete: bool) -> Attempt<Option<&'static str>> {
-        if !self.is_enum || self.written.annotation.is_some() {
+    fn annotation(&self, complete: bool) -> Attempt<Option<&'static str>> {
+        if !self.is_enum || self.written.annotation.is_some() || self.type_name != UNNAMED {
             return Ok(self.written.annotation);
         }
         if !complete {
             return Err(Unfit::Later);
         }
-        let known = class.registry.scope(complete).names;
-        let is_enum = |name: &&str| known.with_python_name(name).is_some_and(|it| matches!(it.named, Named::Enum(_)));
+        let is_enum =
+            |name: &&str| self.scope.with_python_name(name).is_some_and(|it| matches!(it.named, Named::Enum(_)));
         let named = self.name_in_default().filter(is_enum);
         // Even a module's only enum would be a guess, since the field may be of one that is not registered.
-        if let (None, false, Some(example)) = (named, self.flags.has(TR_PRIVATE), known.c_enums().next()) {
-            let (name, example) = (self.name(), example.python_name);
+        if let (None, false, Some(example)) = (named, self.flags.has(TR_PRIVATE), self.scope.any_c_enum()) {
+            let name = self.name();
             refuse!(
                 "its C type is an enum, and the compiler cannot say which",
                 "annotate it with that enum, as in `{name}: {example}`, or with `int`"
@@ -154,46 +176,29 @@ impl Member {
         Ok(named)
     }
 
-    /// Whether typereg can write it, and not only read it.
-    pub fn is_storable(&self) -> bool {
-        self.kind.is_value() && !matches!(self.kind.base, Base::Text | Base::Bytes)
-    }
-
-    pub fn resolve(&self, class: &Class, complete: bool) -> Attempt<&Param> {
+    /// Unless the module is `complete`, an unknown name only puts it off.
+    pub fn resolve(&self, complete: bool) -> Attempt<&Param> {
         if let Some(param) = self.param.get() {
             return Ok(param);
         }
-        class.registry.check_room()?;
-        let place = |failure: Failure| failure.within("member", self.name()).within("type", &class.full_name());
-        let param = self.make_param(class, complete).map_err(|unfit| unfit.map(place))?;
+        self.scope.store.check_room()?;
+        let class = || format!("{}.{}", self.scope.store.name, self.class_name);
+        let place = |failure: Failure| failure.within("member", self.name()).within("type", &class());
+        let param = self.make_param(complete).map_err(|unfit| unfit.map(place))?;
         Ok(self.param.get_or_init(|| param))
     }
 
-    pub fn c_type(&self) -> &'static str {
-        match self.kind.base {
-            Base::Scalar(scalar) => scalar.c_name(),
-            Base::Char if self.kind.is_value() => "char",
-            Base::Char => "const char *",
-            Base::CharArray => "char[]",
-            Base::Text => "TrText",
-            Base::Bytes => "TrBytes",
-            _ => "TrObject *",
-        }
-    }
-
-    #[inline(always)]
-    pub fn resolved(&self) -> Option<&Param> {
-        self.param.get()
-    }
-
-    fn make_param(&self, class: &Class, complete: bool) -> Attempt<Param> {
-        let c =
-            Declared { text: self.c_type(), kind: self.kind, type_name: "int", name: "", stars: 0, constant: false };
-        let annotation = Annotation::parse(self.annotation(class, complete)?)?;
-        let mut shape = class.registry.scope(complete).pair(&c, &annotation, Role::Member(self.span.size))?;
-        shape.nullable |= !self.kind.is_value() && annotation.text.is_none();
-        let param = Param::new(self.written, Conversion::new(class.registry, shape, complete)?, 0, complete)?;
-        if let Some(default) = param.default
+    fn make_param(&self, complete: bool) -> Attempt<Param> {
+        let annotation = Annotation::parse(self.annotation(complete)?)?;
+        let mut conversion = self.scope.pair(
+            &declared(self.ctype, self.type_name),
+            &annotation,
+            Role::Member(self.span.size),
+            complete,
+        )?;
+        conversion.nullable |= !self.ctype.is_value() && annotation.text.is_none();
+        let param = Param::new(self.written, conversion, 0, complete)?;
+        if let Some(default) = &param.default
             && let Err(raised) = default.hash()
         {
             raised.catch(host::exception!(PyExc_TypeError))?;
@@ -204,95 +209,131 @@ impl Member {
     }
 
     #[inline(always)]
-    pub fn finished(&self, class: &Class) -> Result<&Param, Failure> {
-        self.param.get().map_or_else(|| self.resolve(class, true).map_err(Unfit::into_final), Ok)
+    pub fn resolved(&self) -> Option<&Param> {
+        self.param.get()
     }
 
     #[inline(always)]
-    fn address(&self, part: &Part) -> *mut u8 {
-        part.data.wrapping_add(self.span.offset)
+    pub fn param(&self) -> Result<&Param, Failure> {
+        self.resolved().map_or_else(|| host::rarely(self.resolve(true)).map_err(Unfit::into_final), Ok)
     }
 
-    pub fn is_unset(&self, part: &Part) -> bool {
-        // SAFETY: the part has this member.
-        self.is_object() && unsafe { *self.address(part).cast::<usize>() } == 0
+    /// Its bytes in a struct of its own class.
+    #[inline(always)]
+    pub(super) fn memory<'a>(&self, part: Part<'a>) -> Memory<'a> {
+        debug_assert!(part.storage.name == self.class_name);
+        // SAFETY: registration checked that the member lies in the struct, and what its C type is.
+        unsafe { Memory::new(part.data().add(self.span.offset), self.span.size) }
+    }
+
+    pub fn is_unset(&self, part: Part) -> bool {
+        self.is_object() && AnyObject::cell(self.memory(part)).is_empty()
     }
 
     #[cold]
-    pub fn unset(&self, part: &Part) -> Raised {
+    pub fn unset(&self, part: Part) -> Raised {
         raise!(PyExc_AttributeError, "'{}' object has no attribute '{}'", part.object.type_name(), self.name())
     }
 
     /// Gives it its value in a zeroed struct.
     #[inline]
-    pub(super) fn prepare(&self, part: &Part) -> PyResult<()> {
+    pub(super) fn set_default(&self, part: Part) -> PyResult<()> {
         if self.written.default.is_none() && !self.is_object() {
             return Ok(());
         }
-        let value = match self.finished(part.class)?.default {
-            Some(default) if !self.is_object() => self.convert(part.class, default)?,
-            Some(default) => TrValue::of_pointer::<Object>(&**default),
-            None if part.class.guard > Guard::Open && !part.class.has_constructor() && self.is_required => {
-                return Ok(());
-            }
-            None => TrValue::of_pointer(host::none()),
+        let must_be_given =
+            self.is_required && part.storage.protection > Protection::Open && !part.storage.features.constructor;
+        match self.param()?.default.as_deref() {
+            Some(default) if !self.is_object() => self.assign(part, default, &Temporaries::default())?.store(),
+            None if must_be_given => None,
+            default => self.assign_object(part, default.unwrap_or(host::none())).store(),
         };
-        // SAFETY: the value was made for this member.
-        drop(unsafe { self.store(part, &value) });
         Ok(())
     }
 
-    /// The value points into `object`, at most.
-    #[inline]
-    pub fn convert(&self, class: &Class, object: &Object) -> PyResult<TrValue> {
-        let param = self.finished(class)?;
-        let refuse = |reject| param.conversion.refuse(reject, format_args!("{}.{}", class.name, self.name()), object);
-        param.convert_alone(object).map_err(refuse)
+    /// For an object member, whatever its annotation says.
+    pub fn assign_object<'a>(&'a self, part: Part<'a>, object: &'a Object) -> Assignment<'a> {
+        assert!(self.is_object());
+        Assignment { part, member: self, kind: &AnyObject, value: Argument::object(object) }
     }
 
-    /// Returns the object that it held, to be released once the part is no longer claimed.
-    ///
-    /// # Safety
-    /// The value was converted for this member, and the part has the member and is claimed or not yet shared.
-    #[inline(always)]
-    pub unsafe fn store(&self, part: &Part, value: &TrValue) -> Option<Owned> {
-        let at = self.address(part);
-        // SAFETY: the caller's promise. Text was checked to leave room for its NUL.
-        unsafe {
-            match self.kind.scalar() {
-                Some(scalar) => number::store(scalar, at, value),
-                None if self.is_object() => {
-                    return host::replace(at.cast(), Some(Object::at(value.pointer.cast()).to_owned()));
-                }
-                None => {
-                    at.write_bytes(0, self.span.size);
-                    at.copy_from_nonoverlapping(value.bytes.data, value.bytes.size);
-                }
-            }
+    #[inline]
+    pub fn try_assign<'a>(
+        &'a self,
+        part: Part<'a>,
+        object: &'a Object,
+        temporaries: &'a Temporaries,
+    ) -> Result<Assignment<'a>, Reject> {
+        let param = self.param().map_err(Raised::from)?;
+        Ok(Assignment { part, member: self, kind: &*param.conversion.kind, value: param.convert(object, temporaries)? })
+    }
+
+    #[inline]
+    pub fn assign<'a>(
+        &'a self,
+        part: Part<'a>,
+        object: &'a Object,
+        temporaries: &'a Temporaries,
+    ) -> PyResult<Assignment<'a>> {
+        let conversion = &self.param()?.conversion;
+        self.try_assign(part, object, temporaries).map_err(|reject| conversion.refuse(reject, self, object))
+    }
+
+    /// Takes what an assignment takes, and what else [`Self::save`] gives.
+    #[inline]
+    pub fn restore<'a>(
+        &'a self,
+        part: Part<'a>,
+        saved: &'a Object,
+        temporaries: &'a Temporaries,
+    ) -> PyResult<Assignment<'a>> {
+        // A new instance has `None` there, whatever the annotation says.
+        let starts_as_none = self.written.default.is_none() && (!self.is_required || part.storage.features.constructor);
+        if self.is_object() && saved.is_none() && starts_as_none {
+            return Ok(self.assign_object(part, saved));
         }
-        None
+        let kind = &*self.param()?.conversion.kind;
+        let restored = kind.restore(saved, !self.flags.has(TR_PRIVATE));
+        restored.map_or_else(
+            || self.assign(part, saved, temporaries),
+            |value| Ok(Assignment { part, member: self, kind, value }),
+        )
     }
 
     pub fn write(&self, part: Part, object: &Object) -> PyResult<()> {
         // Converting can run code, so the part is claimed only afterwards.
-        let value = self.convert(part.class, object)?;
-        // SAFETY: converted for this member, and claimed.
-        claiming([part].into_iter(), Intent::Member, || Ok(unsafe { self.store(&part, &value) })).map(drop)
+        let temporaries = Temporaries::default();
+        let assignment = self.assign(part, object, &temporaries)?;
+        claiming([part], Intent::Member, || Ok(assignment.store())).map(drop)
     }
 
     #[inline(always)]
     pub fn read(&self, part: Part) -> PyResult<Value> {
-        let (conversion, at) = (&self.finished(part.class)?.conversion, self.address(&part));
-        // SAFETY: the part has this member, of this form, and is claimed.
-        claiming([part].into_iter(), Intent::Member, || unsafe {
-            Ok(match conversion.shape.form {
-                Form::Object => Value::Object(Object::maybe(*at.cast()).ok_or_else(|| self.unset(&part))?.to_owned()),
-                Form::Number(scalar @ (Scalar::F32 | Scalar::F64)) => Value::Real(number::load(scalar, at).real),
-                Form::Number(scalar) if !matches!(scalar, Scalar::U64 | Scalar::Bool) => {
-                    Value::Integer(number::load(scalar, at).integer)
-                }
-                _ => Value::Object(conversion.to_python(at, format_args!("{}.{}", part.class.name, self.name()))?),
-            })
-        })
+        self.read_by(part, |kind, member| kind.load(member))
+    }
+
+    /// Its value with nothing left out. C can store more than the attribute shows.
+    pub fn save(&self, part: Part) -> PyResult<Value> {
+        self.read_by(part, |kind, member| kind.save(member))
+    }
+
+    #[inline(always)]
+    fn read_by(
+        &self,
+        part: Part,
+        load: impl FnOnce(&dyn Stored, Memory) -> PyResult<Option<Value>>,
+    ) -> PyResult<Value> {
+        let conversion = &self.param()?.conversion;
+        match claiming([part], Intent::Member, || load(&*conversion.kind, self.memory(part)))? {
+            Some(value) => Ok(value),
+            None if self.is_object() => Err(self.unset(part)),
+            None => conversion.null(self).map(Value::Object),
+        }
+    }
+}
+
+impl std::fmt::Display for Member {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}.{}", self.class_name, self.name())
     }
 }

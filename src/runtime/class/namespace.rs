@@ -1,68 +1,69 @@
 //! A class's attributes, as the body of a class statement would have left them.
 
-use super::{Class, Draft, Layout, accessor, special};
-use crate::host::{self, Object, Owned, PyResult, builtin, ffi, py};
+use super::create::has_init;
+use super::{Class, Draft, accessor, derive, special};
+use crate::host::type_object::TypeObject;
+use crate::host::{self, GetSet, Object, Owned, PyResult, Shared, builtin};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
-use crate::runtime::derive;
-use crate::runtime::failure::Failure;
-use crate::runtime::function::{Function, Overload, Owner, Purpose, Source};
-use crate::runtime::keeper::Kept;
-use crate::runtime::module::identifier;
+use crate::runtime::call::{Owner, Purpose, Source};
+use crate::runtime::function::{Function, Overload};
+use crate::runtime::instance::Layout;
+use crate::runtime::store::{Failure, identifier};
 use smallvec::SmallVec;
 
-pub type Overloads = SmallVec<[Kept<Overload>; 16]>;
-
 pub struct Namespace<'a> {
-    pub class: Kept<Class>,
+    pub class: &'a Shared<Class>,
     attributes: &'a Object,
     /// Those that CPython may have a slot for.
     pub specials: SmallVec<[(Owned, Owned); 4]>,
-    pub overloads: Overloads,
+    pub overloads: Vec<Shared<Overload>>,
     /// Those that may want to be told their names.
     named: Vec<(Owned, Owned)>,
 }
 
-static mut DICT: ffi::PyGetSetDef = host::DICT_GETTER;
+static DICT: GetSet = GetSet::DICT;
 
 fn duplicate(noun: &str, name: &str) -> Failure {
     Mistake::new("the type already has an attribute of that name", "remove or rename one").within(noun, name).into()
 }
 
 pub(super) fn fill<'a>(
-    class: Kept<Class>,
-    draft: &Draft,
+    class: &'a Shared<Class>,
+    draft: &mut Draft,
     layout: &Layout,
     attributes: &'a Object,
     has_dict: bool,
 ) -> Result<Namespace<'a>, Failure> {
-    let overloads = SmallVec::with_capacity(draft.methods.len() + 1);
+    let overloads = Vec::with_capacity(draft.methods.len() + 1);
     let mut namespace = Namespace { class, attributes, specials: SmallVec::new(), overloads, named: Vec::new() };
     for member in class.members.iter().filter(|member| !member.flags.has(TR_PRIVATE)) {
         let descriptor = accessor::descriptor(class, member, namespace.identifier(member.name())?.text()?)?;
         namespace.add("member", member.name(), descriptor)?;
     }
-    draft.methods.iter().try_for_each(|&(source, purpose)| namespace.add_method(source, purpose))?;
-    for &(getter, setter) in &draft.properties {
-        let setter = setter.map(|setter| namespace.function(setter, Purpose::Setter)).transpose()?;
-        let (get, set) = (namespace.function(getter, Purpose::Getter)?, setter.as_deref().unwrap_or(host::none()));
+    draft.methods.drain(..).try_for_each(|source| namespace.add_method(source))?;
+    for (getter, setter) in draft.properties.drain(..) {
         // Given no text, `property` would ask the getter for its own.
-        let doc = host::string(getter.doc().unwrap_or_default())?;
-        let property = builtin!(PyProperty_Type).call(&[&get, set, host::none(), &doc])?;
-        namespace.add_named("property", getter.name(), property)?;
+        let (name, doc) = (getter.name, host::string(getter.doc.unwrap_or_default())?);
+        let setter = setter.map(|setter| namespace.function(setter)).transpose()?;
+        let (get, set) = (namespace.function(getter)?, setter.as_deref().unwrap_or(host::none()));
+        namespace.add_named("property", name, builtin!(PyProperty_Type).call(&[&get, set, host::none(), &doc])?)?;
     }
     for (name, value) in &draft.constants {
         namespace.add_named("constant", name, value.clone())?;
     }
     derive::fill(&mut namespace, layout, draft.derives.unwrap_or_default())?;
     if has_dict {
-        namespace.offer("__dict__", || Owned::new(py!(PyDescr_NewGetSet(class.native.ptr().cast(), &raw mut DICT))))?;
+        namespace.offer("__dict__", || DICT.descriptor(class.native_type()))?;
     }
     if namespace.specials.iter().any(|(name, _)| name.ready_text() == Some(b"__eq__")) {
         namespace.offer("__hash__", || Ok(host::none().to_owned()))?;
     }
-    if host::INSPECT_STOPS_AT_NEW && class.has_init() && attributes.entry(&*host::intern("__new__")?)?.is_some() {
-        namespace.offer("__signature__", || class.registry.interpreter.support("ConstructorSignature")?.call(&[]))?;
+    if host::INSPECT_STOPS_AT_NEW
+        && has_init(class.derives, class.lineage().map(|it| &it.defines))
+        && attributes.entry(&*host::intern("__new__")?)?.is_some()
+    {
+        namespace.offer("__signature__", || class.store.interpreter.support("ConstructorSignature")?.call(&[]))?;
     }
     let doc = draft.doc.map_or(Ok(host::none().to_owned()), host::string)?;
     attributes.set_item(&*namespace.identifier("__doc__")?, &doc)?;
@@ -71,7 +72,7 @@ pub(super) fn fill<'a>(
 
 impl Namespace<'_> {
     pub fn identifier(&self, name: &str) -> PyResult<Owned> {
-        self.class.registry.interpreter.identifier(name)
+        self.class.store.interpreter.identifier(name)
     }
 
     /// Returns what was there before, if anything, and then adds nothing.
@@ -97,7 +98,7 @@ impl Namespace<'_> {
 
     /// Calls `__set_name__` and `__init_subclass__`, as a class statement does last.
     pub(super) fn run_hooks(&self, has_bases: bool) -> PyResult<()> {
-        let class = self.class.public;
+        let class = self.class.public();
         self.named.iter().try_for_each(|(name, value)| set_name(class, name, value))?;
         if has_bases {
             builtin!(PySuper_Type).call(&[class, class])?.call_method("__init_subclass__", &[])?;
@@ -110,32 +111,25 @@ impl Namespace<'_> {
         self.insert(name, make()?).map(drop)
     }
 
-    pub fn function(&mut self, source: Source, purpose: Purpose) -> PyResult<Owned> {
-        Function::register(self.overload(source, purpose))
+    pub fn function(&mut self, source: Source) -> PyResult<Owned> {
+        Function::register(self.overload(source))
     }
 
-    fn overload(&mut self, source: Source, purpose: Purpose) -> Kept<Overload> {
-        let overload = Overload::new(self.class.registry, Owner::Class(self.class), purpose, source);
-        self.overloads.push(overload);
-        overload
+    fn overload(&mut self, source: Source) -> Shared<Overload> {
+        self.overloads
+            .push_mut(Overload::new(Source { owner: Owner::Class(self.class.storage.clone()), ..source }))
+            .clone()
     }
 
-    fn add_method(&mut self, source: Source, purpose: Purpose) -> Result<(), Failure> {
-        let (class, overload) = (self.class, self.overload(source, purpose));
-        let hook = match purpose {
-            Purpose::Destructor => &class.destructor,
-            Purpose::Traverser => &class.traverser,
-            Purpose::Exporter => &class.exporter,
-            _ => {
-                return match self.insert(source.name(), overload.attribute()?)? {
-                    Some(earlier) => {
-                        overload.join(&earlier)?.then_some(()).ok_or_else(|| duplicate("method", source.name()))
-                    }
-                    None => Ok(()),
-                };
-            }
+    fn add_method(&mut self, source: Source) -> Result<(), Failure> {
+        let (name, purpose, overload) = (source.name, source.purpose, self.overload(source));
+        let is_new = match purpose {
+            Purpose::Destructor => self.class.destructor.set(overload).is_ok(),
+            Purpose::Traverser => self.class.traverser.set(overload).is_ok(),
+            Purpose::Exporter => self.class.exporter.set(overload).is_ok(),
+            _ => self.insert(name, overload.attribute()?)?.map_or(Ok(true), |earlier| overload.join(&earlier))?,
         };
-        hook.set(overload).map_err(|_| duplicate("method", source.name()))
+        is_new.then_some(()).ok_or_else(|| duplicate("method", name))
     }
 }
 
@@ -144,15 +138,8 @@ fn set_name(class: &Object, name: &Object, value: &Object) -> PyResult<()> {
     hook.map_or(Ok(()), |hook| hook.call(&[value, class, name]).map(drop))
 }
 
-/// Sets an attribute of a finished type, for which CPython has no slot.
-pub(super) fn define(class: &Object, name: &Object, value: &Object) -> PyResult<()> {
-    host::dict_of(class).set_item(name, value)?;
-    py!(PyType_Modified(class.ptr().cast()));
-    Ok(())
-}
-
 pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<(), Failure> {
-    let (key, attributes) = (identifier(name)?, host::dict_of(class.public));
+    let (key, attributes) = (identifier(name)?, host::dict_of(class.public()));
     if special::stem(name).is_some() {
         return Err(Mistake::new("a special name comes too late", "register it before Ready")
             .within("constant", name)
@@ -161,6 +148,6 @@ pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<
     if attributes.entry(&key)?.is_some() {
         return Err(duplicate("constant", name));
     }
-    define(class.public, &key, value)?;
-    Ok(set_name(class.public, &key, value)?)
+    TypeObject::expect(class.public()).define(&key, value)?;
+    Ok(set_name(class.public(), &key, value)?)
 }

@@ -1,15 +1,14 @@
 //! What a special method's name means, and which slots can be pointed straight at it.
 //!
 //! A class gets its special methods as a Python class does, so CPython's generic slots already give every one of
-//! them Python's semantics. Since the class cannot change, the commonest then get [short cuts](short_cuts).
+//! them Python's semantics. Since the class cannot change, the commonest then get [slots of their own](slots).
 
-use super::ancestry::as_type;
-use super::short_cuts::{self, SHORT_CUTS, ShortCut, Table};
-use super::{Class, Layout};
-use crate::host::{self, Owned, PyResult, type_object::TypeObject};
+use super::Class;
+use super::slots::{self, DIRECT_SLOTS, DirectSlot, Table};
+use crate::host::{self, Owned, PyResult, Shared, type_object::TypeObject};
 use crate::model::slots::{Prototype, Slot, ids::PY_TP_RICHCOMPARE};
-use crate::runtime::function::{Function, Purpose};
-use crate::runtime::keeper::Kept;
+use crate::runtime::call::Purpose;
+use crate::runtime::function::Function;
 use smallvec::SmallVec;
 
 pub fn stem(name: &str) -> Option<&str> {
@@ -34,22 +33,22 @@ pub fn purpose_of(name: &str, slot: Option<&Slot>) -> Purpose {
     }
 }
 
-/// Where each short cut's functions start in a class's table.
-const STARTS: [usize; SHORT_CUTS.len()] = {
+/// Where each direct slot's functions start in a class's table.
+const STARTS: [usize; DIRECT_SLOTS.len()] = {
     let (mut starts, mut index) = ([0; _], 0);
-    while index < SHORT_CUTS.len() {
-        starts[index] = short_cuts::entry(SHORT_CUTS[index].slot.id);
+    while index < DIRECT_SLOTS.len() {
+        starts[index] = slots::entry(DIRECT_SLOTS[index].slot.id);
         index += 1;
     }
     starts
 };
 
-pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
+pub(super) fn install(class: &Shared<Class>) -> PyResult<()> {
     if !class.lineage().any(|class| class.defines.slot) {
         return Ok(());
     }
-    let (native, mut table) = (as_type(class.native), Box::<Table>::default());
-    for (&ShortCut { slot, place, function }, start) in SHORT_CUTS.iter().zip(STARTS) {
+    let (native, mut table) = (class.native_type(), Box::<Table>::default());
+    for (direct @ &DirectSlot { slot, place, .. }, start) in DIRECT_SLOTS.iter().zip(STARTS) {
         if native.function(place) == TypeObject::object().function(place) {
             continue;
         }
@@ -57,23 +56,20 @@ pub(super) fn install(class: Kept<Class>, layout: &Layout) -> PyResult<()> {
         // Beside a reflected method, only the generic slot can tell whether a Python subclass overrides it.
         if !(is_arithmetic(slot) && matches!(functions[..], [_, Some(_)])) {
             table.functions[start..].iter_mut().zip(functions).for_each(|(entry, it)| *entry = it);
-            // SAFETY: the table has the right prototype, and the class is not published yet.
-            unsafe { native.replace_function(place, function.addr()) };
+            direct.install(native);
         }
     }
-    let table = &raw const **layout.specials.get_or_init(|| table);
-    // SAFETY: the type is not published yet, and holds the layout.
-    native.note().inspect(|&note| unsafe { *note = table.cast() });
+    table.install(native);
     Ok(())
 }
 
 /// The slot's special methods, if some are typed functions and the others are as `object` has them.
 fn typed_functions(class: &Class, slot: &Slot) -> PyResult<Option<SmallVec<[Option<Owned>; 6]>>> {
     let mut functions = SmallVec::<[_; 6]>::new();
-    let (native, object) = (as_type(class.native), TypeObject::object());
+    let (native, object) = (class.native_type(), TypeObject::object());
     let has_bases = native.bases().any(|base| !base.is(object));
     for name in slot.dunders() {
-        let name = class.registry.interpreter.identifier(name)?;
+        let name = class.store.interpreter.identifier(name)?;
         let is_not_objects = |own: &Owned| host::lookup(object, &name).is_none_or(|objects| !objects.is(own));
         let own = match has_bases {
             true => host::lookup(native, &name).filter(is_not_objects),

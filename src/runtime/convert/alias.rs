@@ -1,13 +1,11 @@
 //! Type aliases in annotations. `support.py` takes them apart.
 
-use crate::host::{self, Object, Owned, PyResult, exception};
+use super::Scope;
+use crate::host::{Object, Owned, PyResult, exception};
 use crate::model::expression::Alternative;
-use crate::model::form::Aliases;
-use crate::model::mistake::Mistake;
-use crate::runtime::failure::Failure;
-use crate::runtime::module::{Registry, blame};
+use crate::runtime::store::{Failure, blame};
 
-impl Registry {
+impl Scope {
     /// Calls a function of `support.py` on what an alternative names, and on the namespace of any strings in that.
     pub(super) fn unalias(&self, function: &str, alternative: &Alternative, named: &Object) -> PyResult<Owned> {
         let Alternative { name, subscript } = alternative;
@@ -21,39 +19,29 @@ impl Registry {
             Some((outer, _)) => self.resolve_container(outer)?.attr("__dict__")?,
             None => self.globals.dict(),
         };
-        self.interpreter.support(function)?.call(&[&alias, &home])
+        self.store.interpreter.support(function)?.call(&[&alias, &home])
     }
 
     /// The module's own classes go by their bare names.
-    fn as_written_here(&'static self, annotation: &str) -> &'static str {
-        let prefix = format!("{}.", self.name);
-        let words = annotation.split_inclusive([' ', '[']);
-        self.copy(
-            &words
-                .map(|word| word.strip_prefix(&prefix).filter(|rest| !rest.contains('.')).unwrap_or(word))
-                .collect::<String>(),
-        )
+    fn as_written_here(&self, annotation: &str) -> &'static str {
+        let prefix = format!("{}.", self.store.name);
+        let bare = annotation
+            .split_inclusive([' ', '['])
+            .map(|word| word.strip_prefix(&prefix).filter(|rest| !rest.contains('.')).unwrap_or(word));
+        self.store.text(&bare.collect::<String>())
     }
-}
 
-impl Aliases for Registry {
-    fn expand(&'static self, alternative: &Alternative) -> Result<Option<&'static str>, Mistake> {
+    /// The annotation that an alternative stands for, with no alias in it. `None` if it has no other spelling.
+    pub(super) fn expand(&self, alternative: &Alternative) -> Result<Option<&'static str>, Failure> {
         if self.settled(alternative.name).is_some() || alternative.short_name() == "Literal" {
             return Ok(None);
         }
-        let expanded = match self.resolve(alternative.name) {
-            Ok(named) => self
-                .unalias("spell_alias", alternative, &named)
-                .and_then(|it| Ok(Some(self.as_written_here(it.text()?)))),
+        let spell =
+            |named| self.unalias("spell_alias", alternative, named).and_then(|it| Ok(self.as_written_here(it.text()?)));
+        let expanded = match &self.resolve(alternative.name) {
+            Ok(named) => spell(named).map(Some),
             Err(raised) => raised.catch(exception!(PyExc_NameError)).map(|()| None),
         };
-        let (name, remedy) = (alternative.name, "name a type, or an alias of one");
-        expanded.map_err(|raised| match blame(raised, name, remedy) {
-            Failure::Mistake(mistake) => mistake,
-            Failure::Exception(caught) => {
-                let class = caught.as_ref().map_or(host::none(), |it| it.value()).type_name();
-                Mistake::new(format!("looking up `{name}` was cut short by {class}"), "import the module again")
-            }
-        })
+        expanded.map_err(|raised| blame(raised, alternative.name, "name a type, or an alias of one"))
     }
 }

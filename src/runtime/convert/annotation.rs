@@ -1,85 +1,96 @@
-//! A conversion's type as people and tools see it: as text, and as an annotation.
+//! An annotation, taken apart far enough to choose a kind.
 
-use super::{Accept, Conversion};
-use crate::host::{self, Object, Owned, PyResult, py};
-use crate::model::expression::unquoted;
-use crate::model::form::{Annotation, Form};
-use crate::model::kind::Scalar;
+use crate::model::expression::{Alternative, Alternatives, alternatives};
+use crate::model::mistake::Mistake;
+use crate::refuse;
 
-impl Conversion {
-    /// What is admitted apart from `None`, in words that the module's namespace resolves.
-    fn inferred(&self) -> &str {
-        match self.shape.form {
-            Form::Nothing => "None",
-            Form::Number(Scalar::F32 | Scalar::F64) => "float",
-            Form::Number(Scalar::Bool) | Form::Flag(_) => "bool",
-            Form::Number(_) => "int",
-            Form::Enum(known, _) => known.name,
-            Form::Text(_) => "str",
-            Form::Bytes(_) => "bytes",
-            Form::Path => "str | bytes | os.PathLike",
-            Form::Buffer { .. } | Form::View { .. } => "collections.abc.Buffer",
-            Form::Object => "object",
-            Form::Instance(class) => class.name,
-            Form::Converted(converter, _) => converter.annotation,
+/// What an annotation asks for, apart from `None`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Anything,
+    Nothing,
+    Int,
+    Float,
+    Bool,
+    Str,
+    Bytes,
+    Buffer,
+    Path,
+    Other,
+}
+
+impl Wanted {
+    pub(super) fn of(alternative: &Alternative) -> Self {
+        match alternative.name {
+            "int" => Self::Int,
+            "float" => Self::Float,
+            "bool" => Self::Bool,
+            "str" => Self::Str,
+            "bytes" => Self::Bytes,
+            "bytearray" | "memoryview" | "array.array" | "mmap.mmap" => Self::Buffer,
+            "os.PathLike" | "PathLike" | "pathlib.Path" | "Path" => Self::Path,
+            _ if matches!(alternative.short_name(), "Buffer" | "ndarray") => Self::Buffer,
+            _ => Self::Other,
         }
     }
 
-    /// The class that it is known to be without looking up a name.
-    fn known_class(&self) -> Option<&Object> {
-        match (self.shape.form, self.shape.annotation, self.accepts) {
-            (Form::Instance(class), ..) => Some(class.public),
-            (Form::Object, None, [Accept::Type(owner)]) => Some(owner),
-            _ => None,
+    fn or(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Nothing, other) => other,
+            (Self::Int, Self::Float) | (Self::Float, Self::Int) => Self::Float,
+            (Self::Bytes | Self::Buffer, Self::Bytes | Self::Buffer) => Self::Buffer,
+            (Self::Str | Self::Bytes | Self::Path, Self::Path) | (Self::Path, Self::Str | Self::Bytes) => Self::Path,
+            _ => Self::Other,
         }
     }
+}
 
-    /// For messages.
-    pub fn expected(&self) -> String {
-        let named = || {
-            self.known_class()?
-                .attr("__name__")
-                .and_then(|name| Ok(format!("{:.200}", name.text()?)))
-                .map_err(host::Raised::clear)
-                .ok()
+/// An annotation, taken apart.
+#[derive(Default)]
+pub struct Annotation<'a> {
+    pub text: Option<&'a str>,
+    pub nullable: bool,
+    /// Without `None`.
+    pub alternatives: Alternatives<'a>,
+}
+
+impl<'a> Annotation<'a> {
+    pub fn parse(text: Option<&'a str>) -> Result<Self, Mistake> {
+        let Some(written) = text else { return Ok(Self::default()) };
+        let Ok(mut alternatives) = alternatives(written) else {
+            refuse!("`{written}` is not an annotation", "name a type, or a union of types");
         };
-        match (self.shape.form, self.shape.annotation) {
-            (Form::Path, _) | (_, None) => {
-                let name = self.known_class().and_then(|_| host::aside(named)).unwrap_or_else(|| {
-                    self.inferred().strip_prefix("collections.abc.").unwrap_or(self.inferred()).into()
-                });
-                if self.shape.nullable { name + " | None" } else { name }
-            }
-            (_, Some(written)) => unquoted(written).split_whitespace().collect::<Vec<_>>().join(" "),
+        let before = alternatives.len();
+        alternatives.retain(|alternative| alternative.name != "None");
+        Ok(Self { text, nullable: alternatives.len() < before, alternatives })
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        let each = || self.alternatives.iter().map(Wanted::of);
+        match self.text {
+            None => Wanted::Anything,
+            // Beside a path, `str` and `bytes` are paths too, in whatever order they come.
+            Some(_) if each().any(|wanted| wanted == Wanted::Path) => each().fold(Wanted::Path, Wanted::or),
+            Some(_) => each().fold(Wanted::Nothing, Wanted::or),
         }
     }
 
-    /// The annotation, with real classes. A path is `pathlib.Path` on its way out.
-    pub fn annotation(&self, is_output: bool) -> PyResult<Owned> {
-        let text = match (self.shape.form, self.shape.annotation) {
-            (Form::Path, _) if is_output => "pathlib.Path",
-            (Form::Path, _) | (_, None) => self.inferred(),
-            // Only the whole expression keeps its metadata.
-            (_, Some(written)) if written.contains("Annotated") => return self.registry.evaluate(unquoted(written)),
-            (_, Some(written)) => written,
+    /// The name, if there is exactly one.
+    pub fn name(&self) -> Option<&'a str> {
+        if let [only] = self.alternatives[..] { Some(only.name) } else { None }
+    }
+
+    pub fn has_any(&self, names: &[&str]) -> bool {
+        self.alternatives.iter().any(|alternative| names.contains(&alternative.name))
+    }
+
+    /// Whether the two differ only in white space and `None`.
+    pub(super) fn is_spelled_as(&self, other: &Annotation) -> bool {
+        let spelling = |it: &Annotation| {
+            let letters =
+                it.alternatives.iter().flat_map(|each| [each.name, "[", each.subscript, "]"]).flat_map(str::chars);
+            letters.filter(|letter| !letter.is_whitespace()).collect::<String>()
         };
-        if let (None, false, Some(class)) = (self.known_class(), self.shape.nullable, self.registry.settled(text)) {
-            return Ok(class.to_owned());
-        }
-        let annotation = Annotation::parse(Some(text)).unwrap_or_default();
-        let each =
-            annotation.alternatives.iter().map(|alternative| match (self.known_class(), alternative.subscript) {
-                (Some(class), _) => Ok(class.to_owned()),
-                (None, "") => self.registry.resolve(alternative.name),
-                (None, subscript) => self.registry.evaluate(&format!("{}[{subscript}\n]", alternative.name)),
-            });
-        // What is written has its own `None`, if only inside an alias.
-        let is_whole = self.shape.annotation == Some(text) && self.known_class().is_none();
-        let none = (self.shape.nullable && !is_whole || annotation.nullable).then(|| Ok(host::none().to_owned()));
-        let union = each.chain(none).reduce(|left, right| {
-            let (left, right) = (left?, right?);
-            Owned::new(py!(PyNumber_Or(left.ptr(), right.ptr())))
-        });
-        union.unwrap_or_else(|| Ok(host::none().to_owned()))
+        spelling(self) == spelling(other)
     }
 }

@@ -1,9 +1,8 @@
 //! NumPy's arrays and scalars. Whatever one holds, it has a buffer and `__float__`, and an array has `__index__` too.
 //! So their slots do not say what they are. They are known by name, which needs no NumPy.
 
-use crate::host::type_object::{TypeObject, field};
+use crate::host::type_object::TypeObject;
 use crate::host::{Object, Owned, PyResult};
-use std::ffi::CStr;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NumPy {
@@ -18,9 +17,7 @@ pub enum NumPy {
 impl NumPy {
     pub fn of(class: &Object) -> Option<Self> {
         TypeObject::cast(class)?.chain().find_map(|base| {
-            // SAFETY: a finished type has a name, which lasts as long as it does.
-            let name = unsafe { CStr::from_ptr(field!(base.tp_name)) };
-            Some(match name.to_bytes().strip_prefix(b"numpy.")? {
+            Some(match base.name().as_bytes().strip_prefix(b"numpy.")? {
                 b"ndarray" => Self::Array,
                 b"bool" | b"bool_" => Self::Bool,
                 b"complexfloating" | b"str_" | b"bytes_" | b"void" | b"datetime64" | b"timedelta64" => Self::NotReal,

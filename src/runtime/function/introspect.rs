@@ -1,10 +1,10 @@
 //! The attributes of a Python function, each made when it is first asked for.
 
 use super::Function;
-use crate::host::{self, Object, Owned, PyResult, builtin, ffi, guard, py, raise, slot};
+use crate::host::{self, GetSet, Method, Object, Owned, PyResult, api, builtin, ffi, guard, raise, trampoline};
 use crate::model::signature::Passing;
-use crate::runtime::module::identifier;
-use std::ffi::{CStr, c_int, c_void};
+use crate::runtime::store::identifier;
+use std::ffi::{CStr, c_int};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Policy {
@@ -20,77 +20,56 @@ struct Attribute(&'static CStr, Policy, fn(&Function) -> PyResult<Owned>);
 
 const ASSIGNED_ANNOTATE: &str = "assigned annotate";
 const TEXT: Policy = Policy::Label(ffi::Py_TPFLAGS_UNICODE_SUBCLASS);
-static MODULE: Attribute = Attribute(c"__module__", Policy::Label(0), |it| host::string(&it.registry.name));
+static MODULE: Attribute = Attribute(c"__module__", Policy::Label(0), |it| host::string(&it.source().scope.store.name));
 static CODE: Attribute = Attribute(c"__code__", Policy::Remembered, Function::code);
 static TWIN: Attribute = Attribute(c"twin", Policy::Remembered, Function::make_twin);
-static QUALNAME: Attribute = Attribute(c"__qualname__", TEXT, |it| identifier(&it.first.qualified_name().to_string()));
+static QUALNAME: Attribute =
+    Attribute(c"__qualname__", TEXT, |it| identifier(&it.source().qualified_name().to_string()));
 
 static ATTRIBUTES: [&Attribute; 14] = [
     &CODE,
     &QUALNAME,
-    &Attribute(c"__name__", TEXT, |it| identifier(it.first.source.name())),
+    &Attribute(c"__name__", TEXT, |it| identifier(it.source().name)),
     &Attribute(c"__doc__", Policy::Label(0), Function::doc),
     &Attribute(c"__annotations__", Policy::Label(ffi::Py_TPFLAGS_DICT_SUBCLASS), Function::current_annotations),
     &Attribute(c"__annotate__", Policy::Label(0), |it| it.support("annotate")?.call(&[&it.head])),
     &Attribute(c"__type_params__", Policy::Label(ffi::Py_TPFLAGS_TUPLE_SUBCLASS), |_| host::tuple([])),
     &Attribute(c"__defaults__", Policy::Fixed, Function::defaults),
     &Attribute(c"__kwdefaults__", Policy::Fixed, Function::keyword_defaults),
-    &Attribute(c"__globals__", Policy::Fixed, |it| it.registry.module_globals()),
+    &Attribute(c"__globals__", Policy::Fixed, |it| it.source().scope.module_globals()),
     &Attribute(c"__builtins__", Policy::Fixed, |_| host::import("builtins")?.attr("__dict__")),
     &Attribute(c"__closure__", Policy::Fixed, |_| Ok(host::none().to_owned())),
     // This is what makes `isinstance(f, types.FunctionType)` true.
     &Attribute(c"__class__", Policy::Fixed, |_| Ok(builtin!(PyFunction_Type).to_owned())),
     &Attribute(c"__overloads__", Policy::Remembered, |it| {
-        host::tuple(it.overloads().filter(|_| it.is_overloaded()).map(|overload| Function::make(overload, true, None)))
+        host::tuple(
+            it.overloads().filter(|_| it.is_overloaded()).map(|overload| Function::make(overload.clone(), true)),
+        )
     }),
 ];
 
-static mut GETTERS: [ffi::PyGetSetDef; ATTRIBUTES.len() + 2] = {
-    let mut table = [host::END_OF_GETTERS; ATTRIBUTES.len() + 2];
-    let mut index = 0;
+pub(super) static GETTERS: [GetSet; ATTRIBUTES.len() + 2] = {
+    let (mut table, mut index) = ([GetSet::END; _], 0);
     while index < ATTRIBUTES.len() {
-        let closure = std::ptr::from_ref(ATTRIBUTES[index]).cast_mut().cast();
-        table[index] = ffi::PyGetSetDef {
-            name: ATTRIBUTES[index].0.as_ptr(),
-            get: Some(get),
-            set: Some(set),
-            closure,
-            ..host::END_OF_GETTERS
-        };
+        table[index] = GetSet::new(ATTRIBUTES[index].0, None, ATTRIBUTES[index], (get, Some(set)));
         index += 1;
     }
-    table[index] = host::DICT_GETTER;
+    table[index] = GetSet::DICT;
     table
 };
 
-static mut METHODS: [ffi::PyMethodDef; 2] =
-    [host::method(c"__reduce__", reduce, ffi::METH_NOARGS, c"Pickle by name."), ffi::PyMethodDef::zeroed()];
-
-pub(super) fn getters() -> *mut ffi::PyGetSetDef {
-    (&raw mut GETTERS).cast()
-}
-
-pub(super) fn slots() -> [(c_int, *const c_void); 5] {
-    [
-        slot!(Py_tp_getset, getters()),
-        slot!(Py_tp_methods, &raw const METHODS),
-        slot!(Py_tp_repr, repr),
-        slot!(Py_tp_getattro, get_attribute),
-        slot!(Py_tp_setattro, set_attribute),
-    ]
-}
+pub(super) static REDUCE: Method = Method::new(c"__reduce__", ffi::METH_NOARGS, reduce, c"Pickle by name.");
 
 impl Function {
     fn support(&self, name: &str) -> PyResult<Owned> {
-        self.registry.interpreter.support(name)
+        self.source().scope.store.interpreter.support(name)
     }
 
     fn remembered(&self) -> PyResult<Owned> {
         let fresh = host::dict()?;
         Ok(host::locked(&self.head, || {
-            let attributes = self.attributes.take().unwrap_or_else(|| fresh.clone());
-            self.attributes.set(Some(attributes.clone()));
-            attributes
+            self.attributes.set_once(fresh.clone());
+            self.attributes.get().unwrap_or(fresh)
         }))
     }
 
@@ -148,7 +127,7 @@ impl Function {
         let pairs = self.parameters()?.into_iter().map(|it| host::tuple([Ok(it.name), host::int(it.passing as i64)]));
         let (parameters, (file, line)) = (host::tuple(pairs)?, self.position());
         let [name, qualified] =
-            [identifier(self.first.source.name())?, identifier(&self.first.qualified_name().to_string())?];
+            [identifier(self.source().name)?, identifier(&self.source().qualified_name().to_string())?];
         let [file, line] = [host::string(&file)?, host::int(line.into())?];
         self.support("code")?.call(&[&name, &qualified, &parameters, &file, &line])
     }
@@ -168,51 +147,43 @@ fn or_none(collection: Owned) -> PyResult<Owned> {
     Ok(if collection.is_true()? { collection } else { host::none().to_owned() })
 }
 
-unsafe extern "C" fn get(function: *mut ffi::PyObject, attribute: *mut c_void) -> *mut ffi::PyObject {
-    // SAFETY: the descriptor checked the type, and its closure is an attribute.
-    guard(|| unsafe { Function::at(function).read(&*attribute.cast()) }.map(Owned::into_ptr))
+/// For a slot or a descriptor of the function type, which gets nothing else.
+fn expect(function: &Object) -> &Function {
+    Function::of(function).expect("it is a function")
 }
 
-unsafe extern "C" fn set(function: *mut ffi::PyObject, value: *mut ffi::PyObject, attribute: *mut c_void) -> c_int {
-    // SAFETY: as for `get`.
-    guard(|| unsafe { Function::at(function).write(&*attribute.cast(), Object::maybe(value)) }.map(|()| 0))
+extern "C" fn get(function: &Object, attribute: &Attribute) -> Option<Owned> {
+    trampoline(|| expect(function).read(attribute))
 }
 
-/// A descriptor for `__module__` would take the place of the type's own, so this one name is caught here.
-unsafe fn module_attribute(name: *mut ffi::PyObject) -> Option<*mut c_void> {
-    // SAFETY: CPython passes a live object.
-    let name = unsafe { Object::at(name) };
-    (name.ready_text() == Some(MODULE.0.to_bytes())).then_some(std::ptr::from_ref(&MODULE).cast_mut().cast())
+extern "C" fn set(function: &Object, value: Option<&Object>, attribute: &Attribute) -> c_int {
+    guard(|| expect(function).write(attribute, value).map(|()| 0))
 }
 
-unsafe extern "C" fn get_attribute(function: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject {
-    // SAFETY: CPython passes a function and a name.
-    unsafe {
-        module_attribute(name).map_or_else(|| ffi::PyObject_GenericGetAttr(function, name), |it| get(function, it))
+/// A descriptor for `__module__` would take the place of the type's own, so this one name is caught in the slots.
+fn is_module(name: &Object) -> bool {
+    name.ready_text() == Some(MODULE.0.to_bytes())
+}
+
+pub(super) extern "C" fn get_attribute(function: &Object, name: &Object) -> Option<Owned> {
+    if is_module(name) { get(function, &MODULE) } else { api::PyObject_GenericGetAttr(function, name).ok() }
+}
+
+pub(super) extern "C" fn set_attribute(function: &Object, name: &Object, value: Option<&Object>) -> c_int {
+    if is_module(name) {
+        set(function, value, &MODULE)
+    } else {
+        api::PyObject_GenericSetAttr(function, name, value).map_or(-1, |()| 0)
     }
 }
 
-unsafe extern "C" fn set_attribute(
-    function: *mut ffi::PyObject,
-    name: *mut ffi::PyObject,
-    value: *mut ffi::PyObject,
-) -> c_int {
-    // SAFETY: as for `get_attribute`, with a value or NULL.
-    unsafe {
-        module_attribute(name)
-            .map_or_else(|| ffi::PyObject_GenericSetAttr(function, name, value), |it| set(function, value, it))
-    }
-}
-
-unsafe extern "C" fn repr(function: *mut ffi::PyObject) -> *mut ffi::PyObject {
-    guard(|| {
-        // SAFETY: CPython passes a function.
-        let name = unsafe { Function::at(function) }.read(&QUALNAME)?;
-        Ok(py!(PyUnicode_FromFormat(c"<function %S at %p>".as_ptr(), name.ptr(), function)))
+pub(super) extern "C" fn repr(function: &Object) -> Option<Owned> {
+    trampoline(|| {
+        let template = host::string(&format!("<function {{!s}} at {:p}>", function.ptr()))?;
+        template.call_method("format", &[&*expect(function).read(&QUALNAME)?])
     })
 }
 
-unsafe extern "C" fn reduce(function: *mut ffi::PyObject, _: *mut ffi::PyObject) -> *mut ffi::PyObject {
-    // SAFETY: the method's descriptor checked the type.
-    unsafe { get(function, std::ptr::from_ref(&QUALNAME).cast_mut().cast()) }
+extern "C" fn reduce(function: &Object, _: Option<&Object>) -> Option<Owned> {
+    get(function, &QUALNAME)
 }

@@ -1,13 +1,12 @@
 //! A function's parameters, annotations and position, as tools are shown them.
 
-use super::{Body, Function, Owner, Purpose};
+use super::Function;
 use crate::host::{self, Owned, PyResult, exception};
 use crate::model::expression::unquoted;
-use crate::model::form::Form;
 use crate::model::signature::{Parameter, Passing, Signature};
-use crate::runtime::failure::Failure;
-use crate::runtime::keeper::Kept;
-use crate::runtime::module::identifier;
+use crate::runtime::call::{Body, Implementation, Owner, Purpose, Source};
+use crate::runtime::convert::kinds::Nothing;
+use crate::runtime::store::{Failure, identifier};
 
 pub struct Shown {
     pub name: Owned,
@@ -15,21 +14,21 @@ pub struct Shown {
     pub default: Option<Owned>,
 }
 
-enum Outline {
+enum Outline<'a> {
     /// One signature, checked against its C function.
-    Checked(Kept<Body>),
+    Checked(&'a Body),
     /// Overloads have none, and show as `(*args, **kwargs)`. This is the first of them.
-    Several(Kept<Body>),
+    Several(&'a Body),
     /// The author's word for what a builtin takes.
     Written(Box<Signature<'static>>),
 }
 
 impl Function {
-    fn outline(&self) -> Result<Outline, Failure> {
-        Ok(match self.forward {
-            Some(_) => Outline::Written(Signature::parse(self.first.source.signature())?.into()),
-            None if self.is_overloaded() => Outline::Several(self.first.finished()?),
-            None => Outline::Checked(self.first.finished()?),
+    fn outline(&self) -> Result<Outline<'_>, Failure> {
+        Ok(match self.source().implementation {
+            Implementation::Builtin(_) => Outline::Written(Signature::parse(self.source().signature)?.into()),
+            _ if self.is_overloaded() => Outline::Several(self.first.body()?),
+            _ => Outline::Checked(self.first.body()?),
         })
     }
 
@@ -39,7 +38,7 @@ impl Function {
             Outline::Checked(body) => Ok(Vec::from_iter(body.parameters.list.iter().map(|param| Shown {
                 name: param.name.clone(),
                 passing: param.written.passing,
-                default: param.default.map(|default| default.to_owned()),
+                default: param.default.as_ref().map(|default| default.to_owned()),
             }))),
             Outline::Several(body) => {
                 let receiver = receiver_of(body).map(|name| plain(name, Passing::PositionalOnly));
@@ -60,13 +59,15 @@ impl Function {
         let annotations = host::dict()?;
         match self.outline()? {
             Outline::Checked(body) => {
-                for param in &body.parameters.list[body.has_receiver().into()..] {
+                for param in &body.parameters.list[body.source.has_receiver().into()..] {
                     if !param.written.passing.is_extra() || param.written.annotation.is_some() {
                         annotations.set_item(&param.name, &*param.conversion.annotation(false)?)?;
                     }
                 }
-                let returns = match (self.first.purpose, self.first.owner, body.results.main.shape.form) {
-                    (Purpose::InPlace, Owner::Class(class), Form::Nothing) => class.public.to_owned(),
+                let returns = match (self.source().purpose, &self.source().owner) {
+                    (Purpose::InPlace, Owner::Class(class)) if body.results.main.is::<Nothing>() => {
+                        class.public().to_owned()
+                    }
                     _ => body.results.annotation()?,
                 };
                 annotations.set_item(&*host::intern("return")?, &returns)?;
@@ -86,39 +87,36 @@ impl Function {
     /// Evaluates text that no call depends on. A name that only C knows must not make the rest unreadable.
     fn meaning(&self, text: &str, otherwise: impl FnOnce() -> PyResult<Owned>) -> PyResult<Owned> {
         let in_module = || {
-            let arguments = [host::string(&format!("({text}\n)"))?, self.registry.module_globals()?];
+            let arguments = [host::string(&format!("({text}\n)"))?, self.source().scope.module_globals()?];
             host::import("builtins")?.call_method("eval", &[&arguments[0], &*arguments[1].call_method("copy", &[])?])
         };
         let failed = |raised: host::Raised| raised.catch(exception!(PyExc_Exception));
-        let found = self.registry.evaluate(text).or_else(|raised| failed(raised).and_then(|()| in_module()));
+        let found = self.source().scope.evaluate(text).or_else(|raised| failed(raised).and_then(|()| in_module()));
         found.or_else(|raised| failed(raised).and_then(|()| otherwise()))
     }
 
     pub(super) fn doc(&self) -> PyResult<Owned> {
         if !self.is_overloaded() {
-            return self.first.source.doc().map_or(Ok(host::none().to_owned()), host::string);
+            return self.first.source.doc.map_or(Ok(host::none().to_owned()), host::string);
         }
         // Sphinx reads the leading lines as the signatures.
         let mut text = String::new();
         for overload in self.overloads() {
-            text += &(as_bound(overload.finished()?) + "\n");
+            text += &(as_bound(overload.body()?) + "\n");
         }
-        self.overloads().filter_map(|overload| overload.source.doc()).for_each(|doc| text += &format!("\n{doc}\n"));
+        self.overloads().filter_map(|overload| overload.source.doc).for_each(|doc| text += &format!("\n{doc}\n"));
         host::string(text.trim_end())
     }
 
     /// The C file and line.
     pub(super) fn position(&self) -> (String, u32) {
-        let defined = self.first.source.definition().map(|definition| (definition.file, definition.line));
-        match self.forward.map(|forward| (forward.file, forward.line)).or(defined) {
-            Some((file, line)) if !file.is_empty() => (self.registry.locate(file), line),
-            _ => ("<typereg>".into(), 1),
-        }
+        let Source { scope, file, line, .. } = self.source();
+        if file.is_empty() { ("<typereg>".into(), 1) } else { (scope.locate(file), *line) }
     }
 }
 
 fn receiver_of(body: &Body) -> Option<&str> {
-    body.parameters.list.first().filter(|_| body.has_receiver()).map(|param| param.written.name)
+    body.parameters.list.first().filter(|_| body.source.has_receiver()).map(|param| param.written.name)
 }
 
 /// The signature as one line, without `self` or `cls`.

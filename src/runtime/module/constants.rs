@@ -6,10 +6,9 @@
 //! finalizer and no weak references, and report exactly the references that they count.
 
 use super::Registry;
-use crate::host::{Object, builtin, ffi};
-use crate::runtime::class::Layout;
+use crate::host::{Object, Visitor, builtin, ffi, type_object::TypeObject};
 use crate::runtime::function::Function;
-use crate::runtime::keeper::Visitor;
+use crate::runtime::instance::{Instance, Layout};
 use rustc_hash::FxHashMap;
 
 /// Keeps the stack small. Whatever lies deeper just stays alive.
@@ -26,7 +25,7 @@ impl Registry {
     pub(super) fn report_plain_constants(&self, visitor: &Visitor) {
         if self.is_dropped.get() && self.has_plain_class() {
             let mut search = Search { registry: self, visitor, met: FxHashMap::default() };
-            self.references().for_each(|held| search.meet(held, 0));
+            self.scope.store.held().for_each(|held| search.meet(held, 0));
         }
     }
 }
@@ -39,8 +38,9 @@ impl Search<'_> {
         let met = *self.met.entry(object.ptr()).and_modify(|met| *met += 1).or_insert(1);
         let containers = [builtin!(PyTuple_Type), builtin!(PyList_Type), builtin!(PyDict_Type)];
         let is_container = containers.iter().any(|it| object.class().is(it));
-        let plain = self.own_layout(object.class()).filter(|_| !object.is_collected());
-        if plain.is_some_and(|layout| met == object.count() && !layout.frame.has_weak_references(object)) {
+        let plain =
+            (self.is_own_class(object.class()) && !object.is_collected()).then(|| Instance::of(object)).flatten();
+        if plain.is_some_and(|instance| met == object.count() && !instance.has_weak_references()) {
             self.visitor.visit(object.class());
         } else if is_container && met == object.count() || met == 1 && self.leads_back(object) {
             object.for_each_referent(&mut |referent| self.meet(referent, depth + 1));
@@ -49,12 +49,12 @@ impl Search<'_> {
 
     /// Whether the collector knows that it keeps the registry alive.
     fn leads_back(&self, object: &Object) -> bool {
-        [object, object.class()].into_iter().any(|class| self.own_layout(class).is_some())
-            || Function::of(object).is_some_and(|function| function.belongs_to(self.registry))
+        [object, object.class()].into_iter().any(|class| self.is_own_class(class))
+            || Function::of(object).is_some_and(|function| function.belongs_to(self.registry.scope.store.owner()))
     }
 
-    fn own_layout<'a>(&self, class: &'a Object) -> Option<&'a Layout> {
-        let layout = class.type_has(ffi::Py_TPFLAGS_TYPE_SUBCLASS).then(|| Layout::on(class.ptr().cast()))??;
-        layout.own.is_some_and(|own| std::ptr::eq(own.registry, self.registry)).then_some(layout)
+    fn is_own_class(&self, class: &Object) -> bool {
+        let own = TypeObject::cast(class).and_then(Layout::on).and_then(Layout::own);
+        own.is_some_and(|own| std::ptr::eq(&*own.store, &*self.registry.scope.store))
     }
 }

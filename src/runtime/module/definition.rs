@@ -1,10 +1,10 @@
 //! The `PyModuleDef` behind `TR_MODULE`. A module's own state is one reference to its registry.
 
 use super::Registry;
-use crate::host::{self, Object, Owned, PyResult, exit::parking, ffi, guard, py};
+use crate::abi::TrModule;
+use crate::host::{self, Object, ObjectCell, Owned, PyResult, Visitor, call_author, ffi, guard, py};
 use crate::model::flags::{Flags, TR_MODULE_THREAD_SAFE};
-use crate::runtime::abi::TrModule;
-use crate::runtime::keeper::{Keeper, Visitor};
+use crate::runtime::store::PyBox;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::{Mutex, PoisonError};
@@ -53,38 +53,39 @@ pub fn definition(name: &CStr, setup: SetupFunction, flags: Flags) -> *mut ffi::
         made
     });
     drop(definitions);
-    py!(PyModuleDef_Init(definition.cast()))
+    // SAFETY: the definition is whole, and is never freed.
+    unsafe { py!(PyModuleDef_Init(definition.cast())) }
 }
 
-fn registry_slot(module: *mut ffi::PyObject) -> *mut *mut ffi::PyObject {
-    py!(PyModule_GetState(module)).cast()
+/// # Safety
+/// The module is from one of our definitions, and has its state.
+unsafe fn registry_of<'a>(module: *mut ffi::PyObject) -> &'a ObjectCell {
+    // SAFETY: the state is one reference, which starts as NULL.
+    unsafe { ObjectCell::at(ffi::PyModule_GetState(module).cast()) }
 }
 
 unsafe extern "C" fn execute(module: *mut ffi::PyObject) -> c_int {
-    // SAFETY: CPython passes a module made from one of our definitions, with its state zeroed.
+    // SAFETY: CPython passes such a module. Its definition keeps `setup` for good, so that binary is never unloaded.
     guard(|| unsafe {
         let setup = (*ffi::PyModule_GetDef(module).cast::<Definition>()).setup;
-        let name = Owned::new(ffi::PyModule_GetNameObject(module))?;
-        let registry = Registry::new(name.text()?, Object::at(ffi::PyModule_GetDict(module)))?;
-        host::replace(registry_slot(module), Some(registry.object().to_owned()));
-        let registry = registry.kept();
-        // The definition keeps `setup` for good, so the binary that has it is never unloaded.
-        registry.arena.constants.set(host::constants_beside(setup as usize));
-        registry.set_up(Object::at(module), || parking(|| setup(std::ptr::from_ref(registry).cast_mut().cast())))?;
+        let (name, globals) =
+            (Owned::from_raw(ffi::PyModule_GetNameObject(module))?, Object::at(ffi::PyModule_GetDict(module)));
+        let registry = Registry::new(name.text()?, globals, host::Literals::beside(setup as usize))?;
+        registry_of(module).replace(Some(registry.object().to_owned()));
+        registry.set_up(Object::at(module), || call_author(|| setup((&raw const *registry).cast_mut().cast())))?;
         PyResult::Ok(0)
     })
 }
 
 unsafe extern "C" fn traverse(module: *mut ffi::PyObject, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
-    // SAFETY: CPython calls this only once the module has its state.
-    let registry = unsafe { Object::maybe(*registry_slot(module)) };
-    Visitor::run(visit, argument, |visitor| registry.into_iter().for_each(|registry| visitor.visit(registry)))
+    // SAFETY: CPython calls this only once the module has its state, with the collector's own callback.
+    unsafe { Visitor::new(visit, argument).run(|visitor| visitor.visit_cell(registry_of(module))) }
 }
 
 unsafe extern "C" fn clear(module: *mut ffi::PyObject) -> c_int {
     // SAFETY: as for `traverse`.
-    let registry = unsafe { host::replace(registry_slot(module), None) };
-    registry.and_then(Keeper::<Registry>::of).inspect(|registry| registry.is_dropped.set(true));
+    let registry = unsafe { registry_of(module) }.replace(None);
+    registry.and_then(PyBox::<Registry>::of).inspect(|registry| registry.is_dropped.set(true));
     0
 }
 

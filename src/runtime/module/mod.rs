@@ -1,23 +1,17 @@
 //! Typed modules: their definition, their setup, and what they own.
 
-mod arena;
 mod constants;
 mod contents;
 mod definition;
-mod farewell;
-mod globals;
-mod home;
-mod namespace;
 mod registry;
+mod shutdown;
 
 pub use definition::definition;
-pub use namespace::{Attempt, blame, builtin_class, identifier, literal};
-pub use registry::{Live, Registry};
+pub use registry::Registry;
 
-use super::class::Builder;
-use super::failure::Failure;
-use super::keeper::Kept;
-use crate::host::{Caught, Object, PyResult, catching, raise};
+use super::class::{Builder, Class};
+use super::store::Failure;
+use crate::host::{Caught, Object, PyResult, Shared, catching, raise};
 use crate::refuse;
 
 /// Each of the registry's tables grows in one piece, which must fit in the allocator's reserve.
@@ -28,7 +22,6 @@ const MAX_CALLS: usize = 1 << 18;
 struct Setup {
     /// It fails the import even if the author ignores it.
     first_failure: Option<Caught>,
-    builders: Vec<Kept<Builder>>,
     calls: usize,
 }
 
@@ -40,7 +33,7 @@ impl Registry {
             return Err(raise!(
                 PyExc_RuntimeError,
                 "module '{}' is set up; register everything during setup",
-                self.name
+                self.scope.store.name
             ));
         }
         self.note_failure(Caught::take());
@@ -51,12 +44,12 @@ impl Registry {
     fn admit_call(&self) -> Result<(), Failure> {
         if let Some(Setup { calls, .. }) = &mut *self.setup.borrow_mut() {
             if *calls == MAX_CALLS {
-                let name = &self.name;
+                let name = &self.scope.store.name;
                 refuse!("module '{name}' makes more than {MAX_CALLS} registrations", "split it into several");
             }
             *calls += 1;
         }
-        self.check_room()
+        self.scope.store.check_room()
     }
 
     fn note_failure(&self, failure: Option<Caught>) {
@@ -68,7 +61,11 @@ impl Registry {
 
     /// Ready raises its failure as well as having it kept.
     pub fn ready(&self, builder: &Builder) -> PyResult<()> {
-        let caught = match self.register(|| Ok(builder.ready()))? {
+        let adopt = |class: &Shared<Class>| {
+            class.storage.ancestors.iter().for_each(|ancestor| self.depend_on(&ancestor.store));
+            self.classes.push(class.clone());
+        };
+        let caught = match self.register(|| Ok(builder.ready(&adopt)))? {
             Some(Ok(())) => return Ok(()),
             Some(Err(failure)) => failure.into_caught(),
             None => self.setup.borrow().as_ref().and_then(|setup| setup.first_failure.clone()),
@@ -77,24 +74,34 @@ impl Registry {
         Err(Failure::Exception(caught).into())
     }
 
-    pub fn adopt(&self, builder: Kept<Builder>) {
-        self.setup.borrow_mut().iter_mut().for_each(|setup| setup.builders.push(builder));
+    /// The builder stays in place for as long as the module.
+    pub fn adopt(&self, builder: Builder) -> &Builder {
+        &self.builders[self.builders.push(builder)]
+    }
+
+    pub fn is_being_set_up(&self) -> bool {
+        self.setup.try_borrow().is_ok_and(|setup| setup.is_some())
     }
 
     /// Runs the author's setup function, then resolves whatever was waiting for it to end.
-    fn set_up(&'static self, module: &Object, run: impl FnOnce() -> i32) -> Result<(), Failure> {
+    fn set_up(&self, module: &Object, run: impl FnOnce() -> i32) -> Result<(), Failure> {
         self.setup.replace(Some(Setup::default()));
         let status = run();
         self.note_failure(Caught::take());
         self.note_failure(self.settle_ownership(module).err().and_then(|_| Caught::take()));
-        let Setup { first_failure, builders, .. } = self.setup.take().unwrap_or_default();
-        let abandoned = builders.iter().map(|builder| builder.abandon()).fold(Ok(()), Result::and);
+        let Setup { first_failure, .. } = self.setup.take().unwrap_or_default();
+        let abandoned = self.builders.iter().map(|(_, builder)| builder.abandon()).fold(Ok(()), Result::and);
         if first_failure.is_some() {
             return Err(Failure::Exception(first_failure));
         }
         abandoned?;
         if status < 0 {
-            return Err(raise!(PyExc_SystemError, "setup of module '{}' failed without raising", self.name).into());
+            return Err(raise!(
+                PyExc_SystemError,
+                "setup of module '{}' failed without raising",
+                self.scope.store.name
+            )
+            .into());
         }
         self.finish()
     }

@@ -7,8 +7,8 @@ use crate::host::{Object, Owned, spec, tuple_of};
 use crate::model::mistake::Mistake;
 use crate::model::slots::shape::flag;
 use crate::refuse;
-use crate::runtime::failure::Failure;
-use crate::runtime::mro::linearize_bases;
+use crate::runtime::class::linearize_bases;
+use crate::runtime::store::Failure;
 
 pub struct Ancestry {
     /// A tuple of types that are ready.

@@ -11,8 +11,8 @@ use crate::model::slots::ids::*;
 use crate::model::slots::shape::flag;
 use crate::model::slots::{Slot, SlotSet};
 use crate::refuse;
-use crate::runtime::c_text::optional_text;
-use crate::runtime::failure::Failure;
+use crate::runtime::store::Failure;
+use crate::runtime::store::c_text::optional_text;
 use std::ffi::CString;
 
 /// Stands in `tp_flags` until flags are given, so that an assignment of 0 shows too. CPython does not use this bit.

@@ -7,8 +7,8 @@
 use super::record::Record;
 use super::{address, function_of, place};
 use crate::host::blank_type::BlankType;
-use crate::host::exit::shield;
 use crate::host::ffi::{self, PyObject};
+use crate::host::park_on_thread_exit;
 use crate::host::type_object::{ClassFunctions, TypeObject, field};
 use crate::host::{Object, Owned, guard, guard_unraisable, py, trashcan};
 use crate::model::mistake::Mistake;
@@ -16,7 +16,7 @@ use crate::model::slots::SlotSet;
 use crate::model::slots::ids::*;
 use crate::model::slots::shape::{Proposal, flag};
 use crate::refuse;
-use crate::runtime::failure::Failure;
+use crate::runtime::store::Failure;
 use std::ffi::{c_int, c_void};
 
 const MAX_RUNS: usize = 8;
@@ -127,7 +127,7 @@ fn fields(object: &Object, record: &Record) -> impl Iterator<Item = *mut *mut Py
 
 fn release(field: *mut *mut PyObject) {
     // SAFETY: Ready checked that the field lies in the object, and it holds NULL or a counted reference.
-    drop(Owned::new(unsafe { field.replace(std::ptr::null_mut()) }));
+    drop(unsafe { Owned::from_raw(field.replace(std::ptr::null_mut())) });
 }
 
 unsafe extern "C" fn traverse<const COPY: usize>(
@@ -169,7 +169,7 @@ fn clear_run(object: &Object, this: usize) -> c_int {
         run.fields(object).for_each(release);
         let next = run.next;
         // SAFETY: the object is an instance of that base.
-        Ok(field!(next.tp_clear).map_or(0, |clear| shield(|| unsafe { clear(object.ptr()) })))
+        Ok(field!(next.tp_clear).map_or(0, |clear| park_on_thread_exit(|| unsafe { clear(object.ptr()) })))
     })
 }
 
@@ -223,22 +223,24 @@ fn destroy(object: &Object, this: usize, is_outermost: bool) {
     let run = Run::find(object, |class| function_of(class, PY_TP_DEALLOC) == this);
     let (first, next) = (run.first, run.next);
     if field!(first.tp_weaklistoffset) != 0 {
-        py!(PyObject_ClearWeakRefs(object.ptr()));
+        // SAFETY: the object is dead, and has such a list.
+        unsafe { py!(PyObject_ClearWeakRefs(object.ptr())) };
     }
     for (class, record) in run.records().filter(|(_, record)| record.derived.contains(PY_TP_DEALLOC)) {
         // The author's clear knows of references that are not members.
         if let Some(clear) = field!(class.tp_clear).filter(|_| record.own.contains(PY_TP_CLEAR)) {
             // SAFETY: the object is an instance of that class.
-            shield(|| unsafe { clear(object.ptr()) });
+            park_on_thread_exit(|| unsafe { clear(object.ptr()) });
         }
         fields(object, record).for_each(release);
     }
-    let _class = run.has_type_reference(true).then(|| Owned::new(object.class().ptr()));
+    // SAFETY: the object owns a reference to its type, which no later deallocator releases.
+    let _class = run.has_type_reference(true).then(|| unsafe { Owned::from_raw(object.class().ptr()) });
     if next.has(flag::HAVE_GC) {
         set_tracked(object, true);
     }
     // SAFETY: the object is an instance of that base, whose deallocator frees it.
-    shield(|| field!(next.tp_dealloc).map(|dealloc| unsafe { dealloc(object.ptr()) }));
+    park_on_thread_exit(|| field!(next.tp_dealloc).map(|dealloc| unsafe { dealloc(object.ptr()) }));
 }
 
 /// Runs the finalizers, unless a subclass's deallocator has. The collector itself remembers that of `tp_finalize`.
@@ -252,10 +254,11 @@ fn is_resurrected(object: &Object, is_outermost: bool) -> bool {
     }
     set_tracked(object, true);
     // Either may store a new reference to the object.
-    let lives = (finalizes && py!(PyObject_CallFinalizerFromDealloc(object.ptr())) < 0)
+    // SAFETY: the object is being deallocated.
+    let lives = (finalizes && unsafe { py!(PyObject_CallFinalizerFromDealloc(object.ptr())) } < 0)
         || delete.is_some_and(|delete| {
             // SAFETY: it is the type's own function, called with a count of 0 as CPython calls it.
-            shield(|| unsafe { delete(object.ptr()) });
+            park_on_thread_exit(|| unsafe { delete(object.ptr()) });
             object.count() > 0
         });
     if !lives {

@@ -3,11 +3,11 @@
 //! A subclass may call one of these from its own function for the same slot, so none goes through that slot again.
 
 use super::address;
-use crate::host::exit::shield;
 use crate::host::ffi::{self, PyObject};
+use crate::host::park_on_thread_exit;
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{
-    Object, Owned, PyResult, Raised, check_raised, decode, dict, exception, guard, not_implemented, py, raise, tuple_of,
+    Object, Owned, PyResult, api, decode, dict, exception, guard, not_implemented, raise, trampoline, tuple_of,
 };
 use crate::model::slots::ids::*;
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -74,7 +74,7 @@ unsafe extern "C" fn getattr(object: &Object, name: *const c_char) -> *mut PyObj
         // SAFETY: the slot's contract.
         let name = decode(unsafe { CStr::from_ptr(name) }.to_bytes())?;
         // SAFETY: likewise.
-        Ok(shield(|| unsafe { get(object.ptr(), name.ptr()) }))
+        Ok(park_on_thread_exit(|| unsafe { get(object.ptr(), name.ptr()) }))
     })
 }
 
@@ -84,7 +84,7 @@ unsafe extern "C" fn setattr(object: &Object, name: *const c_char, value: *mut P
         // SAFETY: the slot's contract.
         let name = decode(unsafe { CStr::from_ptr(name) }.to_bytes())?;
         // SAFETY: likewise.
-        Ok(shield(|| unsafe { set(object.ptr(), name.ptr(), value) }))
+        Ok(park_on_thread_exit(|| unsafe { set(object.ptr(), name.ptr(), value) }))
     })
 }
 
@@ -92,7 +92,7 @@ extern "C" fn getattro(object: &Object, name: &Object) -> *mut PyObject {
     guard(|| {
         let (get, name) = (nearest(object, |class| field!(class.tp_getattr))?, name.text()?);
         // SAFETY: the slot's contract, and a NUL follows the text.
-        Ok(shield(|| unsafe { get(object.ptr(), name.as_ptr().cast_mut().cast()) }))
+        Ok(park_on_thread_exit(|| unsafe { get(object.ptr(), name.as_ptr().cast_mut().cast()) }))
     })
 }
 
@@ -100,7 +100,7 @@ unsafe extern "C" fn setattro(object: &Object, name: &Object, value: *mut PyObje
     guard(|| {
         let (set, name) = (nearest(object, |class| field!(class.tp_setattr))?, name.text()?);
         // SAFETY: the slot's contract, and a NUL follows the text.
-        Ok(shield(|| unsafe { set(object.ptr(), name.as_ptr().cast_mut().cast(), value) }))
+        Ok(park_on_thread_exit(|| unsafe { set(object.ptr(), name.as_ptr().cast_mut().cast(), value) }))
     })
 }
 
@@ -124,7 +124,7 @@ unsafe extern "C" fn vectorcall(
         let keywords = if names.is_empty() { null_mut() } else { keywords.ptr() };
         let call = nearest(class, |metaclass| field!(metaclass.tp_call))?;
         // SAFETY: the slot's contract.
-        Ok(shield(|| unsafe { call(class.ptr(), positional.ptr(), keywords) }))
+        Ok(park_on_thread_exit(|| unsafe { call(class.ptr(), positional.ptr(), keywords) }))
     })
 }
 
@@ -134,48 +134,40 @@ extern "C" fn truth(object: &Object) -> c_int {
         if super::function_of(class, PY_MP_LENGTH) == 0 && super::function_of(class, PY_SQ_LENGTH) == 0 {
             return Ok(1);
         }
-        Ok(py!(PyObject_Size(object.ptr())).signum() as c_int)
+        Ok((api::PyObject_Size(object)? > 0).into())
     })
 }
 
-extern "C" fn float(object: &Object) -> *mut PyObject {
-    guard(|| {
-        let index = Owned::new(py!(PyNumber_Index(object.ptr())))?;
-        Ok(py!(PyNumber_Float(index.ptr())))
-    })
+extern "C" fn float(object: &Object) -> Option<Owned> {
+    trampoline(|| api::PyNumber_Float(&*api::PyNumber_Index(object)?))
 }
 
 extern "C" fn contains(object: &Object, wanted: &Object) -> c_int {
     guard(|| {
         let iterator = object.iter()?;
-        while let Ok(item) = Owned::new(py!(PyIter_Next(iterator.ptr()))) {
+        while let Some(item) = iterator.next_item()? {
             if item.equals(wanted)? {
                 return Ok(1);
             }
         }
-        check_raised().map(|()| 0)
+        Ok(0)
     })
 }
 
 fn index(key: &Object) -> PyResult<isize> {
-    if py!(PyIndex_Check(key.ptr())) == 0 {
+    if !api::PyIndex_Check(key) {
         return Err(raise!(PyExc_TypeError, "sequence index must be integer, not '{}'", key.type_name()));
     }
-    let overflow = exception!(PyExc_IndexError);
-    let index = py!(PyNumber_AsSsize_t(key.ptr(), overflow.ptr()));
-    if index == -1 && check_raised().is_err() { Err(Raised) } else { Ok(index) }
+    api::PyNumber_AsSsize_t(key, Some(exception!(PyExc_IndexError)))
 }
 
-extern "C" fn subscript(object: &Object, key: &Object) -> *mut PyObject {
-    guard(|| index(key).map(|index| py!(PySequence_GetItem(object.ptr(), index))))
+extern "C" fn subscript(object: &Object, key: &Object) -> Option<Owned> {
+    trampoline(|| api::PySequence_GetItem(object, index(key)?))
 }
 
 extern "C" fn assign_subscript(object: &Object, key: &Object, value: Option<&Object>) -> c_int {
-    guard(|| {
-        let index = index(key)?;
-        Ok(match value {
-            Some(value) => py!(PySequence_SetItem(object.ptr(), index, value.ptr())),
-            None => py!(PySequence_DelItem(object.ptr(), index)),
-        })
+    guard(|| match value {
+        Some(value) => api::PySequence_SetItem(object, index(key)?, value).map(|()| 0),
+        None => api::PySequence_DelItem(object, index(key)?).map(|()| 0),
     })
 }

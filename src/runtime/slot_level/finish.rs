@@ -16,8 +16,8 @@ use crate::model::slots::ids::*;
 use crate::model::slots::shape::{Proposal, Shape, flag};
 use crate::model::slots::{SLOTS, SlotSet};
 use crate::refuse;
-use crate::runtime::c_text::optional_text;
-use crate::runtime::failure::Failure;
+use crate::runtime::store::Failure;
+use crate::runtime::store::c_text::optional_text;
 use std::mem::{forget, take};
 use std::ptr::null;
 

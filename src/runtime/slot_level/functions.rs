@@ -10,8 +10,8 @@ use crate::model::slots::entries::c_string;
 use crate::model::slots::method::{Method, as_static};
 use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
 use crate::refuse;
-use crate::runtime::failure::Failure;
-use crate::runtime::function::Definition;
+use crate::runtime::call::Definition;
+use crate::runtime::store::Failure;
 
 impl Builder {
     pub fn add_typed_method(
@@ -47,7 +47,8 @@ pub fn add_function(
     let method = Method { flags: own_flags, ..Method::new(written, function, static_flags, doc)? };
     let (name, home) = (decode(method.name.to_bytes())?, module.attr("__name__")?);
     let row = shared_methods(vec![method]);
-    let mut made = Owned::new(py!(PyCFunction_NewEx(row, module.ptr(), home.ptr())))?;
+    // SAFETY: shared rows are never freed.
+    let mut made = unsafe { Owned::from_raw(py!(PyCFunction_NewEx(row, module.ptr(), home.ptr()))) }?;
     if flags & TR_METH_FUNCTION != 0 {
         made = join::module_function(module, &Outline::new(written, static_flags, doc)?, made, position)?;
     }

@@ -7,10 +7,10 @@ use crate::model::signature::Signature;
 use crate::model::slots::SLOTS;
 use crate::model::slots::outline::Outline;
 use crate::refuse;
-use crate::runtime::failure::Failure;
-use crate::runtime::function::{Definition, Function, Overload, Owner, Purpose, Source};
-use crate::runtime::keeper::{Keeper, Kept};
-use crate::runtime::module::{Registry, identifier};
+use crate::runtime::call::{Definition, Implementation, Owner, Source};
+use crate::runtime::function::{Function, Overload};
+use crate::runtime::module::Registry;
+use crate::runtime::store::{Failure, PyBox, identifier};
 use rustc_hash::FxHashSet;
 
 /// A file and a line. The file is empty if they are not known.
@@ -19,9 +19,9 @@ pub type Position<'a> = (&'a str, u32);
 /// What one slot-level type has registered.
 #[derive(Default)]
 pub struct Joined {
-    registry: Option<Keeper<Registry>>,
+    registry: Option<PyBox<Registry>>,
     typed: Vec<Source>,
-    typed_names: FxHashSet<Kept<str>>,
+    typed_names: FxHashSet<&'static str>,
     forwarded: Vec<(Outline, String, u32)>,
 }
 
@@ -31,13 +31,12 @@ fn split(type_name: &str) -> (&str, &str) {
 }
 
 impl Joined {
-    fn registry(&mut self, type_name: &str) -> PyResult<Kept<Registry>> {
-        if let Some(registry) = &self.registry {
-            return Ok(registry.kept());
-        }
+    fn registry(&mut self, type_name: &str) -> PyResult<&Registry> {
         let (module, _) = split(type_name);
-        let globals = host::record(&[("__name__", &*host::string(module)?)])?;
-        Ok(self.registry.insert(Registry::new(module, &globals)?).kept())
+        let new =
+            || Registry::new(module, &*host::record(&[("__name__", &*host::string(module)?)])?, Default::default());
+        let registry = self.registry.take().map_or_else(new, Ok)?;
+        Ok(self.registry.insert(registry))
     }
 
     pub fn has_typed(&self, name: &str) -> bool {
@@ -66,8 +65,8 @@ impl Joined {
                 "drop TR_RELEASE_GIL or TR_RESIZES, and do that in the function"
             );
         }
-        let source = Source::new(self.registry(type_name)?, name, signature, Some(definition), flags, doc);
-        self.typed_names.insert(source.name());
+        let source = Source::of_c(&self.registry(type_name)?.scope, signature, definition, flags, doc)?;
+        self.typed_names.insert(source.name);
         self.typed.push(source);
         Ok(())
     }
@@ -81,24 +80,26 @@ impl Joined {
         if self.typed.is_empty() && self.forwarded.is_empty() {
             return Ok(());
         }
+        let (typed, forwarded) = (std::mem::take(&mut self.typed), std::mem::take(&mut self.forwarded));
         let (registry, attributes) = (self.registry(type_name)?, class.namespace()?);
-        let (held, own_name) = (registry.hold(Object::to_owned(class)), registry.copy(split(type_name).1));
-        let owner = Owner::Foreign(registry.keep((held, own_name)));
-        registry.add_object(own_name, held);
+        let scope = &registry.scope;
+        let (held, own_name) = (scope.store.hold(Object::to_owned(class)), scope.store.text(split(type_name).1));
+        let owner = Owner::Foreign(held.clone(), own_name);
+        scope.add_object(own_name, held);
         if let Some(module) = module {
-            registry.globals.set(module.attr("__dict__")?);
+            scope.globals.set(module.attr("__dict__")?);
         }
-        for &source in &self.typed {
-            let (overload, name) = (Overload::new(registry, owner, Purpose::Plain, source), identifier(source.name())?);
+        for source in typed {
+            let (name, overload) = (identifier(source.name)?, Overload::new(Source { owner: owner.clone(), ..source }));
             if !attributes.entry(&name)?.map_or(Ok(false), |earlier| overload.join(&earlier))? {
                 class.define(&name, &*overload.attribute()?)?;
             }
         }
-        for (outline, file, line) in &self.forwarded {
+        for (outline, file, line) in &forwarded {
             let name = host::intern(Signature::name_in(&outline.signature)?)?;
             let builtin = attributes.item(&name)?;
             let builtin = builtin.optional_attr("__func__")?.unwrap_or(builtin);
-            let function = forwarding(registry, owner, outline, builtin, (file, *line))?;
+            let function = forwarding(registry, owner.clone(), outline, builtin, (file, *line))?;
             let attribute = match (outline.is_class_method, outline.is_static) {
                 (true, _) => host::import("builtins")?.call_method("classmethod", &[&function])?,
                 (_, true) => host::import("builtins")?.call_method("staticmethod", &[&function])?,
@@ -112,18 +113,19 @@ impl Joined {
 
 /// The function that stands for a module's builtin.
 pub fn module_function(module: &Object, outline: &Outline, builtin: Owned, at: Position) -> Result<Owned, Failure> {
-    let registry = Registry::new(module.attr("__name__")?.text()?, &*module.attr("__dict__")?)?;
-    forwarding(registry.kept(), Owner::Module, outline, builtin, at)
+    let registry = Registry::new(module.attr("__name__")?.text()?, &*module.attr("__dict__")?, Default::default())?;
+    forwarding(&registry, Owner::Module, outline, builtin, at)
 }
 
 fn forwarding(
-    registry: Kept<Registry>,
+    registry: &Registry,
     owner: Owner,
     outline: &Outline,
     builtin: Owned,
-    (file, line): Position,
+    at: Position,
 ) -> Result<Owned, Failure> {
-    let name = Signature::name_in(&outline.signature)?;
-    let source = Source::new(registry, name, &outline.signature, None, Flags::default(), outline.doc.as_deref());
-    Ok(Function::forwarding(Overload::new(registry, owner, Purpose::Plain, source), builtin, file, line)?)
+    let (scope, (file, line)) = (&registry.scope, at);
+    let builtin = Implementation::Builtin(scope.store.hold(builtin));
+    let source = Source::new(scope, &outline.signature, builtin, Flags::default(), outline.doc.as_deref())?;
+    Ok(Function::make(Overload::new(Source { owner, file: scope.store.text(file), line, ..source }), false)?)
 }

@@ -8,7 +8,7 @@ use crate::model::slots::ids::*;
 use crate::model::slots::shape::flag;
 use crate::model::slots::{Function, Instead, Slot};
 use crate::refuse;
-use crate::runtime::failure::Failure;
+use crate::runtime::store::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {

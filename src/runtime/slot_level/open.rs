@@ -6,7 +6,7 @@ use crate::host::{Object, PyResult, Raised, check_headroom, check_raised, ffi, t
 use crate::model::mistake::Mistake;
 use crate::model::slots::shape::flag;
 use crate::refuse;
-use crate::runtime::failure::Failure;
+use crate::runtime::store::Failure;
 use rustc_hash::FxHashMap;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 

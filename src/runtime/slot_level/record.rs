@@ -27,13 +27,13 @@ unsafe extern "C" fn destroy(capsule: *mut ffi::PyObject) {
 }
 
 impl Record {
-    /// Gives the record to a new type, for good even if this fails. It goes in `tp_cache`, which CPython never reads,
-    /// subclasses do not inherit, and a heap type releases at its very end.
+    /// Gives the record to a new type, for good even if this fails.
     pub fn attach(self, class: &TypeObject) -> PyResult<()> {
         let record = Box::into_raw(Box::new(self));
-        let capsule = Owned::new(py!(PyCapsule_New(record.cast(), std::ptr::null(), Some(DESTRUCTOR))))?;
-        // SAFETY: the type is new.
-        unsafe { (*class.raw()).tp_cache = capsule.into_ptr() };
+        // SAFETY: the destructor takes what was boxed.
+        class.attach(&*unsafe {
+            Owned::from_raw(py!(PyCapsule_New(record.cast(), std::ptr::null(), Some(DESTRUCTOR))))
+        }?);
         Ok(())
     }
 

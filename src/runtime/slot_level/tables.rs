@@ -4,13 +4,13 @@ use super::builder::Builder;
 use super::join::Position;
 use crate::host::blank_type::{BlankType, fill};
 use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef, getter, setter};
-use crate::host::{END_OF_GETTERS, END_OF_MEMBERS, check_headroom};
+use crate::host::{END_OF_MEMBERS, check_headroom};
 use crate::model::mistake::Mistake;
 use crate::model::slots::entries::{Entries, GetSet, Member};
 use crate::model::slots::method::Method;
 use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
-use crate::runtime::c_text::{optional_text, required_text};
-use crate::runtime::failure::Failure;
+use crate::runtime::store::Failure;
+use crate::runtime::store::c_text::{optional_text, required_text};
 use rustc_hash::FxHashMap;
 use std::ffi::{CString, c_char, c_int};
 use std::mem::transmute;
@@ -146,7 +146,7 @@ impl Tables {
             doc: text(&getset.doc),
             closure: getset.closure as _,
         });
-        let mut getset_rows: Vec<_> = getset_rows.chain([END_OF_GETTERS]).collect();
+        let mut getset_rows: Vec<_> = getset_rows.chain([Default::default()]).collect();
         fill!(blank.tp_methods = shared_methods(methods));
         fill!(blank.tp_members = if members.is_empty() { null_mut() } else { member_rows.as_mut_ptr() });
         fill!(blank.tp_getset = if getsets.is_empty() { null_mut() } else { getset_rows.as_mut_ptr() });

@@ -1,0 +1,239 @@
+//! One call in progress: what it holds until it is over, and what `TrCall *` gives the C function.
+
+use super::{Body, Owner, Purpose};
+use crate::abi::{TrValue, TrView};
+use crate::host::{
+    self, Block, FREE_THREADED, Object, Owned, PyResult, Shared, Visitor, builtin, call_author, check_raised, raise,
+};
+use crate::model::flags::*;
+use crate::runtime::convert::{Named, Scope, Temporaries, Temporary};
+use crate::runtime::instance::{Claims, Instance, Part, Protection, Storage};
+use crate::runtime::store::identifier;
+use std::cell::{Cell, OnceCell};
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+pub struct Call<'a> {
+    body: &'a Body,
+    /// `self` or `cls`.
+    pub(super) receiver: Option<&'a Object>,
+    claims: OnceCell<Claims<'a>>,
+    temporaries: &'a Temporaries,
+    /// What `TrCall_Return` gave.
+    pub(super) instead: Cell<Option<Owned>>,
+    visitor: Option<&'a Visitor>,
+}
+
+impl Body {
+    /// Runs a destructor, a traverser with its visitor, or an exporter with its view. The caller has the right to the
+    /// part. It panics unless the function is one of those, for that struct.
+    #[inline(always)]
+    pub fn run_hook(&self, part: Part, visitor: Option<&Visitor>, view: Option<&mut TrView>) {
+        let is_hook = matches!(self.source.purpose, Purpose::Destructor | Purpose::Traverser | Purpose::Exporter);
+        assert!(
+            is_hook && self.needs.structs[0].1.is(part.storage) && view.is_some() == (self.parameters.list.len() == 2)
+        );
+        let view = view.map_or(null_mut(), |view| std::ptr::from_mut(view).cast());
+        let mut values = [null_mut(), part.data().cast(), view].map(|pointer| TrValue { pointer });
+        // SAFETY: registration checked the shape: an optional call, the struct, and for an exporter its view.
+        unsafe {
+            if !self.takes_call && !self.source.flags.has(TR_RELEASE_GIL) {
+                return call_author(|| {
+                    self.thunk.unwrap_unchecked()(null_mut(), &raw const values[1..] as _, null_mut())
+                });
+            }
+            let temporaries = Temporaries::default();
+            let mut call = Call::new(self, Some(part.object), &temporaries);
+            call.visitor = visitor;
+            self.takes_call.then(|| call.claims().add_entered(part));
+            call.run(values[usize::from(!self.takes_call)..].as_mut_ptr(), null_mut());
+        }
+    }
+}
+
+impl<'a> Call<'a> {
+    #[inline(always)]
+    pub(super) fn new(body: &'a Body, receiver: Option<&'a Object>, temporaries: &'a Temporaries) -> Self {
+        Self { body, receiver, claims: OnceCell::new(), temporaries, instead: Cell::new(None), visitor: None }
+    }
+
+    /// Many calls need none, so they are set up at their first use.
+    #[inline(always)]
+    pub(super) fn claims(&self) -> &Claims<'a> {
+        self.claims.get_or_init(Claims::default)
+    }
+
+    /// # Safety
+    /// It is a C function. `values` has an argument for each C parameter, and `result` has room for the C result.
+    #[inline(always)]
+    pub(super) unsafe fn run(&self, values: *mut TrValue, result: *mut u8) {
+        // SAFETY: registration matched the values to the thunk's declaration.
+        let run = || unsafe {
+            let call = if self.body.takes_call { std::ptr::from_ref(self).cast_mut() } else { null_mut() };
+            self.body.takes_call.then(|| values.write(TrValue { pointer: call.cast() }));
+            call_author(|| self.body.thunk.unwrap_unchecked()(call.cast(), values, result.cast()));
+        };
+        if self.body.source.flags.has(TR_RELEASE_GIL) { host::thread::detached(run) } else { run() }
+    }
+
+    pub fn scope(&self) -> &'a Scope {
+        &self.body.source.scope
+    }
+
+    pub fn user_data(&self) -> *mut c_void {
+        self.body.source.definition().map_or(null_mut(), |definition| definition.raw.data)
+    }
+
+    pub fn visitor(&self) -> Option<&Visitor> {
+        self.visitor
+    }
+
+    pub fn return_instead(&self, object: &Object) -> PyResult<()> {
+        self.body.results.check_instead(&self.body.source, object)?;
+        self.instead.set(Some(object.to_owned()));
+        Ok(())
+    }
+
+    /// Memory that lasts until the result is converted. This needs no interpreter.
+    pub fn allocate(&self, size: usize) -> Option<*mut u8> {
+        let block = Block::try_new(size, align_of::<u128>().max(16))?;
+        let address = block.ptr();
+        self.temporaries.try_push(Temporary::Memory(block)).ok().map(|()| address)
+    }
+
+    fn claim(&self, part: Part<'a>) -> PyResult<*mut u8> {
+        // Under the collector no other thread runs, and nothing may wait.
+        // SAFETY: a call stays in place, and the C function has closed any section that it began.
+        self.visitor.map_or_else(|| unsafe { self.claims().enter_another(part) }, |_| Ok(())).map(|()| part.data())
+    }
+
+    fn any_receiver(&self) -> PyResult<&'a Object> {
+        self.receiver.ok_or_else(|| raise!(PyExc_SystemError, "{}() has no self", self.body.source.qualified_name()))
+    }
+
+    /// An object that is being freed must gain no reference, so its destructor never sees it.
+    pub fn receiver(&self) -> PyResult<&'a Object> {
+        if matches!(self.body.source.purpose, Purpose::Destructor | Purpose::Traverser) {
+            return Err(raise!(PyExc_SystemError, "{}() cannot have its object", self.body.source.qualified_name()));
+        }
+        self.any_receiver()
+    }
+
+    /// An object that C gets along with its structs.
+    pub fn lend<'b>(&self, object: &'b Object) -> &'b Object {
+        Instance::of(object).filter(|_| self.visitor.is_none()).into_iter().for_each(Instance::lend);
+        object
+    }
+
+    /// The object around a struct that this call was given, or made.
+    pub fn object_around(&self, class: Option<&Storage>, data: *const u8) -> PyResult<&'a Object> {
+        match self.claims().part_at(data).filter(|part| class.is_none_or(|class| class.is(part.storage))) {
+            Some(part) if self.receiver.is_some_and(|receiver| receiver.is(part.object)) => self.receiver(),
+            Some(part) => Ok(part.object),
+            None => Err(raise!(
+                PyExc_SystemError,
+                "{}() used a pointer that is not one of its arguments or from TR_NEW or TR_AS",
+                self.body.source.qualified_name()
+            )),
+        }
+    }
+
+    /// The class that a struct's name and size mean to the C function, among those for which `is_it` holds.
+    fn class_of(&self, name: &str, size: usize, is_it: impl Fn(&Storage) -> bool) -> Option<Shared<Storage>> {
+        let is_it = |class: &Storage| is_it(class) && class.struct_name == name && class.extent.size == size;
+        self.body.source.classes().find(|class| is_it(class)).cloned().or_else(|| {
+            let entry =
+                self.scope().with_c_name(name, |it| matches!(&it.named, Named::Class(class) if is_it(class)))?;
+            if let Named::Class(class) = &entry.named { Some(class.clone()) } else { None }
+        })
+    }
+
+    /// The struct of one class in an object, or by default in `self`. It is good until the call ends.
+    pub fn struct_in(&self, object: Option<&Object>, name: &str, size: usize) -> PyResult<*mut u8> {
+        let receiver = object.is_none().then(|| self.any_receiver()).transpose()?;
+        // SAFETY: the receiver outlives the call, and any other object is kept below.
+        let object: &'a Object = unsafe { Object::at(receiver.or(object).expect("one of the two").ptr()) };
+        let is_meant = |part: &Part| {
+            part.storage.struct_name == name && self.class_of(name, size, |it| it.is(part.storage)).is_some()
+        };
+        let part = Instance::of(object).and_then(|it| it.parts().find(is_meant));
+        let part =
+            part.ok_or_else(|| raise!(PyExc_TypeError, "'{}' object has no {name} struct", object.type_name()))?;
+        // `TR_SELF_AS` gives C no object, unless it took `self` as one.
+        let takes_object = || !matches!(self.body.needs.structs[..], [(0, _), ..]);
+        (receiver.is_none() || takes_object()).then(|| self.lend(object));
+        if self.claims().part_at(part.data()).is_some() {
+            return Ok(part.data());
+        }
+        if self.body.source.flags.has(TR_RELEASE_GIL) && part.storage.protection != Protection::Locked {
+            return Err(raise!(
+                PyExc_RuntimeError,
+                "'{}' needs TR_TYPE_LOCK to be used without the GIL",
+                part.storage.name
+            ));
+        }
+        if receiver.is_none() && self.visitor.is_none() {
+            self.temporaries.keep_object(object.to_owned())?;
+        }
+        self.claim(part)
+    }
+
+    /// Makes an instance for the C function to fill, and gives its struct.
+    pub fn new_struct(&self, name: &str, size: usize) -> PyResult<*mut u8> {
+        let class = self.class_of(name, size, |_| true);
+        let class = class.ok_or_else(|| raise!(PyExc_TypeError, "the module has no type with the struct {name}"))?;
+        let made = Instance::of(self.temporaries.keep_object(class.instantiate()?)?);
+        let part = made.and_then(|made| made.part(&class)).expect("it is of that class");
+        part.hand_to_c();
+        self.claim(part)
+    }
+
+    #[inline(always)]
+    fn find_state(&self, is_named: impl Fn(&str) -> bool, size: usize) -> Option<*mut u8> {
+        let state = self.scope().store.state.get().filter(|state| state.memory.size() == size && is_named(state.name));
+        state.map(|state| state.memory.ptr())
+    }
+
+    /// As [`Self::module_state`], where that has nothing to lock or to refuse. This needs no interpreter.
+    #[inline(always)]
+    pub fn state_at_hand(&self, is_named: impl Fn(&str) -> bool, size: usize) -> Option<*mut u8> {
+        if FREE_THREADED { None } else { self.find_state(is_named, size) }
+    }
+
+    pub fn module_state(&self, name: &str, size: usize) -> PyResult<*mut u8> {
+        let (store, state) = (&self.scope().store, self.find_state(|own| own == name, size));
+        let state = state.ok_or_else(|| raise!(PyExc_SystemError, "module '{}' has no state {name}", store.name))?;
+        FREE_THREADED.then(|| self.claims().lock_too(store.owner()));
+        self.enter().map(|()| state)
+    }
+
+    /// Takes the claims that were added.
+    #[inline(always)]
+    pub(super) fn enter(&self) -> PyResult<()> {
+        // The collector has stopped every other thread, and nothing may wait or run under it.
+        if self.visitor.is_some() {
+            return Ok(());
+        }
+        // SAFETY: a call stays in place, and the C function has closed any section that it began.
+        self.claims.get().map_or(Ok(()), |claims| unsafe { claims.enter() })
+    }
+
+    /// Calls the method of the same name that comes next in the receiver's resolution order.
+    pub fn next_method(&self) -> PyResult<Owned> {
+        let class = match &self.body.source.owner {
+            Owner::Class(class) => class.public(),
+            Owner::Foreign(class, _) => class,
+            Owner::Module => return self.any_receiver().map(Object::to_owned),
+        };
+        check_raised()?;
+        let name = identifier(self.body.source.name)?;
+        let receiver = self.receiver()?;
+        let accessor = match self.body.source.purpose {
+            Purpose::Getter => "__get__",
+            Purpose::Setter => "__set__",
+            _ => return builtin!(PySuper_Type).call(&[class, receiver])?.get(&name),
+        };
+        let descriptor = builtin!(PySuper_Type).call(&[class, receiver.class()])?.get(&name)?;
+        host::bound_method(&*descriptor.attr(accessor)?, receiver)
+    }
+}

@@ -1,0 +1,20 @@
+//! From a registered C function to a call of it: checked once, then bound, converted, claimed and run.
+
+mod binding;
+mod body;
+mod check;
+mod context;
+mod general;
+pub mod ladder;
+mod plan;
+mod reach;
+mod result;
+mod run;
+mod source;
+
+pub use binding::{Bound, Parameters};
+pub use body::Body;
+pub use context::Call;
+pub use general::Miss;
+pub use run::ending;
+pub use source::{Definition, Implementation, Owner, Purpose, Source};

@@ -1,0 +1,323 @@
+//! Matching a whole signature to a whole C declaration. Whatever disagrees is found here, before any call.
+
+use super::{Owner, Source};
+use crate::host::Shared;
+use crate::model::ctype::{Base, CType, Indirection, Scalar};
+use crate::model::declaration::{Declaration, Declared};
+use crate::model::expression::{Alternative, is_keyword, unquoted};
+use crate::model::flags::*;
+use crate::model::mistake::Mistake;
+use crate::model::signature::{Parameter, Parameters, Passing, Signature};
+use crate::refuse;
+use crate::runtime::convert::kinds::{AnyObject, Reference, StructPointer};
+use crate::runtime::convert::{Annotation, Conversion, Role, Wanted, not_an_object};
+use crate::runtime::store::{Attempt, Failure, Unfit};
+use smallvec::SmallVec;
+
+pub struct Input {
+    pub parameter: Parameter<'static>,
+    pub conversion: Conversion,
+    /// Its place among the C parameters.
+    pub place: usize,
+    /// Whether it must be an instance of the type that the method belongs to.
+    pub is_owner: bool,
+}
+
+pub struct Plan {
+    pub takes_call: bool,
+    pub inputs: Vec<Input>,
+    /// Pointers that the function fills, by their place among the C parameters.
+    pub outputs: Vec<(usize, Conversion)>,
+    pub result: Conversion,
+}
+
+pub(super) struct Matcher<'s> {
+    pub source: &'s Source,
+    pub declaration: &'s Declaration<'static>,
+    pub written: Option<&'s Parameters<'static>>,
+    /// Whether the module has registered all that it will.
+    complete: bool,
+    inputs: Vec<Input>,
+    outputs: Vec<usize>,
+}
+
+pub fn plan(
+    source: &Source,
+    signature: &Signature<'static>,
+    declaration: &mut Declaration<'static>,
+    complete: bool,
+) -> Attempt<Plan> {
+    declaration.has_macros.then(|| respell(source, declaration, complete)).transpose()?;
+    let (written, inputs) = (signature.parameters.as_ref(), Vec::with_capacity(declaration.parameters.len()));
+    let mut matcher = Matcher { source, declaration, written, complete, inputs, outputs: Vec::new() };
+    let takes_call = declaration.parameters.first().is_some_and(|first| first.points_to("TrCall"));
+    let mut place = usize::from(takes_call);
+    while place < declaration.parameters.len() {
+        place += matcher.step(place)?;
+    }
+    matcher.finish()?;
+    matcher.check_reach()?;
+    let in_result = |failure: Failure| failure.map(|mistake| mistake.at("result"));
+    let (result, outputs) = matcher.results(signature.returns).map_err(|unfit| unfit.map(in_result))?;
+    Ok(Plan { takes_call, inputs: matcher.inputs, outputs, result })
+}
+
+/// Puts each type under the name that the module knows it by.
+#[cold]
+fn respell(source: &Source, declaration: &mut Declaration, complete: bool) -> Attempt<()> {
+    let is_known = |name: &str| source.scope.has_c_name(name) || source.classes().any(|it| it.struct_name == name);
+    for c in declaration.parameters.iter_mut().chain([&mut declaration.result]) {
+        match c.as_written(is_known) {
+            Some(written) if is_known(written.type_name) => *c = written,
+            Some(_) if !complete => return Err(Unfit::Later),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+impl Matcher<'_> {
+    /// Matches the C parameter at `place`, and says how many C parameters that used.
+    fn step(&mut self, place: usize) -> Attempt<usize> {
+        let c = &self.declaration.parameters[place];
+        let parameter = match self.written {
+            Some(written) => written.get(self.inputs.len()).copied(),
+            None => Some(Parameter::named(c.name)),
+        };
+        let annotation = Annotation::parse(parameter.and_then(|parameter| parameter.annotation))?;
+        let is_receiver = self.inputs.is_empty() && self.source.has_receiver();
+        if !is_receiver && self.is_output(c, parameter, &annotation) {
+            if !self.is_array(place) {
+                self.outputs.push(place);
+                return Ok(1);
+            } else if self.length_after(place)?.is_none() {
+                let text = c.text;
+                refuse!(
+                    "`{text}` goes with a count, so it is not one output",
+                    "wrap the function in one that gives C the room that it needs"
+                );
+            }
+        }
+        let Some(parameter) = parameter else {
+            let text = c.text;
+            let lacks_receiver = self.source.has_receiver()
+                && !self.inputs.first().is_some_and(|first| matches!(first.parameter.name, "self" | "cls"));
+            let follows_pointer = self.arguments().iter().any(|it| it.conversion.c.is_plain_pointer);
+            let remedy = if lacks_receiver {
+                "list `self` or `cls` first"
+            } else if follows_pointer || !self.outputs.is_empty() {
+                "wrap the function if that says how far C goes in a pointer, and only otherwise add one"
+            } else {
+                "add one"
+            };
+            refuse!("the signature has no parameter for `{text}`", "{remedy}");
+        };
+        let length = self.length_after(place)?;
+        let input = if is_receiver {
+            self.receive(parameter, place)
+        } else {
+            self.input(parameter, place, &annotation, length)
+        };
+        self.inputs.push(input.map_err(|unfit| unfit.map(|failure| failure.within("parameter", parameter.name)))?);
+        Ok(1 + usize::from(length.is_some()))
+    }
+
+    /// The inputs so far, without `self` or `cls`.
+    pub(super) fn arguments(&self) -> &[Input] {
+        self.inputs.get(usize::from(self.source.has_receiver())..).unwrap_or_default()
+    }
+
+    /// An output is a pointer to one value that a written signature leaves out.
+    fn is_output(&self, c: &Declared, parameter: Option<Parameter>, annotation: &Annotation) -> bool {
+        let holds_one = match c.ctype.base {
+            Base::Char => false,
+            _ if c.ctype.is_number() => c.points_to_one_number(),
+            Base::Object | Base::Text | Base::Bytes => true,
+            _ => false,
+        };
+        let is_registered = || self.source.scope.with_c_name(c.type_name, |entry| entry.size != 0).is_some();
+        let is_taken = || {
+            parameter.is_some_and(|parameter| parameter.name == c.name)
+                || annotation.wanted() == Wanted::Buffer && !self.has_c_name(parameter)
+        };
+        self.written.is_some()
+            && c.ctype.indirection == Indirection::Pointer
+            && holds_one
+            && !is_registered()
+            && !is_taken()
+    }
+
+    fn has_c_name(&self, parameter: Option<Parameter>) -> bool {
+        parameter.is_some_and(|parameter| self.declaration.parameters.iter().any(|c| c.name == parameter.name))
+    }
+
+    /// An input that must be an instance of the type that the method belongs to.
+    fn owner(&self, parameter: Parameter<'static>, place: usize) -> Input {
+        let class = match &self.source.owner {
+            Owner::Class(own) => own.public.get().unwrap_or(&own.native),
+            Owner::Foreign(class, _) => class,
+            Owner::Module => unreachable!("only a method has an owner"),
+        };
+        Input {
+            parameter,
+            conversion: Conversion::instance_of(&self.source.scope, class.clone()),
+            place,
+            is_owner: true,
+        }
+    }
+
+    fn receive(&self, parameter: Parameter<'static>, place: usize) -> Attempt<Input> {
+        let c = &self.declaration.parameters[place];
+        let (text, is_object) = (c.text, c.ctype.base == Base::Object && c.ctype.is_value());
+        if parameter.passing > Passing::Either || parameter.default.is_some() {
+            refuse!("a method's first parameter is `self` or `cls`", "make it positional, with no default");
+        }
+        let own = self.source.classes().find(|class| class.struct_name == c.type_name);
+        let of = |kind| {
+            Ok(Input { parameter, conversion: Conversion::new(&self.source.scope, kind), place, is_owner: false })
+        };
+        match (self.source.flags.has(TR_CLASS_METHOD), own) {
+            (true, _) if is_object => of(Shared::new(AnyObject)),
+            (true, _) => refuse!("a class method cannot take `{text}` first", "take `TrObject *cls`"),
+            (_, Some(_)) if is_object => Err(not_an_object(c).into()),
+            (_, Some(own)) if c.stars == 1 => of(Shared::new(StructPointer(own.clone()))),
+            _ if !is_object && matches!(self.source.owner, Owner::Class(_)) => refuse!(
+                "`{text}` is not this type's struct or a base's",
+                "take a pointer to that struct first, or pass TR_STATIC_METHOD"
+            ),
+            _ if is_object || c.ctype.base == Base::Other && c.stars == 1 => Ok(self.owner(parameter, place)),
+            _ => refuse!("`{text}` is not an instance", "take a pointer to this type's struct first"),
+        }
+    }
+
+    fn input(
+        &self,
+        parameter: Parameter<'static>,
+        place: usize,
+        annotation: &Annotation<'static>,
+        length: Option<Scalar>,
+    ) -> Attempt<Input> {
+        let c = &self.declaration.parameters[place];
+        let (Parameter { name, passing, default, .. }, text) = (parameter, c.text);
+        if name != c.name && self.has_c_name(Some(parameter)) {
+            refuse!("it stands where C has `{text}`, but C has its name elsewhere", "list them in the same order");
+        }
+        let own = self.inputs.first().filter(|first| first.is_owner).map(|it| &self.declaration.parameters[it.place]);
+        if let Owner::Foreign(_, name) = self.source.owner
+            && own.is_some_and(|own| own.ctype.base == Base::Other && c.points_to(own.type_name))
+            && !annotation.nullable
+        {
+            if annotation.text.is_some_and(|it| unquoted(it) != name) {
+                refuse!("C takes an instance of '{name}' there", "annotate it `{name}`, or take a `TrObject *`")
+            }
+            return Ok(self.owner(parameter, place));
+        }
+        let lists_length = || {
+            length.is_none()
+                && self.declaration.parameters.get(place + 1).is_some_and(|next| next.is_length_of(c))
+                && self.has_items(c)
+                && matches!(annotation.wanted(), Wanted::Anything | Wanted::Buffer)
+        };
+        let mut conversion = match self.source.scope.pair(c, annotation, Role::Argument(length), self.complete) {
+            Err(Unfit::Wrong(Failure::Mistake(_))) if lists_length() => {
+                let length = self.declaration.parameters[place + 1].name;
+                refuse!("`{text}` and its length are one argument", "leave `{length}` out of the signature")
+            }
+            paired => paired?,
+        };
+        if conversion.is::<Reference>() && self.is_array(place) {
+            let annotation = annotation.text.unwrap_or_default();
+            refuse!(
+                "`{text}` goes with a count, so it is not one `{annotation}`",
+                "wrap the function in one that takes a single value, or a buffer followed by its length"
+            );
+        }
+        let has_null = conversion.c.has_null;
+        conversion.nullable |= default == Some("None") && annotation.text.is_none() && has_null;
+        if passing.is_extra() && !conversion.is::<AnyObject>() {
+            refuse!("it collects arguments, which `{text}` cannot hold", "take a `TrObject *`");
+        }
+        if parameter.is_omittable() && (!has_null || conversion.nullable && !conversion.is::<AnyObject>()) {
+            refuse!(
+                "`{text}` cannot tell that it was left out",
+                "take a `TrObject *`, or a pointer that is never None"
+            );
+        }
+        Ok(Input { parameter, conversion, place, is_owner: false })
+    }
+
+    fn finish(&mut self) -> Result<(), Mistake> {
+        if let Some(extra) = self.written.and_then(|written| written.get(self.inputs.len())) {
+            let (name, function) = (extra.name, self.declaration.result.name);
+            refuse!(
+                "the C function `{function}` has no parameter for '{name}'",
+                "remove it, or add it in C; what looks like a length or an output is an argument only by its C name, which \
+                 is safe only if C never goes by it in a pointer"
+            );
+        }
+        if self.inputs.is_empty() && self.source.has_receiver() {
+            refuse!("it has no parameter for `self`", "take a pointer to the struct first, or pass TR_STATIC_METHOD");
+        }
+        // Where C gives no name that Python could pass it by, an argument goes by position.
+        let is_nameless = |&Input { parameter: Parameter { name, .. }, .. }: &Input| {
+            name.is_empty() || is_keyword(name) || name.bytes().any(|byte| matches!(byte, b'$' | b':'))
+        };
+        let positional = self.inputs.iter().rposition(is_nameless).map_or(0, |last| last + 1);
+        for input in &mut self.inputs[..positional] {
+            input.parameter.passing = Passing::PositionalOnly;
+            if is_nameless(input) {
+                input.parameter.name = "";
+            }
+        }
+        for (index, name) in self.inputs.iter().map(|input| input.parameter.name).enumerate() {
+            if !name.is_empty() && self.inputs[..index].iter().any(|earlier| earlier.parameter.name == name) {
+                refuse!("the C declaration has two parameters named `{name}`", "give each a name of its own");
+            }
+        }
+        Ok(())
+    }
+
+    /// Shares the return annotation out between the C result and the outputs.
+    fn results(&self, returns: Option<&'static str>) -> Attempt<(Conversion, Vec<(usize, Conversion)>)> {
+        let (c, annotation, scope) = (&self.declaration.result, Annotation::parse(returns)?, &self.source.scope);
+        let role = Role::Result(self.source.flags.has(TR_RESULT_OWNED));
+        let Some(&first) = self.outputs.first() else {
+            return Ok((scope.pair(c, &annotation, role, self.complete)?, Vec::new()));
+        };
+        let is_void = c.ctype.base == Base::Void && c.ctype.is_value();
+        let count = self.outputs.len() + usize::from(!is_void);
+        let is_tuple = |it: &Alternative| it.short_name().eq_ignore_ascii_case("tuple");
+        let is_spelled_out = count == 1 || annotation.alternatives.iter().any(is_tuple);
+        let annotation = if is_spelled_out { annotation } else { scope.without_aliases(&annotation, self.complete)? };
+        let parts = match annotation.alternatives[..] {
+            _ if count == 1 => returns.into_iter().collect(),
+            [only] if is_tuple(&only) && !annotation.nullable => only.arguments().unwrap_or_default(),
+            _ => SmallVec::new(),
+        };
+        if parts.len() != count {
+            let (text, whole) = (self.declaration.parameters[first].text, returns.unwrap_or("missing"));
+            refuse!(
+                "`{text}` is not in the signature, so it is an output and there are {count} results, but the \
+                 annotation is `{whole}`",
+                "if C writes just one value there, annotate each result, several as `tuple[...]`; otherwise wrap the \
+                 function"
+            );
+        }
+        let mut parts = parts.into_iter();
+        let mut pair = |c: &Declared, annotated: bool, role| {
+            scope.pair(c, &Annotation::parse(if annotated { parts.next() } else { None })?, role, self.complete)
+        };
+        let result = pair(c, !is_void, role)?;
+        let outputs = self.outputs.iter().map(|&place| {
+            let pointer = self.declaration.parameters[place];
+            let ctype = CType { indirection: Indirection::Value, ..pointer.ctype };
+            let output = pair(&Declared { ctype, stars: 0, ..pointer }, true, Role::Result(false))?;
+            if output.nullable && !output.c.has_null {
+                let (text, whole) = (pointer.text, returns.unwrap_or_default());
+                refuse!("the annotation `{whole}` admits None, which `{text}` cannot hold", "drop `None`");
+            }
+            Ok((place, output))
+        });
+        Ok((result, outputs.collect::<Attempt<_>>()?))
+    }
+}

@@ -1,0 +1,192 @@
+//! How a ladder ends for a C function: with its arguments converted, it claims their structs and runs it.
+
+use super::result::{ANY_RESULT, NO_RESULT, Outcome};
+use super::{Body, Purpose, Source};
+use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Shared, call_author, catching, rarely};
+use crate::model::flags::*;
+use crate::runtime::convert::kinds::{Nothing, StructPointer};
+use crate::runtime::convert::{Argument, Conversion, Param};
+use crate::runtime::instance::{Intent, Protection, State, Storage, claiming};
+
+/// What a call has to do around the C function.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Need {
+    Nothing,
+    /// Pin one struct or two.
+    Pins,
+    /// Claim `self` alone, and construct it.
+    Construction,
+    /// More than that, for which it takes a [`super::Call`].
+    #[default]
+    Call,
+}
+
+#[derive(Default)]
+pub struct CallNeeds {
+    need: Need,
+    /// An in-place operator that returns `void`.
+    pub returns_receiver: bool,
+    /// The arguments to pin: their places, and how far before each struct its state is. That is 0 if only its object
+    /// has to be locked.
+    pins: [Option<(usize, usize)>; 2],
+    /// Every argument that is a struct, by its place among the parameters.
+    pub structs: Vec<(usize, Shared<Storage>)>,
+}
+
+/// `None` if calls take turns, or the distance differs from one instance to another.
+fn distance_to_state(storage: &Storage) -> Option<usize> {
+    match (storage.protection, storage.fixed_offsets()) {
+        (Protection::Open, _) => Some(0),
+        (Protection::Locked, _) => None,
+        (_, Some(offsets)) => Some(offsets.data - offsets.state?),
+        (_, None) => (storage.extent.alignment <= size_of::<State>()).then_some(size_of::<State>()),
+    }
+}
+
+impl CallNeeds {
+    /// `width` is the number of C parameters.
+    pub fn of(source: &Source, list: &[Param], result: &Conversion, width: usize) -> Self {
+        let returns_receiver = source.purpose == Purpose::InPlace && result.is::<Nothing>();
+        let is_bare =
+            width == list.len() && !result.is::<StructPointer>() && !source.flags.has(TR_RELEASE_GIL | TR_RESIZES);
+        let each = list.iter().enumerate();
+        let structs: Vec<_> =
+            each.filter_map(|(index, it)| Some((index, it.conversion.kind.storage()?.clone()))).collect();
+        let mut claimed =
+            structs.iter().filter(|(_, it)| it.needs_claim()).map(|(index, it)| Some((*index, distance_to_state(it)?)));
+        let pins = [claimed.next(), claimed.next()];
+        let need = match (pins, source.purpose) {
+            _ if !is_bare || claimed.next().is_some() => Need::Call,
+            ([Some(Some((0, _))), None], Purpose::Constructor) => Need::Construction,
+            ([None, _], _) if !returns_receiver => Need::Nothing,
+            ([Some(None), _] | [_, Some(None)], _) | (_, Purpose::Constructor) => Need::Call,
+            _ => Need::Pins,
+        };
+        Self { need, returns_receiver, pins: pins.map(Option::flatten), structs }
+    }
+}
+
+/// The numbers by which a ladder picks the code that ends it: a shape of result, and whether there are pins.
+pub mod ending {
+    pub(crate) const RESULTS: usize = super::ANY_RESULT + 1;
+
+    /// What is known only of its pins.
+    pub const fn with_any_result(has_pins: bool) -> usize {
+        super::ANY_RESULT + RESULTS * has_pins as usize
+    }
+}
+
+impl Body {
+    /// Whether a ladder can take its usual calls.
+    pub fn is_direct(&self) -> bool {
+        self.thunk.is_some() && self.parameters.are_direct()
+    }
+
+    /// Its [`ending`], if it needs nothing, or else only pins, of which one is on the first argument.
+    pub fn ending(&self) -> Option<usize> {
+        match (self.needs.need, self.needs.pins[0]) {
+            (Need::Nothing, _) => Some(self.results.shape()),
+            (Need::Pins, Some((0, _))) => Some(self.results.shape() + ending::RESULTS),
+            _ => None,
+        }
+    }
+
+    /// Runs it. The result is likely to be of the type of `operand`.
+    ///
+    /// # Safety
+    /// It is direct and `values` are its arguments. `ENDING` is its own for at most two arguments, or stands for any.
+    #[inline(always)]
+    pub unsafe fn finish<const ENDING: usize, T: Outcome>(
+        &self,
+        values: &[Argument],
+        operand: Option<&Object>,
+    ) -> PyResult<T> {
+        #[inline(never)]
+        unsafe extern "C" fn with_pins(body: &Body, values: *const Argument) -> Option<Owned> {
+            // SAFETY: they are its arguments.
+            unsafe { body.pinning(ANY_RESULT, false, std::slice::from_raw_parts(values, body.parameters.list.len())) }
+                .ok()
+        }
+        // SAFETY: each way is the one that its needs call for.
+        unsafe {
+            match (ENDING / ending::RESULTS, self.needs.need) {
+                (0, _) => self.plainly(ENDING, values, operand),
+                (1, _) => self.pinning(ENDING % ending::RESULTS, true, values),
+                (_, Need::Nothing) => self.plainly(ANY_RESULT, values, None),
+                (_, need) => T::of_object(match rarely(need) {
+                    Need::Pins => with_pins(self, values.as_ptr()).ok_or(host::Raised),
+                    Need::Construction => self.constructing(values),
+                    _ => self.run_converted(values),
+                }),
+            }
+        }
+    }
+
+    /// # Safety
+    /// It needs no claims or has them, `values` are its arguments, and `shape` is its result's or any.
+    #[inline(always)]
+    unsafe fn plainly<T: Outcome>(&self, shape: usize, values: &[Argument], operand: Option<&Object>) -> PyResult<T> {
+        let values = values.as_ptr().cast();
+        // SAFETY: registration matched the values and the result to the thunk's declaration.
+        unsafe {
+            self.produce(
+                shape,
+                operand,
+                #[inline(always)]
+                move |result| {
+                    call_author(|| self.thunk.unwrap_unchecked()(std::ptr::null_mut(), values, result.cast()));
+                    None
+                },
+            )
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::plainly`], but it needs pins. If `are_in_place`, they are on the first of at most two arguments,
+    /// and perhaps on the second.
+    #[inline(always)]
+    unsafe fn pinning<T: Outcome>(&self, shape: usize, are_in_place: bool, values: &[Argument]) -> PyResult<T> {
+        // SAFETY: each place has NULL for `None`, or a struct with its object, and its state at that distance.
+        unsafe {
+            let find = |index: usize| {
+                let (place, distance) = match (are_in_place, index) {
+                    (true, 0) => self.needs.pins[0].unwrap_unchecked(),
+                    (true, _) if values.len() == 1 => return None,
+                    _ => self.needs.pins[index]?,
+                };
+                let value = values.get_unchecked(if are_in_place { index } else { place });
+                let object = value.owner()?;
+                Some((
+                    object,
+                    (!FREE_THREADED || distance != 0).then(|| &*value.raw().pointer.byte_sub(distance).cast::<State>()),
+                ))
+            };
+            let (first, second) = (find(0), find(1));
+            let pinned = host::locked_pair(
+                first.map(|it| it.0),
+                second.map(|it| it.0),
+                #[inline(always)]
+                || {
+                    let _pins = (State::pin_ready(first)?, State::pin_ready(second)?);
+                    Some(self.plainly::<T>(shape, values, None))
+                },
+            );
+            let Some(result) = pinned else { return T::of_object(rarely(self.run_converted(values))) };
+            if (shape == NO_RESULT || shape == ANY_RESULT) && self.needs.returns_receiver {
+                return T::of_object(result.map(|_| values.get_unchecked(0).owner().unwrap_unchecked().to_owned()));
+            }
+            result
+        }
+    }
+
+    /// # Safety
+    /// As for [`Self::plainly`], but it needs a construction.
+    #[inline(never)]
+    unsafe fn constructing(&self, values: &[Argument]) -> PyResult<Owned> {
+        // SAFETY: `self` is a struct with its object, and is claimed before C sees it.
+        catching(|| unsafe {
+            let part = self.needs.structs[0].1.expect_part(values[0].owner().unwrap_unchecked())?;
+            claiming([part], Intent::Construct, || part.construct(|| self.plainly(NO_RESULT, values, None)))
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! Every kind of value. A new one is a file here, and its `find` in one of the two lists below.
+
+mod buffer;
+mod char_array;
+mod converter;
+mod enumeration;
+mod flag;
+mod instance;
+mod nothing;
+pub mod number;
+mod object;
+mod reference;
+mod text;
+mod view;
+
+pub(super) use buffer::distance_to_buffer;
+pub use converter::{Converted, Converter};
+pub use enumeration::{Enum, EnumValue};
+pub use instance::{Struct, StructPointer};
+pub use nothing::Nothing;
+pub use number::Number;
+pub use object::AnyObject;
+pub use reference::Reference;
+pub use text::{Encoding, Text};
+pub use view::ShapedView;
+
+use super::kind::{NeverAResult, NeverAnArgument, NeverStored, distance};
+use super::pairing::Pairing;
+use super::{
+    Argument, CValue, Fast, FromPython, Kind, Named, Reject, Role, Stored, Temporaries, ToPython, Value, Wanted,
+};
+use crate::host::{self, Memory, Object, Owned, PyResult, Shared, api, builtin, raise};
+use crate::model::ctype::{Base, Indirection, Scalar};
+
+pub type KindRef = Shared<dyn Kind>;
+
+type Finder = fn(Pairing) -> Option<KindRef>;
+
+/// For the types that C and typereg define.
+const BUILTIN: &[Finder] = &[
+    number::find,
+    flag::find,
+    nothing::find,
+    object::find,
+    text::find,
+    char_array::find,
+    buffer::find,
+    view::find,
+    reference::find,
+];
+
+/// For the types that a module registers.
+const REGISTERED: &[Finder] = &[instance::find, enumeration::find, converter::find, reference::find];
+
+pub(super) fn find(pairing: Pairing) -> Option<KindRef> {
+    if pairing.named.is_some() { REGISTERED } else { BUILTIN }.iter().find_map(|find| find(pairing))
+}
+
+fn found(kind: impl Kind) -> Option<KindRef> {
+    Some(Shared::new(kind))
+}
+
+/// Refuses more items than the C parameter for their number can be told.
+fn check_length(count: usize, length: Option<Scalar>) -> Result<(), Reject> {
+    match length.is_some_and(|length| count as u64 > length.range().1) {
+        true => Err(Reject::Range("is longer than the C function can be told".into())),
+        false => Ok(()),
+    }
+}
+
+/// Whether no run of bytes is too long for this length.
+fn is_wide_enough(length: Option<Scalar>) -> bool {
+    check_length(isize::MAX as usize, length).is_ok()
+}

@@ -1,0 +1,163 @@
+//! Text, bytes and paths behind a pointer, which end at a NUL or come with their size.
+
+use super::*;
+use crate::abi::TrBytes;
+use crate::host::ffi;
+use std::ffi::CStr;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Encoding {
+    Utf8,
+    Bytes,
+    /// The file system's.
+    Path,
+}
+
+pub struct Text {
+    pub encoding: Encoding,
+    /// Whether it is a `TrText` or a `TrBytes`.
+    is_sized: bool,
+    length: Option<Scalar>,
+    /// Whether the caller frees a result.
+    is_owned: bool,
+    /// Otherwise NULL with no size is empty.
+    is_nullable: bool,
+}
+
+pub(super) fn find(Pairing { c, role, wanted, annotation, .. }: Pairing) -> Option<KindRef> {
+    use {Indirection::*, Wanted::*};
+    let length = if let Role::Argument(length) = role { length } else { None };
+    let encoding = match (c.ctype.base, c.ctype.indirection, role, wanted) {
+        _ if c.stars > 1 => return None,
+        (Base::Text, Value, _, Anything | Str) => Encoding::Utf8,
+        // An argument takes any buffer.
+        (Base::Bytes, Value, Role::Result(_) | Role::Member(_), Anything | Bytes) => Encoding::Bytes,
+        (Base::Char, Value, ..) | (Base::Char, Pointer, Role::Argument(_), _) => return None,
+        (Base::Char, .., Anything | Str) => Encoding::Utf8,
+        (Base::Char, .., Bytes) if length.is_none() => Encoding::Bytes,
+        (Base::Char, .., Path) if length.is_none() => Encoding::Path,
+        _ => return None,
+    };
+    let (is_sized, is_owned) = (c.ctype.is_value(), role == Role::Result(true));
+    found(Text { encoding, is_sized, length, is_owned, is_nullable: annotation.nullable })
+}
+
+impl Text {
+    fn is_terminated(&self) -> bool {
+        !self.is_sized && self.length.is_none()
+    }
+
+    fn check<'a>(&self, text: &'a [u8]) -> Result<Argument<'a>, Reject> {
+        if self.is_terminated() && host::has_nul(text) {
+            return Err(Reject::Value("must not contain a NUL".into()));
+        }
+        check_length(text.len(), self.length).map(|()| Argument::slice(text))
+    }
+
+    /// For the text in an array, which has its own way to be stored.
+    pub(super) const TERMINATED: Self =
+        Self { encoding: Encoding::Utf8, is_sized: false, length: None, is_owned: false, is_nullable: false };
+
+    pub(super) fn store_in_array(array: Memory, value: Argument) {
+        // SAFETY: an argument of this kind is from `Argument::slice`.
+        array.fill(unsafe { value.as_slice() });
+    }
+}
+
+impl Kind for Text {
+    fn name(&self) -> &str {
+        match self.encoding {
+            Encoding::Utf8 => "str",
+            Encoding::Bytes => "bytes",
+            Encoding::Path => "str | bytes | os.PathLike",
+        }
+    }
+
+    fn c_value(&self) -> CValue {
+        if self.is_sized {
+            CValue { has_null: true, ..CValue::of::<TrBytes>() }
+        } else {
+            CValue { length: self.length, ..CValue::POINTER }
+        }
+    }
+
+    fn shown(&self, is_result: bool) -> Option<&str> {
+        (self.encoding == Encoding::Path).then(|| if is_result { "pathlib.Path" } else { self.name() })
+    }
+}
+
+impl FromPython for Text {
+    fn distance(&self, object: &Object) -> Option<u32> {
+        match self.encoding {
+            Encoding::Utf8 => distance::to_class(builtin!(PyUnicode_Type), object),
+            Encoding::Bytes => distance::to_class(builtin!(PyBytes_Type), object),
+            Encoding::Path => (!object.is_none()).then_some(distance::CONVERTED),
+        }
+    }
+
+    fn fast(&self) -> Option<Fast> {
+        match self.encoding {
+            Encoding::Utf8 if is_wide_enough(self.length) => Some(Fast::text(self.is_terminated())),
+            Encoding::Path => None,
+            _ => Some(Fast::OTHER),
+        }
+    }
+
+    fn direct<'a>(&self, object: &'a Object) -> Option<Argument<'a>> {
+        let text = match self.encoding {
+            Encoding::Utf8 => object.cached_text(),
+            Encoding::Bytes => object.exact_bytes(),
+            Encoding::Path => None,
+        };
+        self.check(text?).ok()
+    }
+
+    fn convert<'a>(&self, object: &'a Object, temporaries: &'a Temporaries) -> Result<Argument<'a>, Reject> {
+        let is_text = |it: &Object| it.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS);
+        let bytes = match self.encoding {
+            Encoding::Utf8 if is_text(object) => Some(object.text()?.as_bytes()),
+            Encoding::Bytes => object.as_bytes(),
+            Encoding::Path
+                if is_text(object)
+                    || object.as_bytes().is_some()
+                    || object.class().optional_attr("__fspath__")?.is_some() =>
+            {
+                let path = host::with_recursion_check(|| api::PyOS_FSPath(object))?;
+                temporaries
+                    .keep_object(if is_text(&path) { api::PyUnicode_EncodeFSDefault(&path)? } else { path })?
+                    .as_bytes()
+            }
+            _ => None,
+        };
+        self.check(bytes.ok_or(Reject::Type)?)
+    }
+}
+
+impl ToPython for Text {
+    fn load(&self, value: Memory) -> PyResult<Option<Value>> {
+        // SAFETY: a value of this kind starts with NULL, or with a pointer to as much as its NUL or its size says.
+        let bytes = unsafe {
+            let start = *value.ptr().cast::<*const u8>();
+            match self.is_sized.then(|| (*value.ptr().cast::<TrBytes>()).size) {
+                Some(0) if start.is_null() && !self.is_nullable => &[],
+                _ if start.is_null() => return Ok(None),
+                None if self.encoding == Encoding::Path => {
+                    let text = api::PyUnicode_DecodeFSDefault(CStr::from_ptr(start.cast()))?;
+                    return Ok(Some(Value::Object(host::import("pathlib")?.call_method("Path", &[&text])?)));
+                }
+                None => CStr::from_ptr(start.cast()).to_bytes(),
+                Some(size) if size <= isize::MAX as usize => std::slice::from_raw_parts(start, size),
+                Some(_) => return Err(raise!(PyExc_SystemError, "C gave text or bytes a negative size")),
+            }
+        };
+        Ok(Some(Value::Object(if self.encoding == Encoding::Utf8 { host::decode(bytes) } else { host::bytes(bytes) }?)))
+    }
+
+    fn release(&self, value: Memory) {
+        // SAFETY: an owned result starts with NULL, or with a pointer from `malloc`.
+        self.is_owned.then(|| unsafe { libc::free(*value.ptr().cast()) });
+    }
+}
+
+/// Only C can own what such a member points to.
+impl NeverStored for Text {}

@@ -1,0 +1,60 @@
+//! What to do about a C type that does not convert. Advice that is safe for only some functions says for which.
+
+use super::{Role, Scope};
+use crate::model::ctype::{Base, Indirection, Scalar};
+use crate::model::declaration::{Declared, is_standard};
+
+impl Scope {
+    pub(super) fn remedy(&self, c: &Declared, role: Role) -> String {
+        const FOR_A_BUFFER: &str = "for a buffer, follow it with a length named `size` or `count` that counts its \
+                                    items and is all that C goes by, in a wrapper if need be";
+        const FOR_A_HANDLE: &str = "; keep an opaque handle in a field of a registered struct";
+        let registered = self.with_c_name(c.type_name, |_| true);
+        let remedy = match (c.ctype.base, c.ctype.is_value(), role) {
+            (Base::Other, _, Role::Member(_)) => "a member is a number, a bool, text or a `TrObject *`",
+            (Base::Other, ..) if c.stars > 1 => "wrap the function in one that takes a single pointer",
+            _ if c.points_to("TrCall") => "make it the first parameter, and leave it out of the signature",
+            _ if c.points_to("TrView") => "take it as an argument annotated `Buffer`",
+            _ if c.points_to("TrObject") => "take a plain `TrObject *`, whose kind is TR_KIND_OBJECT",
+            (Base::Other, ..) if is_standard(c.type_name) => "wrap the function in one that uses another type",
+            _ if registered.is_some() => {
+                let name = registered.map_or("", |entry| entry.python_name);
+                return format!("annotate it `{name}`; a struct is taken by pointer and returned by value");
+            }
+            // A registered struct starts zeroed, which a library would take for one of its own handles.
+            (Base::Other, ..) => {
+                let (name, handle) = (c.type_name, if c.stars == 1 { FOR_A_HANDLE } else { "" });
+                return format!(
+                    "register a type or a converter for `{name}`, or import it, if it is plain data{handle}"
+                );
+            }
+            (Base::Void, false, Role::Result(_)) => return format!("for a buffer, return `TrBytes`{FOR_A_HANDLE}"),
+            (Base::Void, false, Role::Argument(None)) => return format!("{FOR_A_BUFFER}{FOR_A_HANDLE}"),
+            (Base::Void, true, _) => "annotate it `None`",
+            (Base::Scalar(Scalar::Bool), true, _) => "annotate it `bool`",
+            (Base::Scalar(Scalar::F32 | Scalar::F64), true, _) => "annotate it `float`",
+            (Base::Scalar(_) | Base::Char, true, _) => "annotate it `int`, `bool` or with a registered enum",
+            (Base::Text | Base::CharArray, true, _) => "annotate it `str`",
+            (Base::Bytes, true, Role::Argument(_)) => "annotate it `Buffer` or `bytes`",
+            (Base::Bytes, true, _) => "annotate it `bytes`",
+            (Base::Char, _, Role::Argument(None)) if c.ctype.indirection == Indirection::Pointer => {
+                return format!("if C never writes there, take a `const char *`; {FOR_A_BUFFER}");
+            }
+            (.., Role::Argument(Some(_))) => "annotate it `Buffer`",
+            (Base::Char, ..) => "annotate it `str`, `bytes` or `os.PathLike`",
+            (.., Role::Argument(None)) if !c.points_to_one_number() => FOR_A_BUFFER,
+            (.., Role::Argument(None)) => {
+                let one = match c.ctype.indirection {
+                    Indirection::Pointer => {
+                        "writes just one value, leave it out of a written signature and annotate the result"
+                    }
+                    _ => "reads just one value, annotate it with that value's type",
+                };
+                return format!("{FOR_A_BUFFER}; only if C {one}");
+            }
+            _ if let Some(kind) = role.plain_kind(c) => return format!("annotate it `{}`", kind.name()),
+            _ => "use a number, text, `TrBytes`, `TrObject *` or a registered struct",
+        };
+        remedy.to_owned()
+    }
+}

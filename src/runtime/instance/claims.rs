@@ -1,0 +1,250 @@
+//! The right to use structs for the length of a call: checked, kept from being destroyed, and locked.
+
+use super::{Instance, Part, Phase, Pin, Protection};
+use crate::abi::TR_MAX_PARAMETERS;
+use crate::host::{self, FREE_THREADED, Locks, Object, ObjectLock, Owned, PyResult, Raised, Stuck, api, raise};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::cell::{Cell, RefCell};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// C will see the struct.
+    Use,
+    /// One member is read or written, whatever the others hold.
+    Member,
+    /// All members are written, in place of the constructor.
+    Restore,
+    /// It is constructed or closed, in whatever phase it is.
+    Construct,
+}
+
+/// More than arguments can be, so that only the structs that C asks for are indexed.
+const SEARCHED: usize = TR_MAX_PARAMETERS + 1;
+
+struct Claim<'a> {
+    part: Part<'a>,
+    intent: Intent,
+    lock: Option<&'a ObjectLock>,
+    pin: Option<Pin<'a>>,
+}
+
+#[derive(Default)]
+pub struct Claims<'a> {
+    list: RefCell<SmallVec<[Claim<'a>; 2]>>,
+    /// The place in `list` of each struct past the first [`SEARCHED`].
+    places: RefCell<Option<Box<FxHashMap<*const u8, usize>>>>,
+    /// How many of `list` are in effect.
+    entered: Cell<usize>,
+    /// The object whose destructor or exporter is being called, if any.
+    borrowed: Cell<Option<&'a Object>>,
+    sections: Locks,
+}
+
+/// Runs `work` with the parts claimed.
+#[inline(always)]
+pub fn claiming<'a, T>(
+    parts: impl IntoIterator<Item = Part<'a>, IntoIter: Clone>,
+    intent: Intent,
+    work: impl FnOnce() -> PyResult<T>,
+) -> PyResult<T> {
+    let parts = parts.into_iter();
+    let mut each = parts.clone().filter(|part| intent == Intent::Use || part.storage.counts_calls());
+    match (each.next(), each.next()) {
+        (None, _) if !FREE_THREADED => work(),
+        (Some(only), None) if !FREE_THREADED && only.storage.protection != Protection::Locked => {
+            only.pin(intent).and_then(|_pin| work())
+        }
+        _ => {
+            let claims = Claims::default();
+            parts.for_each(|part| claims.add(part, intent));
+            // SAFETY: the claims stay here until they are dropped, and `work` ends any section that it begins.
+            unsafe { claims.enter() }.and_then(|()| work())
+        }
+    }
+}
+
+impl<'a> Claims<'a> {
+    /// Takes effect at the next [`Self::enter`].
+    #[inline]
+    pub fn add(&self, part: Part<'a>, intent: Intent) {
+        let lock = (part.storage.protection == Protection::Locked).then(|| Instance::of(part.object)?.lock()).flatten();
+        self.list.borrow_mut().push(Claim { part, intent, lock, pin: None });
+        self.sections.add(part.object);
+    }
+
+    /// Notes, before any other, a part that the caller already has the right to.
+    pub fn add_entered(&self, part: Part<'a>) {
+        self.list.borrow_mut().push(Claim { part, intent: Intent::Construct, lock: None, pin: None });
+        self.borrowed.set(Some(part.object));
+        self.entered.set(1);
+    }
+
+    pub fn lock_too(&self, object: &'a Object) {
+        self.sections.add(object);
+    }
+
+    /// Claims a part that C asks for, as it may do any number of times.
+    ///
+    /// # Safety
+    /// As for [`Self::enter`].
+    pub unsafe fn enter_another(&self, part: Part<'a>) -> PyResult<()> {
+        let (place, mut places) = (self.list.borrow().len(), self.places.borrow_mut());
+        let is_indexed = place >= SEARCHED;
+        let has_room = self.list.borrow_mut().try_reserve(1).is_ok()
+            && (!is_indexed || places.get_or_insert_default().try_reserve(1).is_ok())
+            && self.sections.make_room();
+        drop(places);
+        has_room.then(|| self.add(part, Intent::Use));
+        // SAFETY: its conditions are this function's. Making room may have let sections go, so it comes first.
+        unsafe { self.enter() }?;
+        has_room.then_some(()).ok_or_else(host::no_memory)?;
+        is_indexed.then(|| self.places.borrow_mut().get_or_insert_default().insert(part.data(), place));
+        Ok(())
+    }
+
+    /// The part whose struct is at this address.
+    pub fn part_at(&self, data: *const u8) -> Option<Part<'a>> {
+        let list = self.list.borrow();
+        let searched = list.iter().take(SEARCHED).position(|claim| claim.part.data().cast_const() == data);
+        searched.or_else(|| self.places.borrow().as_ref()?.get(&data).copied()).map(|place| list[place].part)
+    }
+
+    /// Waits until all the new parts are free and takes them at once, so that two calls cannot each hold one.
+    ///
+    /// # Safety
+    /// The claims do not move until they are dropped, and no critical section that began after them is open.
+    #[inline]
+    pub unsafe fn enter(&self) -> PyResult<()> {
+        // SAFETY: the claimed objects live for `'a`, and the rest is this function's condition.
+        let hold = || unsafe { self.sections.hold() };
+        hold();
+        let waited = self.wait_until_free(hold);
+        let mut list = self.list.borrow_mut();
+        let entered = waited.and_then(|()| list[self.entered.get()..].iter_mut().try_for_each(|it| self.take(it)));
+        entered.inspect_err(|_| list.truncate(self.entered.get()))
+    }
+
+    #[inline]
+    fn take(&self, claim: &mut Claim<'a>) -> PyResult<()> {
+        // A destructor may use its bases' structs, which were closed along with its own but are destroyed later.
+        let is_own = self.borrowed.get().is_some_and(|object| object.is(claim.part.object));
+        let is_closing_too = is_own && claim.part.phase() == Phase::Closing;
+        claim.pin = claim.part.pin(if is_closing_too { Intent::Construct } else { claim.intent })?;
+        claim.lock.inspect(|lock| lock.acquire());
+        self.entered.update(|entered| entered + 1);
+        Ok(())
+    }
+
+    #[inline]
+    fn wait_until_free(&self, hold: impl Fn()) -> PyResult<()> {
+        let unavailable = |has_waited| {
+            let list = self.list.borrow();
+            let mut locks = list[self.entered.get()..].iter().filter_map(|it| Some((it.part.object, it.lock?)));
+            locks.find(|(_, lock)| !lock.is_available(has_waited))
+        };
+        let mut has_waited = false;
+        while let Some((object, lock)) = unavailable(has_waited) {
+            let unlocked = |sleep: &dyn Fn()| {
+                self.sections.release();
+                sleep();
+                hold();
+            };
+            lock.wait(unlocked).map_err(|stuck| refuse_to_wait(object, stuck))?;
+            api::PyErr_CheckSignals()?;
+            // A signal handler may have let some of the sections go.
+            hold();
+            has_waited = true;
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn refuse_to_wait(object: &Object, stuck: Stuck) -> Raised {
+    let name = object.type_name();
+    match stuck {
+        Stuck::Deadlock => {
+            raise!(PyExc_RuntimeError, "deadlock: the thread that is using this {name} is waiting for this thread")
+        }
+        Stuck::Forked => raise!(PyExc_RuntimeError, "another thread was using this {name} when the process forked"),
+        Stuck::Exiting => raise!(PyExc_RuntimeError, "another thread was using this {name} when Python began to exit"),
+    }
+}
+
+impl Drop for Claims<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        for claim in self.list.get_mut().iter_mut().filter(|claim| claim.pin.is_some()) {
+            // SAFETY: they were entered, so they have not moved. An earlier destructor may have let sections go.
+            unsafe { self.sections.hold() };
+            // The lock outlasts the pin, whose end may run the destructors.
+            claim.pin = None;
+            claim.lock.inspect(|lock| lock.release());
+        }
+        self.sections.release();
+    }
+}
+
+impl<'a> Part<'a> {
+    /// Checks the phase, and pins a struct that could be destroyed.
+    #[inline]
+    fn pin(&self, intent: Intent) -> PyResult<Option<Pin<'a>>> {
+        let Some(state) = self.state else { return Ok(None) };
+        self.prepare_if_late()?;
+        match (state.phase.get(), intent) {
+            (Phase::Ready, _) | (_, Intent::Construct) | (Phase::Blank, Intent::Restore) => {}
+            (Phase::Fresh, Intent::Use) => self.lifecycle().check_members(*self)?,
+            (Phase::Fresh, _) => {}
+            _ => return Err(self.unusable()),
+        }
+        let too_many = || raise!(PyExc_RecursionError, "too many calls at once on one object");
+        self.storage.counts_calls().then(|| state.pin(self.object).ok_or_else(too_many)).transpose()
+    }
+}
+
+impl Instance<'_> {
+    /// Runs the destructors of a closed object, in resolution order, once no call is using any of their structs.
+    #[cold]
+    pub(super) fn finish_closing(self) {
+        let closing: SmallVec<[_; 4]> = self.parts().filter(|part| part.phase() == Phase::Closing).collect();
+        let states = || closing.iter().filter_map(|part| part.state);
+        if states().all(|state| state.pins.get() == 0) {
+            // They stay pinned, since a destructor can run code that would construct them again.
+            let _pins: SmallVec<[_; 4]> = states().map(|state| state.pin(self.object)).collect();
+            for part in &closing {
+                part.destroy();
+                part.set_phase(Phase::Closed);
+            }
+        }
+    }
+
+    /// Ends the object's use. Its destructors run now, or when the calls that are using their structs have returned.
+    pub fn close(self) -> PyResult<()> {
+        self.close_if(|| self.parts().try_for_each(|part| part.check_not_exported()))
+    }
+
+    pub(super) fn close_if(self, check: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
+        let closable = self.parts().filter(|part| part.storage.is_closable());
+        claiming(closable.clone(), Intent::Construct, || {
+            check()?;
+            let open = closable.filter(|part| part.is_alive() || part.phase() == Phase::Constructing);
+            open.for_each(|part| part.set_phase(Phase::Closing));
+            Ok(())
+        })
+    }
+
+    /// For a method that could not claim the struct. `__repr__` and `close` need none once it is closed.
+    #[cold]
+    pub fn answer_if_closed(self, method: &str, raised: Raised) -> PyResult<Owned> {
+        let is_close = method == "close" && self.parts().any(|part| part.storage.features.close);
+        if !(is_close || method == "__repr__") || !self.is_closed() {
+            return Err(raised);
+        }
+        raised.catch(host::exception!(PyExc_ValueError))?;
+        if is_close {
+            return Ok(host::none().to_owned());
+        }
+        host::string(&format!("<closed {:.200}>", self.object.class().attr("__qualname__")?.str()?.text()?))
+    }
+}
