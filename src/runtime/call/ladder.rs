@@ -112,9 +112,9 @@ impl Parameters {
     /// As [`Self::fill`], for any call.
     #[inline(never)]
     pub fn fill_any<'a, 'v>(&self, arguments: Arguments<'a>, values: &'v mut Values<'a>) -> Option<&'v [Argument<'a>]> {
+        (arguments.positional().len() <= self.positional).then_some(())?;
         // SAFETY: the constants stand for any.
-        (arguments.positional().len() <= self.positional)
-            .then(|| unsafe { self.fill::<ANY_COUNT, ANY_SHAPES>(arguments, values) })?
+        unsafe { self.fill::<ANY_COUNT, ANY_SHAPES>(arguments, values) }
     }
 }
 

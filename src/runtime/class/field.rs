@@ -54,15 +54,7 @@ pub fn compared<const N: usize>(objects: [&Object; N]) -> Option<impl ExactSizeI
     let is_one_class = objects.iter().all(|it| it.class().is(objects[0].class()));
     let fields = Layout::serving(TypeObject::of(objects[0]))?.data().compared.as_deref().filter(|_| is_one_class)?;
     // SAFETY: they have the layout with these fields, which has no block.
-    Some(fields.iter().map(
-        #[inline(always)]
-        move |field| {
-            objects.map(
-                #[inline(always)]
-                |it| unsafe { field.read(it.ptr().cast()) },
-            )
-        },
-    ))
+    Some(fields.iter().map(move |field| unsafe { objects.map(|it| field.read(it.ptr().cast())) }))
 }
 
 impl Field {
