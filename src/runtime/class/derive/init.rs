@@ -2,7 +2,7 @@
 
 use super::super::field::Field;
 use super::super::member::Assignment;
-use super::{Class, Namespace, offer};
+use super::{Class, Namespace, offer, reduce::builtin_base};
 use crate::host::type_object::TypeObject;
 use crate::host::{self, Arguments, Method, Object, Owned, PyResult, Shared, raise};
 use crate::model::flags::*;
@@ -139,7 +139,10 @@ extern "C" fn replace(object: &Object, positional: &Object, changes: Option<&Obj
         if positional.is_true()? {
             return Err(raise!(PyExc_TypeError, "__replace__() takes no positional arguments"));
         }
-        let (instance, keywords) = (Instance::expected(object)?, host::dict()?);
+        let (instance, keywords, base) = (Instance::expected(object)?, host::dict()?, builtin_base(object)?);
+        if !base.is(TypeObject::object()) && !object.type_has(host::ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) {
+            return Err(raise!(PyExc_TypeError, "__replace__() would lose the contents of the base '{}'", base.name()));
+        }
         changes.map(|changes| host::api::PyDict_Update(&keywords, changes)).transpose()?;
         for field in instance.fields().filter(|field| field.is_initialised()) {
             // The old value may be one that cannot be read, such as text that is not UTF-8.

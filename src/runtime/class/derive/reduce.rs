@@ -87,7 +87,7 @@ fn written_getter(layout: &Layout) -> PyResult<Option<Owned>> {
 }
 
 /// A class without data can be combined with a builtin that its layout knows nothing of.
-fn builtin_base(object: &Object) -> PyResult<&Object> {
+pub(super) fn builtin_base(object: &Object) -> PyResult<&TypeObject> {
     for base in TypeObject::of(object).chain() {
         if Layout::on(base).is_none() && !host::is_python_class(base)? {
             return Ok(base);
