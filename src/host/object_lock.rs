@@ -14,16 +14,33 @@ static NEXT_THREAD: AtomicU64 = AtomicU64::new(1);
 
 thread_local! {
     static THIS_THREAD: Cell<ThreadId> = const { Cell::new(0) };
+    static THREAD_END: ThreadEnd = const { ThreadEnd };
+}
+
+struct ThreadEnd;
+
+impl Drop for ThreadEnd {
+    fn drop(&mut self) {
+        // If a later destructor takes a lock, it does so as a new thread, which stays listed.
+        let ended = THIS_THREAD.take();
+        waiters().living.retain(|&thread| thread != ended);
+    }
 }
 
 #[inline]
 fn this_thread() -> ThreadId {
     if THIS_THREAD.get() == 0 {
-        std::hint::cold_path();
-        watch_forks();
-        THIS_THREAD.set(NEXT_THREAD.fetch_add(1, Relaxed));
+        enlist_thread();
     }
     THIS_THREAD.get()
+}
+
+#[cold]
+fn enlist_thread() {
+    watch_forks();
+    THIS_THREAD.set(NEXT_THREAD.fetch_add(1, Relaxed));
+    waiters().living.push(THIS_THREAD.get());
+    _ = THREAD_END.try_with(|_| ());
 }
 
 /// Zeroed memory is a free lock. The GIL, or else the object's critical section, protects it.
@@ -38,8 +55,8 @@ pub struct ObjectLock {
 pub enum Stuck {
     /// It is waiting, directly or through others, for this thread.
     Deadlock,
-    /// It exists only in the parent process.
-    Forked,
+    /// It ended with a greenlet suspended in a call, or exists only in the parent process.
+    Gone,
     /// Python is exiting, and lets no other thread run.
     Exiting,
 }
@@ -97,25 +114,24 @@ struct Waiters {
     list: Vec<(ThreadId, *const ObjectLock)>,
     /// Counts the releases that somebody was waiting for.
     releases: u64,
-    /// The first thread to start after the last fork, and the only earlier one that survived it.
-    fork: (ThreadId, ThreadId),
+    living: Vec<ThreadId>,
 }
 
 impl Waiters {
-    const fn after(fork: (ThreadId, ThreadId)) -> (Mutex<Self>, Condvar) {
-        (Mutex::new(Self { list: Vec::new(), releases: 0, fork }), Condvar::new())
+    const fn new(living: Vec<ThreadId>) -> (Mutex<Self>, Condvar) {
+        (Mutex::new(Self { list: Vec::new(), releases: 0, living }), Condvar::new())
     }
 
     /// Lists the thread, and gives the count of releases so far.
     fn join(&mut self, thread: ThreadId, lock: &ObjectLock) -> Result<u64, Stuck> {
-        let (owner, (first_new, survivor)) = (lock.owner.load(Relaxed), self.fork);
+        let owner = lock.owner.load(Relaxed);
         let waited_for = |&owner: &ThreadId| {
             let (_, lock) = self.list.iter().find(|&&(waiter, _)| waiter == owner)?;
             // SAFETY: a listed thread is inside `wait`, which borrows the lock.
             Some(unsafe { &**lock }.owner.load(Relaxed))
         };
-        if (1..first_new).contains(&owner) && owner != survivor {
-            return Err(Stuck::Forked);
+        if owner != 0 && !self.living.contains(&owner) {
+            return Err(Stuck::Gone);
         } else if owner != 0 && !super::exit::is_initialized() {
             return Err(Stuck::Exiting);
         } else if std::iter::successors(Some(owner), waited_for).take(self.list.len() + 1).any(|it| it == thread) {
@@ -131,7 +147,7 @@ struct Shared(UnsafeCell<(Mutex<Waiters>, Condvar)>);
 // SAFETY: it is replaced only where no other thread exists, and only an atomic is read through its pointers.
 unsafe impl Sync for Shared {}
 
-static SHARED: Shared = Shared(UnsafeCell::new(Waiters::after((0, 0))));
+static SHARED: Shared = Shared(UnsafeCell::new(Waiters::new(Vec::new())));
 
 fn shared() -> &'static (Mutex<Waiters>, Condvar) {
     // SAFETY: see `Shared`.
@@ -147,7 +163,7 @@ fn watch_forks() {
     {
         unsafe extern "C" fn in_child() {
             // SAFETY: the child has one thread, which holds no guard. A waiter in the parent may have had the mutex.
-            unsafe { SHARED.0.get().write(Waiters::after((NEXT_THREAD.load(Relaxed), THIS_THREAD.get()))) };
+            unsafe { SHARED.0.get().write(Waiters::new(vec![THIS_THREAD.get()])) };
         }
         static WATCH: std::sync::Once = std::sync::Once::new();
         // SAFETY: the handler is fit to run in a child.

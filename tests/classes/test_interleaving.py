@@ -98,6 +98,27 @@ def test_greenlets_switch_inside_calls(m):
     assert side_by_side(lambda: locked.then(int, locked)) == [None]
 
 
+@pytest.mark.parametrize("delay", [0, 0.2])
+def test_a_lock_whose_thread_ended_is_not_waited_for(m, run_python, delay):
+    code = f"""
+        import greenlet, threading, time, owners
+        it, inside = owners.Base(), threading.Event()
+        def abandon():
+            global task
+            task = greenlet.greenlet(it.then)
+            task.switch(greenlet.getcurrent().switch, it)
+            inside.set()
+            time.sleep({delay})
+        threading.Thread(target=abandon).start()
+        inside.wait()
+        try:
+            it.then(int, it)
+        except RuntimeError as error:
+            print(error)
+    """
+    assert "when it ended" in run_python(code).stdout
+
+
 def test_greenlets_switch_inside_destructors(m):
     main, destroyed = greenlet.getcurrent(), []
 

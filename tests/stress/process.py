@@ -237,6 +237,6 @@ def check_fork_while_another_thread_has_a_lock():
         for use in (locked.bump, lambda: locked.left, locked.__init__, lambda: subject.Locked().bump_with(locked)):
             error = attempt(use)
             assert isinstance(error, RuntimeError)
-            assert str(error) == "another thread was using this Locked when the process forked"
+            assert str(error) == "a thread was using this Locked when it ended or the process forked"
 
     assert in_child(lambda: work() or in_child(work)) == 0

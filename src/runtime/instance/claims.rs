@@ -167,7 +167,7 @@ fn refuse_to_wait(object: &Object, stuck: Stuck) -> Raised {
         Stuck::Deadlock => {
             raise!(PyExc_RuntimeError, "deadlock: the thread that is using this {name} is waiting for this thread")
         }
-        Stuck::Forked => raise!(PyExc_RuntimeError, "another thread was using this {name} when the process forked"),
+        Stuck::Gone => raise!(PyExc_RuntimeError, "a thread was using this {name} when it ended or the process forked"),
         Stuck::Exiting => raise!(PyExc_RuntimeError, "another thread was using this {name} when Python began to exit"),
     }
 }
