@@ -1,6 +1,7 @@
 """NumPy's arrays and scalars, whose slots claim more than they are, as arguments and as operands."""
 
 import itertools
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -79,6 +80,27 @@ def test_what_is_not_one_real_number_is_refused(probe, value):
     for function in m.same_whole, m.same_real:
         with pytest.raises(TypeError, match=r"argument 'x' must be (int|float), not numpy\."):
             function(value)
+
+
+@pytest.mark.parametrize("item", ["1.5", b"1", None, 1j, *NOT_REAL, np.ones(1)], ids=repr)
+def test_an_array_of_one_object_is_refused_as_that_is(probe, item):
+    m, array = probe.module("same_whole", "same_real"), np.array(7, object)
+    assert m.same_whole(array) == m.same_real(array) == 7
+    array[()] = item
+    for function in m.same_whole, m.same_real:
+        with pytest.raises(TypeError, match="argument 'x' must be"):
+            function(array)
+
+
+@pytest.mark.parametrize("wide", [Decimal, *[np.longdouble] * (np.finfo(np.longdouble).maxexp > 1024)])
+@pytest.mark.parametrize("wrap", [lambda it: it, np.array])
+def test_a_wider_real_does_not_round_to_infinity(probe, wide, wrap):
+    same = probe.module("same_real").same_real
+    for text in "inf", "-inf", "1e308":
+        assert same(wrap(wide(text))) == float(text)
+    for text in "1e4000", "-1e4000":
+        with pytest.raises(OverflowError, match="too large for a C double"):
+            same(wrap(wide(text)))
 
 
 def test_an_operator_leaves_an_array_to_numpy(probe):

@@ -85,9 +85,13 @@ impl Number {
         };
         let class = item.as_deref().unwrap_or(object.class());
         match self.wanted() {
+            _ if item.is_some() && is_named(class, "numpy.object_") => {
+                let held = host::with_recursion_check(|| object.call_method("item", &[]))?;
+                return host::with_recursion_check(|| Ok(self.convert_any(&held)))?;
+            }
             _ if !self.is_convertible(class) => return Err(Reject::Type),
             Wanted::Float => {
-                let real = real(object)?.filter(|&real| self.0 == Scalar::F64 || fits_single(real));
+                let real = real(object, class)?.filter(|&real| self.0 == Scalar::F64 || fits_single(real));
                 real.map(Argument::real)
             }
             _ if NumPy::of(class) == Some(NumPy::Bool) => {
@@ -123,9 +127,20 @@ impl Number {
     }
 }
 
-/// `None` for an `int` that is too large. What other objects raise is their own affair.
-fn real(object: &Object) -> PyResult<Option<f64>> {
-    host::with_recursion_check(|| api::PyFloat_AsDouble(object)).map(Some).or_else(|raised| {
+fn is_named(class: &Object, name: &str) -> bool {
+    TypeObject::cast(class).is_some_and(|class| class.chain().any(|base| base.name() == name))
+}
+
+/// `None` for a number that is too large. What objects other than an `int` raise is their own affair.
+fn real(object: &Object, class: &Object) -> PyResult<Option<f64>> {
+    let convert = || {
+        let real = api::PyFloat_AsDouble(object)?;
+        // These two round to infinity without a word.
+        let may_overflow =
+            real.is_infinite() && (is_named(class, "numpy.longdouble") || is_named(class, "decimal.Decimal"));
+        Ok((!may_overflow || object.equals(&*host::float(real)?)?).then_some(real))
+    };
+    host::with_recursion_check(convert).or_else(|raised| {
         let is_int = object.type_has(ffi::Py_TPFLAGS_LONG_SUBCLASS);
         if is_int { raised.catch(exception!(PyExc_OverflowError)).map(|()| None) } else { Err(raised) }
     })
