@@ -37,7 +37,7 @@ impl Mistake {
     pub fn within(self, noun: &str, name: &str) -> Self {
         // What stands for a name may be a whole signature that is past the limit.
         let name = &name[..name.floor_char_boundary(200)];
-        self.at(&format!("{noun} '{name}'"))
+        self.at(&if name.is_empty() { format!("unnamed {noun}") } else { format!("{noun} '{name}'") })
     }
 
     /// As [`Self::within`], for a place that has no name.

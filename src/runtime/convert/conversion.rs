@@ -99,7 +99,10 @@ impl Conversion {
             }
             Reject::Type => {
                 let given = if object.is_none() { "None".into() } else { object.type_name() };
-                raise!(PyExc_TypeError, "{subject} must be {}, not {given}", self.expected())
+                let expected = self.expected();
+                let is_namesake = expected.split('|').any(|it| it.trim().rsplit('.').next() == Some(&given));
+                let note = if is_namesake { " (a different class of the same name)" } else { "" };
+                raise!(PyExc_TypeError, "{subject} must be {expected}, not {given}{note}")
             }
             Reject::Unsuitable(problem) => raise!(PyExc_TypeError, "{subject} {problem}"),
             Reject::Value(problem) => raise!(PyExc_ValueError, "{subject} {problem}"),

@@ -65,7 +65,7 @@ impl Scope {
         let wanted = if annotated.is_some() { Wanted::Other } else { wanted };
         let named = entry.as_ref().or(annotated.as_ref().filter(|it| self.may_stand_for(it, c))).map(|it| &it.named);
         let Some(kind) = kinds::find(Pairing { c, role, annotation, wanted, named }) else {
-            return Err(disagreement(c, annotation, self.remedy(c, role)).into());
+            return Err(disagreement(c, annotation, self.remedy(c, role, wanted)).into());
         };
         // A converter whose own annotation admits None is given it, and C never sees NULL.
         let converts_none = entry.and_then(|it| it.converter_annotation()).is_some_and(|own| own.nullable);

@@ -1,11 +1,11 @@
 //! What to do about a C type that does not convert. Advice that is safe for only some functions says for which.
 
-use super::{Role, Scope};
+use super::{Role, Scope, Wanted};
 use crate::model::ctype::{Base, Indirection, Scalar};
 use crate::model::declaration::{Declared, is_standard};
 
 impl Scope {
-    pub(super) fn remedy(&self, c: &Declared, role: Role) -> String {
+    pub(super) fn remedy(&self, c: &Declared, role: Role, wanted: Wanted) -> String {
         const FOR_A_BUFFER: &str = "for a buffer, follow it with a length named `size` or `count` that counts its \
                                     items and is all that C goes by, in a wrapper if need be";
         const FOR_A_HANDLE: &str = "; keep an opaque handle in a field of a registered struct";
@@ -39,6 +39,9 @@ impl Scope {
             (Base::Bytes, true, _) => "annotate it `bytes`",
             (Base::Char, _, Role::Argument(None)) if c.ctype.indirection == Indirection::Pointer => {
                 return format!("if C never writes there, take a `const char *`; {FOR_A_BUFFER}");
+            }
+            (Base::Scalar(Scalar::U8 | Scalar::I8), false, _) if wanted == Wanted::Str => {
+                "text is taken as `const char *`, so wrap the function in one that casts"
             }
             (.., Role::Argument(Some(_))) => "annotate it `Buffer`",
             (Base::Char, ..) => "annotate it `str`, `bytes` or `os.PathLike`",
