@@ -1711,6 +1711,7 @@ TrObject *TrObject_Next(TrObject *iterator);
 /**
  * Closes an instance of a typed class, and returns 0. Its destructors run now, or when the calls that are using it have
  * returned, and any later use raises `ValueError`. Closing again does nothing. This works with an exception raised.
+ * Instances with a destructor that hold it in a read-only or private member are closed first.
  *
  * Errors: -1, with `BufferError` raised while views of its memory exist.
  */

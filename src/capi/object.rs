@@ -202,6 +202,7 @@ pub unsafe extern "C" fn TrObject_Next(iterator: *mut TrObject) -> *mut TrObject
 
 /// Closes an instance of a typed class, and returns 0. Its destructors run now, or when the calls that are using it have
 /// returned, and any later use raises `ValueError`. Closing again does nothing. This works with an exception raised.
+/// Instances with a destructor that hold it in a read-only or private member are closed first.
 ///
 /// Errors: -1, with `BufferError` raised while views of its memory exist.
 #[unsafe(no_mangle)]

@@ -87,3 +87,21 @@ pub fn share_between_threads(_object: &Object) {
         unsafe { PyUnstable_Object_EnableDeferredRefcount(_object.ptr()) };
     }
 }
+
+/// Lets any thread use [`try_to_own`] on it.
+pub fn allow_try_to_own(_object: &Object) {
+    #[cfg(Py_GIL_DISABLED)]
+    // SAFETY: the caller has a reference to it.
+    unsafe {
+        ffi::PyUnstable_EnableTryIncRef(_object.ptr())
+    };
+}
+
+/// A new reference, unless the object is being freed.
+pub fn try_to_own(object: &Object) -> Option<Owned> {
+    #[cfg(Py_GIL_DISABLED)]
+    // SAFETY: its memory is there, and success gives a new reference.
+    return unsafe { (ffi::PyUnstable_TryIncRef(object.ptr()) != 0).then(|| Owned::from_raw(object.ptr()).ok())? };
+    #[cfg(not(Py_GIL_DISABLED))]
+    (object.count() != 0).then(|| object.to_owned())
+}

@@ -22,6 +22,8 @@ pub struct Call<'a> {
     /// What `TrCall_Return` gave.
     pub(super) instead: Cell<Option<Owned>>,
     visitor: Option<&'a Visitor>,
+    /// Whether C has had an instance as an object, or a new one, and so may have stored an owner.
+    pub(super) may_have_stored: Cell<bool>,
 }
 
 impl Body {
@@ -54,7 +56,15 @@ impl Body {
 impl<'a> Call<'a> {
     #[inline(always)]
     pub(super) fn new(body: &'a Body, receiver: Option<&'a Object>, temporaries: &'a Temporaries) -> Self {
-        Self { body, receiver, claims: OnceCell::new(), temporaries, instead: Cell::new(None), visitor: None }
+        Self {
+            body,
+            receiver,
+            claims: OnceCell::new(),
+            temporaries,
+            instead: Cell::new(None),
+            visitor: None,
+            may_have_stored: Cell::new(false),
+        }
     }
 
     /// Many calls need none, so they are set up at their first use.
@@ -122,6 +132,7 @@ impl<'a> Call<'a> {
     /// An object that C gets along with its structs.
     pub fn lend<'b>(&self, object: &'b Object) -> &'b Object {
         Instance::of(object).filter(|_| self.visitor.is_none()).into_iter().for_each(Instance::lend);
+        self.may_have_stored.set(true);
         object
     }
 
@@ -185,6 +196,7 @@ impl<'a> Call<'a> {
         let made = Instance::of(self.temporaries.keep_object(class.instantiate()?)?);
         let part = made.and_then(|made| made.part(&class)).expect("it is of that class");
         part.hand_to_c();
+        self.may_have_stored.set(true);
         self.claim(part)
     }
 

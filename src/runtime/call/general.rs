@@ -114,6 +114,7 @@ impl Body {
                         instead.or_else(|| self.object_for(&call, result))
                     },
                 );
+                call.may_have_stored.get().then(|| call.claims().note_owners());
                 if self.results.outputs.is_empty() {
                     return main;
                 }

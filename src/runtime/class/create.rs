@@ -35,9 +35,12 @@ pub fn create(mut draft: Draft, adopt: &dyn Fn(&Shared<Class>)) -> Result<Shared
     let ancestry = Ancestry::of(draft.name, &draft.bases, flags, has_data)?;
     check(&draft, &ancestry)?;
     let derives = derive::effective(draft.derives.unwrap_or_default(), &draft.defines, &ancestry.classes);
-    let objects: Box<[_]> = draft.members.iter().filter(|it| it.is_object()).map(|it| it.span.offset).collect();
+    let object_members = draft.members.iter().filter(|member| member.is_object());
+    let (owners, others): (Vec<_>, Vec<_>) = object_members.partition(|it| it.flags.has(TR_READONLY | TR_PRIVATE));
+    let objects: Box<[_]> = owners.iter().chain(&others).map(|member| member.span.offset).collect();
     draft.features = Features {
         object_members: !objects.is_empty(),
+        owner_members: owners.len(),
         readonly_members: draft.members.iter().any(|member| member.flags.has(TR_READONLY)),
         defaults: draft.members.iter().any(|member| member.is_object() || member.written.default.is_some()),
         no_new: flags.has(TR_TYPE_NO_NEW),

@@ -36,8 +36,8 @@ pub struct Claims<'a> {
     places: RefCell<Option<Box<FxHashMap<*const u8, usize>>>>,
     /// How many of `list` are in effect.
     entered: Cell<usize>,
-    /// The object whose destructor or exporter is being called, if any.
-    borrowed: Cell<Option<&'a Object>>,
+    /// The struct whose destructor or exporter is being called, if any.
+    borrowed: Cell<Option<Part<'a>>>,
     sections: Locks,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Claims<'a> {
     /// Notes, before any other, a part that the caller already has the right to.
     pub fn add_entered(&self, part: Part<'a>) {
         self.list.borrow_mut().push(Claim { part, intent: Intent::Construct, lock: None, pin: None });
-        self.borrowed.set(Some(part.object));
+        self.borrowed.set(Some(part));
         self.entered.set(1);
     }
 
@@ -103,6 +103,10 @@ impl<'a> Claims<'a> {
         Ok(())
     }
 
+    pub fn note_owners(&self) {
+        self.list.borrow().iter().for_each(|claim| claim.part.note_owners());
+    }
+
     /// The part whose struct is at this address.
     pub fn part_at(&self, data: *const u8) -> Option<Part<'a>> {
         let list = self.list.borrow();
@@ -127,8 +131,9 @@ impl<'a> Claims<'a> {
 
     #[inline]
     fn take(&self, claim: &mut Claim<'a>) -> PyResult<()> {
-        // A destructor may use its bases' structs, which were closed along with its own but are destroyed later.
-        let is_own = self.borrowed.get().is_some_and(|object| object.is(claim.part.object));
+        // A destructor may use the structs of its bases and its owners, which are closed but are destroyed later.
+        let is_own =
+            self.borrowed.get().is_some_and(|own| own.object.is(claim.part.object) || own.phase() == Phase::Closed);
         let is_closing_too = is_own && claim.part.phase() == Phase::Closing;
         claim.pin = claim.part.pin(if is_closing_too { Intent::Construct } else { claim.intent })?;
         claim.lock.inspect(|lock| lock.acquire());
@@ -204,12 +209,12 @@ impl<'a> Part<'a> {
 }
 
 impl Instance<'_> {
-    /// Runs the destructors of a closed object, in resolution order, once no call is using any of their structs.
+    /// Runs the destructors of a closed object, in resolution order, once no call or holder is using their structs.
     #[cold]
     pub(super) fn finish_closing(self) {
         let closing: SmallVec<[_; 4]> = self.parts().filter(|part| part.phase() == Phase::Closing).collect();
         let states = || closing.iter().filter_map(|part| part.state);
-        if states().all(|state| state.pins.get() == 0) {
+        if states().all(|state| state.pins.get() == 0) && !closing.is_empty() && !self.waits_for_a_holder() {
             // They stay pinned, since a destructor can run code that would construct them again.
             let _pins: SmallVec<[_; 4]> = states().map(|state| state.pin(self.object)).collect();
             for part in &closing {
@@ -221,7 +226,8 @@ impl Instance<'_> {
 
     /// Ends the object's use. Its destructors run now, or when the calls that are using their structs have returned.
     pub fn close(self) -> PyResult<()> {
-        self.close_if(|| self.parts().try_for_each(|part| part.check_not_exported()))
+        let check = || self.parts().try_for_each(|part| part.check_not_exported());
+        host::locked(self.object, check).and_then(|()| self.close_holders()).and_then(|()| self.close_if(check))
     }
 
     pub(super) fn close_if(self, check: impl FnOnce() -> PyResult<()>) -> PyResult<()> {

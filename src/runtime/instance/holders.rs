@@ -1,6 +1,6 @@
 //! Finding out whether another instance may point into a struct that is about to start over.
 
-use super::{Instance, Part};
+use super::{Instance, Part, Phase};
 use crate::host::{self, Object, PyResult, Visitor, collector};
 
 impl Part<'_> {
@@ -20,7 +20,7 @@ impl Part<'_> {
 
 fn holds(holder: &Object, held: &Object) -> bool {
     let mut is_held = false;
-    let open = Instance::of(holder).into_iter().flat_map(Instance::parts).filter(|part| !part.is_closed());
+    let open = Instance::of(holder).into_iter().flat_map(Instance::parts).filter(|part| part.phase() != Phase::Closed);
     let mut visit = |it: &Object| is_held |= it.is(held);
     host::locked(holder, || Visitor::calling(&mut visit, |it| open.for_each(|part| part.traverse(it))));
     is_held

@@ -61,6 +61,8 @@ pub struct Layout {
     /// Whether zeroed memory is a new instance already.
     pub(super) starts_zeroed: bool,
     pub has_destructors: bool,
+    /// Whether an instance could [hold an owner](super::owners).
+    pub(super) may_hold: bool,
     pub is_creatable: bool,
     /// The owners of the classes' stores.
     modules: Vec<Owned>,
@@ -115,6 +117,7 @@ impl Layout {
             flat: (extras.are_none() && all.clone().all(Storage::is_direct)).then(|| objects.collect()),
             starts_zeroed: !has_more && !all.clone().any(needs_preparing),
             has_destructors: all.clone().any(|it| it.features.destructor),
+            may_hold: all.clone().any(|it| it.features.owner_members > 0),
             is_creatable: !all.any(|it| it.features.no_new),
             is_registered,
             extras,

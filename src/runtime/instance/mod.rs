@@ -11,6 +11,7 @@ pub mod header;
 mod holders;
 mod layout;
 pub mod mixin;
+mod owners;
 mod part;
 mod sentinel;
 mod state;
@@ -58,6 +59,8 @@ pub struct Features {
     pub traverser: bool,
     pub exporter: bool,
     pub object_members: bool,
+    /// How many of those Python cannot assign. They come first.
+    pub owner_members: usize,
     pub readonly_members: bool,
     /// Whether a zeroed struct is not yet a new one.
     pub defaults: bool,

@@ -154,6 +154,7 @@ impl<'a> Part<'a> {
             }
         }
         self.hand_to_c();
+        self.note_owners();
     }
 
     /// Runs a constructor. One that fails may have taken something already, so the destructor runs then too. The
@@ -169,6 +170,7 @@ impl<'a> Part<'a> {
             host::with_error_saved(|| self.start_over().map_err(host::Raised::clear)).ok();
         } else if self.phase() == Phase::Constructing {
             self.set_phase(Phase::Ready);
+            self.note_owners();
         }
         result
     }
@@ -223,8 +225,12 @@ impl<'a> Part<'a> {
         }
         self.set_phase(Phase::Closed);
         self.objects().for_each(ObjectCell::fill_with_none);
+        let destructor = || guard_unraisable(Some(self.storage.public()), || self.lifecycle().destroy(*self));
         host::with_error_saved_if(self.storage.store.interpreter.indicator.check().is_err(), || {
-            guard_unraisable(Some(self.storage.public()), || self.lifecycle().destroy(*self))
+            match Instance::of(self.object).filter(|it| it.layout.may_hold) {
+                Some(holder) => holder.before_owners(&destructor),
+                None => destructor(),
+            }
         });
     }
 
