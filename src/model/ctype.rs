@@ -183,9 +183,13 @@ impl CType {
         }
     }
 
-    /// Whether a typedef of it, or of what it points to, may be a registered type.
+    /// The size of the number that it is or points to.
+    pub fn number_size(self) -> Option<usize> {
+        self.scalar().map(Scalar::size)
+    }
+
     pub fn is_number(self) -> bool {
-        self.scalar().is_some()
+        self.number_size().is_some()
     }
 
     /// As a member's declaration would have it.

@@ -242,7 +242,7 @@ impl<'a> Declared<'a> {
 
     /// A pointer to bytes is nearly always an array, which one value's room would not hold.
     pub fn points_to_one_number(&self) -> bool {
-        self.stars == 1 && self.ctype.scalar().is_some_and(|scalar| scalar.size() > 1 || scalar == Scalar::Bool)
+        self.stars == 1 && (self.ctype.number_size() > Some(1) || self.ctype.scalar() == Some(Scalar::Bool))
     }
 }
 

@@ -153,7 +153,7 @@ impl Declared<'_> {
     }
 
     fn has_wide_items(&self) -> bool {
-        self.ctype.scalar().is_some_and(|scalar| scalar.size() > 1)
+        self.ctype.number_size() > Some(1)
     }
 
     /// Whether a pointer is named as one whole text or one struct, and not as memory or an array.

@@ -17,7 +17,7 @@ impl Matcher<'_> {
     /// Whether it could point to a run of numbers or bytes.
     pub(super) fn has_items(&self, c: &Declared) -> bool {
         !c.ctype.is_value()
-            && (c.ctype.scalar().is_some() || c.ctype.base == Base::Void)
+            && (c.ctype.is_number() || c.ctype.base == Base::Void)
             && !self.source.scope.has_c_name(c.type_name)
     }
 

@@ -35,7 +35,7 @@ pub struct CValue {
     pub has_null: bool,
     /// Whether it is a pointer with no size in it, through which C could go too far.
     pub is_plain_pointer: bool,
-    /// The number that it is, or is a run of.
+    /// The number that it points to, or that it is and an argument has widened.
     pub scalar: Option<Scalar>,
     /// The type of the next C parameter, if that is its length.
     pub length: Option<Scalar>,

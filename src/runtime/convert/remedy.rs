@@ -30,18 +30,19 @@ impl Scope {
             }
             (Base::Void, false, Role::Result(_)) => return format!("for a buffer, return `TrBytes`{FOR_A_HANDLE}"),
             (Base::Void, false, Role::Argument(None)) => return format!("{FOR_A_BUFFER}{FOR_A_HANDLE}"),
-            (Base::Void, true, _) => "annotate it `None`",
-            (Base::Scalar(Scalar::Bool), true, _) => "annotate it `bool`",
-            (Base::Scalar(Scalar::F32 | Scalar::F64), true, _) => "annotate it `float`",
-            (Base::Scalar(_) | Base::Char, true, _) => "annotate it `int`, `bool` or with a registered enum",
-            (Base::Text | Base::CharArray, true, _) => "annotate it `str`",
+            (_, true, _) if c.ctype.scalar().is_some_and(Scalar::is_integer) => {
+                "annotate it `int`, `bool` or with a registered enum"
+            }
             (Base::Bytes, true, Role::Argument(_)) => "annotate it `Buffer` or `bytes`",
-            (Base::Bytes, true, _) => "annotate it `bytes`",
+            (_, true, _) if let Some(kind) = role.plain_kind(c) => return format!("annotate it `{}`", kind.name()),
             (Base::Char, _, Role::Argument(None)) if c.ctype.indirection == Indirection::Pointer => {
                 return format!("if C never writes there, take a `const char *`; {FOR_A_BUFFER}");
             }
             (Base::Scalar(Scalar::U8 | Scalar::I8), false, _) if wanted == Wanted::Str => {
                 "text is taken as `const char *`, so wrap the function in one that casts"
+            }
+            (.., Role::Argument(Some(_))) if role.plain_kind(c).is_none() => {
+                "wrap the function in one that takes a `TrView *` and checks its format"
             }
             (.., Role::Argument(Some(_))) => "annotate it `Buffer`",
             (Base::Char, ..) => "annotate it `str`, `bytes` or `os.PathLike`",
@@ -55,7 +56,6 @@ impl Scope {
                 };
                 return format!("{FOR_A_BUFFER}; only if C {one}");
             }
-            _ if let Some(kind) = role.plain_kind(c) => return format!("annotate it `{}`", kind.name()),
             _ => "use a number, text, `TrBytes`, `TrObject *` or a registered struct",
         };
         remedy.to_owned()

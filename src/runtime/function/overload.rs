@@ -88,7 +88,7 @@ impl Overload {
                     name,
                     param.written.passing as u8,
                     param.conversion.expected(),
-                    param.conversion.c.scalar.map(|it| it as u8),
+                    (param.conversion.c.scalar.map(|it| it as u8), param.conversion.c.extent.size),
                 )
             });
             if !seen.insert(key.collect::<Vec<_>>()) {

@@ -127,7 +127,7 @@ impl Number {
     }
 }
 
-fn is_named(class: &Object, name: &str) -> bool {
+pub(super) fn is_named(class: &Object, name: &str) -> bool {
     TypeObject::cast(class).is_some_and(|class| class.chain().any(|base| base.name() == name))
 }
 
