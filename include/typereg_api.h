@@ -207,6 +207,16 @@ typedef struct _typeobject TrTypeObject;
 #define TR_KIND_CHAR_ARRAY 17
 
 /**
+ * `float _Complex`. In a `TrValue` it lies as it does in memory, from the first byte.
+ */
+#define TR_KIND_COMPLEX_FLOAT 18
+
+/**
+ * `double _Complex`, likewise.
+ */
+#define TR_KIND_COMPLEX_DOUBLE 19
+
+/**
  * Added to a kind: a pointer to it.
  */
 #define TR_KIND_POINTER 64

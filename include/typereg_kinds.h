@@ -30,6 +30,20 @@
     m(t, TrText, TR_KIND_TEXT, text)                                        \
     m(y, TrBytes, TR_KIND_BYTES, bytes)
 
+/* The same for the types that lie in a TrValue as they do in memory. MSVC has no `_Complex`. */
+#if defined(__GNUC__) || defined(__clang__)
+__extension__ typedef float _Complex tr_complex_float;
+__extension__ typedef double _Complex tr_complex_double;
+#define TR_COPIED_TYPES_(m) m(cf, tr_complex_float, TR_KIND_COMPLEX_FLOAT, ~) m(cd, tr_complex_double, TR_KIND_COMPLEX_DOUBLE, ~)
+#define TR_COPIED_KIND_CASES_ tr_vcf: tr_kvcf, tr_pcf: tr_kpcf, tr_qcf: tr_kqcf, tr_vcd: tr_kvcd, tr_pcd: tr_kpcd, tr_qcd: tr_kqcd,
+#define TR_COPIED_ARGUMENT_CASES_ tr_vcf: tr_as_cf, tr_vcd: tr_as_cd,
+#else
+#define TR_COPIED_TYPES_(m)
+#define TR_COPIED_KIND_CASES_
+#define TR_COPIED_ARGUMENT_CASES_
+#endif
+#define TR_COPY_(type, value) type copy; __builtin_memcpy(&copy, value, sizeof copy); return copy;
+
 #ifdef __cplusplus
 #include "typereg_cpp.h"
 
@@ -58,12 +72,15 @@ template <size_t size> struct tr_type<char[size], false> {
 template <> struct tr_type<void> {
     static constexpr uint8_t kind = TR_KIND_VOID;
 };
-#define TR_SPECIALISE_(name, type, code, place)                             \
-    template <> struct tr_type<type> {                                      \
-        static constexpr uint8_t kind = code;                               \
-        static type from(const TrValue &value) { return (type)value.place; } \
+#define TR_SPECIALISE_AS_(type, code, reading)             \
+    template <> struct tr_type<type> {                     \
+        static constexpr uint8_t kind = code;              \
+        static type from(const TrValue &value) { reading } \
     };
+#define TR_SPECIALISE_(name, type, code, place) TR_SPECIALISE_AS_(type, code, return (type)value.place;)
+#define TR_SPECIALISE_COPIED_(name, type, code, place) TR_SPECIALISE_AS_(type, code, TR_COPY_(type, &value))
 TR_VALUE_TYPES_(TR_SPECIALISE_)
+TR_COPIED_TYPES_(TR_SPECIALISE_COPIED_)
 TR_SPECIALISE_(o, TrObject *, TR_KIND_OBJECT, pointer)
 template <class Function> struct tr_parameter : tr_type<void> {};
 template <class T> struct tr_parameter<void(T)> : tr_type<T> {};
@@ -86,6 +103,7 @@ template <class T> struct tr_parameter<void(T)> : tr_type<T> {};
     typedef void (*tr_v##name)(type), (*tr_p##name)(type *), (*tr_q##name)(const type *); \
     enum { tr_kv##name = code, tr_kp##name = code | TR_KIND_POINTER, tr_kq##name = code | TR_KIND_CONST_POINTER };
 TR_VALUE_TYPES_(TR_NAME_TYPES_)
+TR_COPIED_TYPES_(TR_NAME_TYPES_)
 TR_NAME_TYPES_(v, void, TR_KIND_VOID, pointer)
 TR_NAME_TYPES_(o, TrObject *, TR_KIND_OBJECT, pointer)
 #define TR_FIELD_CASE_(name, type, code, place) type *: tr_kv##name,
@@ -97,6 +115,8 @@ TR_NAME_TYPES_(o, TrObject *, TR_KIND_OBJECT, pointer)
 #define TR_CAST_text(type)
 #define TR_CAST_bytes(type)
 TR_VALUE_TYPES_(TR_READER_)
+#define TR_COPIER_(name, type, code, place) static inline type tr_as_##name(const TrValue *value) { TR_COPY_(type, value) }
+TR_COPIED_TYPES_(TR_COPIER_)
 static inline void *tr_as_pointer(const TrValue *value) { return value->pointer; }
 
 /* A case for each row of TR_VALUE_TYPES_. To expand that for every parameter would add a tenth to a whole build. */
@@ -109,19 +129,20 @@ static inline void *tr_as_pointer(const TrValue *value) { return value->pointer;
     tr_vll: tr_kvll, tr_pll: tr_kpll, tr_qll: tr_kqll, tr_vull: tr_kvull, tr_pull: tr_kpull, tr_qull: tr_kqull, \
     tr_vf: tr_kvf, tr_pf: tr_kpf, tr_qf: tr_kqf, tr_vd: tr_kvd, tr_pd: tr_kpd, tr_qd: tr_kqd, \
     tr_vt: tr_kvt, tr_pt: tr_kpt, tr_qt: tr_kqt, tr_vy: tr_kvy, tr_py: tr_kpy, tr_qy: tr_kqy, \
-    tr_vv: tr_kvv, tr_pv: tr_kpv, tr_qv: tr_kqv, tr_vo: tr_kvo, tr_po: tr_kpo,
+    tr_vv: tr_kvv, tr_pv: tr_kpv, tr_qv: tr_kqv, tr_vo: tr_kvo, tr_po: tr_kpo, TR_COPIED_KIND_CASES_
 #define TR_ARGUMENT_CASES_ \
     tr_vb: tr_as_b, tr_vc: tr_as_c, tr_vsc: tr_as_sc, tr_vuc: tr_as_uc, tr_vs: tr_as_s, tr_vus: tr_as_us, \
     tr_vi: tr_as_i, tr_vui: tr_as_ui, tr_vl: tr_as_l, tr_vul: tr_as_ul, tr_vll: tr_as_ll, tr_vull: tr_as_ull, \
-    tr_vf: tr_as_f, tr_vd: tr_as_d, tr_vt: tr_as_t, tr_vy: tr_as_y,
+    tr_vf: tr_as_f, tr_vd: tr_as_d, tr_vt: tr_as_t, tr_vy: tr_as_y, TR_COPIED_ARGUMENT_CASES_
 
 #define TR_KIND_(index, declaration) _Generic((void (*)(declaration))0, TR_KIND_CASES_ default: TR_KIND_OTHER)
 #define TR_ARGUMENT_(index, declaration) \
     _Generic((void (*)(declaration))0, TR_ARGUMENT_CASES_ default: tr_as_pointer)(tr_args + (index))
 /* By its address, since an array would pass for a pointer. */
 #define TR_FIELD_KIND_(type, field)                                                                       \
-    (_Generic(&((type *)0)->field, TR_VALUE_TYPES_(TR_FIELD_CASE_) TrObject **: tr_kvo, char **: tr_kpc,  \
-         const char **: tr_kqc, char (*)[sizeof(((type *)0)->field)]: TR_KIND_CHAR_ARRAY, default: TR_KIND_OTHER) | \
+    (_Generic(&((type *)0)->field, TR_VALUE_TYPES_(TR_FIELD_CASE_) TR_COPIED_TYPES_(TR_FIELD_CASE_)       \
+         TrObject **: tr_kvo, char **: tr_kpc, const char **: tr_kqc,                                     \
+         char (*)[sizeof(((type *)0)->field)]: TR_KIND_CHAR_ARRAY, default: TR_KIND_OTHER) |              \
      TR_ENUM_KIND_(&((type *)0)->field))
 
 /* An enum is compatible with some integer type, but unlike that type, with no other enum. */

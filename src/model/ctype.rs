@@ -37,6 +37,10 @@ pub const TR_KIND_TEXT: u8 = 15;
 pub const TR_KIND_BYTES: u8 = 16;
 /// An array of `char` inside a struct.
 pub const TR_KIND_CHAR_ARRAY: u8 = 17;
+/// `float _Complex`. In a `TrValue` it lies as it does in memory, from the first byte.
+pub const TR_KIND_COMPLEX_FLOAT: u8 = 18;
+/// `double _Complex`, likewise.
+pub const TR_KIND_COMPLEX_DOUBLE: u8 = 19;
 /// Added to a kind: a pointer to it.
 pub const TR_KIND_POINTER: u8 = 0x40;
 /// Added to a kind: a pointer to it as `const`.
@@ -119,6 +123,8 @@ pub enum Base {
     Void,
     Char,
     Scalar(Scalar),
+    /// With the type of each part.
+    Complex(Scalar),
     Object,
     Text,
     Bytes,
@@ -169,6 +175,8 @@ impl CType {
             TR_KIND_TEXT => Base::Text,
             TR_KIND_BYTES => Base::Bytes,
             TR_KIND_CHAR_ARRAY => Base::CharArray,
+            TR_KIND_COMPLEX_FLOAT => Base::Complex(Scalar::F32),
+            TR_KIND_COMPLEX_DOUBLE => Base::Complex(Scalar::F64),
             _ => return None,
         };
         Some(Self { base, indirection })
@@ -185,7 +193,7 @@ impl CType {
 
     /// The size of the number that it is or points to.
     pub fn number_size(self) -> Option<usize> {
-        self.scalar().map(Scalar::size)
+        if let Base::Complex(part) = self.base { Some(2 * part.size()) } else { self.scalar().map(Scalar::size) }
     }
 
     pub fn is_number(self) -> bool {
@@ -196,6 +204,8 @@ impl CType {
     pub fn c_name(self) -> &'static str {
         match self.base {
             Base::Scalar(scalar) => scalar.c_name(),
+            Base::Complex(Scalar::F32) => "float _Complex",
+            Base::Complex(_) => "double _Complex",
             Base::Char if self.is_value() => "char",
             Base::Char => "const char *",
             Base::CharArray => "char[]",
@@ -219,6 +229,7 @@ impl std::fmt::Display for CType {
             Base::Void => "void",
             Base::Char => "char",
             Base::Scalar(scalar) => scalar.c_name().trim_end_matches("_t"),
+            Base::Complex(part) => &format!("complex_{}", part.c_name()),
             Base::Object => "object",
             Base::Text => "text",
             Base::Bytes => "bytes",

@@ -33,7 +33,7 @@ impl Spelled {
             _ => None,
         };
         let expected = indirection.filter(|_| base != Base::Other).map(|indirection| CType { base, indirection });
-        let is_real = |base| matches!(base, Base::Scalar(Scalar::F32 | Scalar::F64));
+        let is_real = |base| matches!(base, Base::Scalar(Scalar::F32 | Scalar::F64) | Base::Complex(_));
         let fits = match kind.base {
             _ if expected == Some(kind) => true,
             // A pointer that is left unclassified converts only if its type is registered.
@@ -71,6 +71,8 @@ pub fn base_of(words: &[&str]) -> Option<Base> {
         ["uint8_t"] => U8,
         ["size_t" | "uintptr_t"] => sized(size_of::<usize>(), true),
         ["ssize_t" | "intptr_t" | "ptrdiff_t"] => sized(size_of::<usize>(), false),
+        ["double", "_Complex"] | ["_Complex", "double"] => return Some(Base::Complex(F64)),
+        ["float", "_Complex"] | ["_Complex", "float"] => return Some(Base::Complex(F32)),
         ["char"] => return Some(Base::Char),
         ["void"] => return Some(Base::Void),
         ["TrObject"] => return Some(Base::Object),

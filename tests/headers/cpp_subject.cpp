@@ -63,6 +63,8 @@ TR_FUNCTION(Path, extend, const Path *path) {
 }
 TR_FUNCTION(Released, copy_released, const Released *path) { return pass("function"), *path; }
 TR_FUNCTION(Complex, square, const Complex *z) { return *z * *z; }
+__extension__ typedef double _Complex Builtin;
+TR_FUNCTION(Builtin, cube, Builtin z) { return z * z * z; }
 TR_FUNCTION(int, second, Pair *pair) { return (*pair)[1]; }
 
 bool path_from_python(TrObject *object, void *value, void *) {
@@ -118,7 +120,7 @@ int setup(TrModule *module) {
 
 #define ADD(name) TrModule_RegisterFunction(module, #name, TR_DEF(name), 0, nullptr)
     ADD(fail), ADD(throw_in), ADD(count_alive), ADD(extend), ADD(copy_released), ADD(square), ADD(second);
-    ADD(leave_a_thread);
+    ADD(leave_a_thread), ADD(cube);
     TrModule_RegisterFunction(module, "fail_without_gil", TR_DEF(fail), TR_RELEASE_GIL, nullptr);
 
     TrType *box = TrType_Setup(module, "Box", TR_STRUCT(Box));

@@ -60,6 +60,10 @@ def test_an_exception_keeps_its_message_and_number(m):
     assert raised.value.errno == errno.ENOENT
 
 
+def test_the_compilers_own_complex_type_converts(m):
+    assert m.cube(2j) == -8j
+
+
 def test_a_converter_constructs_and_destroys_its_type(m):
     assert (m.extend("stem"), m.copy_released("stem")) == ("/root/stem/leaf", ".root.stem")
     assert (m.square(None), m.second(None)) == (-9, 5)

@@ -13,6 +13,7 @@ typedef enum { LEFT, RIGHT } Side;
 
 TR_FUNCTION(double, norm, const Point *point) { return point->x + point->y; }
 TR_FUNCTION(TrObject *, same, TrObject *it) { return TrObject_Retain(it); }
+TR_FUNCTION(float _Complex, turn, double _Complex z, double _Complex *same) { return (float _Complex)-(*same = z); }
 TR_FUNCTION(Side, flip, Side side) { return !side; }
 TR_FUNCTION(int64_t, sized_len, const Sized *self) { return self->size; }
 TR_FUNCTION(void, resource_init, Resource *self) { self->memory = malloc(1000); }
@@ -104,6 +105,7 @@ static int setup(TrModule *module) {
     TrModule_RegisterFunction(module, "norm_of_origin(point=ORIGIN)", TR_DEF(norm), 0, NULL);
     TrModule_RegisterFunction(module, "same(it=(Point(), Side.LEFT))", TR_DEF(same), 0, NULL);
     TrModule_RegisterFunction(module, "flip(side: Side = Side.LEFT)", TR_DEF(flip), 0, NULL);
+    TrModule_RegisterFunction(module, "turn(z) -> tuple[complex, complex]", TR_DEF(turn), 0, NULL);
     TrModule_RegisterFunction(module, "either", TR_DEF(norm), 0, NULL);
     TrModule_RegisterFunction(module, "either", TR_DEF(flip), 0, NULL);
     TrModule_RegisterFunction(module, "count_all(*items: int)", TR_DEF(count_all), 0, NULL);

@@ -42,6 +42,10 @@ def importer(build, name):
     return partial(build.load, name, binary(build, name))
 
 
+class Rotation(complex):
+    """Converts by the longer way, as a subclass."""
+
+
 # By a word in the annotation. The first that is found counts.
 SAMPLES = {
     "Callable": lambda: str,
@@ -50,7 +54,7 @@ SAMPLES = {
     "list": lambda: [1],
     "Buffer": lambda: array("d", [1, 2]),
     "bytes": lambda: b"bytes",
-    "complex": lambda: 1j,
+    "complex": lambda: Rotation(),
     "bool": lambda: True,
     "int": lambda: 2,
     "float": lambda: 1.5,

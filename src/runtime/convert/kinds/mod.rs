@@ -2,6 +2,7 @@
 
 mod buffer;
 mod char_array;
+mod complex;
 mod converter;
 mod enumeration;
 mod flag;
@@ -39,6 +40,7 @@ type Finder = fn(Pairing) -> Option<KindRef>;
 /// For the types that C and typereg define.
 const BUILTIN: &[Finder] = &[
     number::find,
+    complex::find,
     flag::find,
     nothing::find,
     object::find,
