@@ -3,8 +3,7 @@
 //! A function belongs here only if it checks its arguments' types itself, and steals no reference.
 #![allow(non_snake_case)]
 
-use super::type_object::TypeObject;
-use super::{Object, Owned, PyResult, Raised, check_raised, ffi, park_on_thread_exit};
+use super::{Object, Owned, PyResult, Raised, TypeObject, check_raised, ffi, py};
 use std::ffi::{CStr, c_char, c_int};
 
 macro_rules! api {
@@ -12,9 +11,21 @@ macro_rules! api {
         #[inline]
         pub fn $name($($argument: $type),*) -> $result {
             // SAFETY: the thread is attached, the arguments are alive, and the table says what each one returns.
-            unsafe { Returned::from_c(park_on_thread_exit(|| ffi::$name($(Passed::to_c($argument)),*))) }
+            unsafe { Returned::from_c(py!($name($($argument.to_c()),*))) }
         }
     )*};
+}
+
+/// Gives the commonest of them shorter names, as methods of their first argument.
+macro_rules! methods {
+    ($owner:ty: $($method:ident = $name:ident(self $(, $argument:ident: $type:ty)*) -> $result:ty;)*) => {
+        impl $owner {$(
+            pub fn $method(&self $(, $argument: $type)*) -> $result {
+                // SAFETY: as for `api!`.
+                unsafe { Returned::from_c(py!($name(self.to_c() $(, $argument.to_c())*))) }
+            }
+        )*}
+    };
 }
 
 type New = PyResult<Owned>;
@@ -38,6 +49,7 @@ api! {
     PyIndex_Check(object: &Object) -> bool;
     PyIter_Check(object: &Object) -> bool;
     PyList_Append(list: &Object, item: &Object) -> Done;
+    PyMethod_New(function: &Object, receiver: &Object) -> New;
     PyNumber_AsSsize_t(number: &Object, overflow: Option<&Object>) -> PyResult<isize>;
     PyNumber_Float(number: &Object) -> New;
     PyNumber_Index(number: &Object) -> New;
@@ -50,17 +62,8 @@ api! {
     PyObject_GC_IsTracked(object: &Object) -> bool;
     PyObject_GenericGetAttr(object: &Object, name: &Object) -> New;
     PyObject_GenericSetAttr(object: &Object, name: &Object, value: Option<&Object>) -> Done;
-    PyObject_GetAttr(object: &Object, name: &Object) -> New;
-    PyObject_GetItem(object: &Object, key: &Object) -> New;
-    PyObject_GetIter(object: &Object) -> New;
-    PyObject_Hash(object: &Object) -> PyResult<isize>;
-    PyObject_IsInstance(object: &Object, class: &Object) -> PyResult<bool>;
-    PyObject_IsTrue(object: &Object) -> PyResult<bool>;
-    PyObject_Repr(object: &Object) -> New;
     PyObject_SetAttr(object: &Object, name: &Object, value: &Object) -> Done;
-    PyObject_SetItem(object: &Object, key: &Object, value: &Object) -> Done;
     PyObject_Size(object: &Object) -> PyResult<isize>;
-    PyObject_Str(object: &Object) -> New;
     PySequence_Check(object: &Object) -> bool;
     PySequence_Contains(container: &Object, item: &Object) -> PyResult<bool>;
     PySequence_DelItem(sequence: &Object, index: isize) -> Done;
@@ -69,9 +72,7 @@ api! {
     PyStaticMethod_New(function: &Object) -> New;
     PyTraceBack_Here(frame: &super::Frame) -> Done;
     PyType_GenericAlloc(class: &TypeObject, count: isize) -> New;
-    PyType_IsSubtype(class: &TypeObject, base: &TypeObject) -> bool;
     PyType_Modified(class: &TypeObject) -> ();
-    PyType_Ready(class: &TypeObject) -> Done;
     PyUnicode_AsEncodedString(text: &Object, encoding: &CStr, errors: &CStr) -> New;
     PyUnicode_DecodeFSDefault(path: &CStr) -> New;
     PyUnicode_EncodeFSDefault(path: &Object) -> New;
@@ -81,6 +82,23 @@ api! {
     Py_LeaveRecursiveCall() -> ();
     Py_ReprEnter(object: &Object) -> PyResult<bool>;
     Py_ReprLeave(object: &Object) -> ();
+}
+
+methods! { Object:
+    get = PyObject_GetAttr(self, name: &Object) -> New;
+    item = PyObject_GetItem(self, key: &Object) -> New;
+    iter = PyObject_GetIter(self) -> New;
+    hash = PyObject_Hash(self) -> PyResult<isize>;
+    is_instance = PyObject_IsInstance(self, class: &Object) -> PyResult<bool>;
+    is_true = PyObject_IsTrue(self) -> PyResult<bool>;
+    repr = PyObject_Repr(self) -> New;
+    set_item = PyObject_SetItem(self, key: &Object, value: &Object) -> Done;
+    str = PyObject_Str(self) -> New;
+}
+
+methods! { TypeObject:
+    derives_from = PyType_IsSubtype(self, base: &TypeObject) -> bool;
+    ready = PyType_Ready(self) -> Done;
 }
 
 trait Passed<C> {

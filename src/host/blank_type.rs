@@ -2,9 +2,9 @@
 
 use super::slots::{Place, Suite};
 use super::type_object::{TypeObject, field, flags_in};
-use super::{Object, Owned, PyResult, ffi, no_memory};
+use super::{Object, ObjectCell, Owned, PyResult, ffi, no_memory};
 use std::cell::Cell;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::NonNull;
 
 /// It has the room of a heap type object, for the sake of the suites. Until it is ready, it owns its `tp_bases` and
 /// `tp_dict`, and nobody else may be using it.
@@ -101,17 +101,13 @@ impl BlankType {
     }
 
     pub fn take_bases(&self) -> Option<Owned> {
-        let bases = field!(self.tp_bases);
-        fill!(self.tp_bases = null_mut());
-        // SAFETY: the field owned it.
-        unsafe { Owned::from_raw(bases) }.ok()
+        // SAFETY: the field owns what is in it.
+        unsafe { ObjectCell::at((&raw mut (*self.raw()).tp_bases).cast()) }.replace(None)
     }
 
     pub fn take_dict(&self) -> Option<Owned> {
-        let dict = field!(self.tp_dict);
-        fill!(self.tp_dict = null_mut());
-        // SAFETY: the field owned it.
-        unsafe { Owned::from_raw(dict) }.ok()
+        // SAFETY: the field owns what is in it.
+        unsafe { ObjectCell::at((&raw mut (*self.raw()).tp_dict).cast()) }.replace(None)
     }
 
     /// Makes it a static type. From here on it is never freed, even if CPython refuses it half-way.

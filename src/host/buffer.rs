@@ -99,13 +99,10 @@ impl Drop for Buffer {
 
 /// The object whose memory a view shows, if it is one of the two that have a `release` method.
 pub fn owner_of_view(view: &Object) -> Option<PyResult<Owned>> {
-    unsafe extern "C" {
-        static mut PyPickleBuffer_Type: ffi::PyTypeObject;
-        fn PyPickleBuffer_GetBuffer(view: *mut ffi::PyObject) -> *const ffi::Py_buffer;
-    }
-    if view.type_ptr() == &raw mut PyPickleBuffer_Type {
+    if view.class().is(builtin!(PyPickleBuffer_Type)) {
         // SAFETY: it has that type. The result is NULL with an exception raised, or a buffer that has its owner.
-        let inner = unsafe { PyPickleBuffer_GetBuffer(view.ptr()).as_ref().map(|it| Object::at(it.obj).to_owned()) };
+        let inner =
+            unsafe { ffi::PyPickleBuffer_GetBuffer(view.ptr()).as_ref().map(|it| Object::at(it.obj).to_owned()) };
         return Some(inner.ok_or(Raised).and_then(|inner| owner_of_view(&inner).unwrap_or(Ok(inner))));
     }
     view.class().is(builtin!(PyMemoryView_Type)).then(|| view.attr("obj"))

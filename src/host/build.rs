@@ -2,23 +2,16 @@
 
 use super::{Object, Owned, PyResult, api, faults, ffi, no_memory, py, recycle};
 
-#[inline(always)]
-pub fn none() -> &'static Object {
-    // SAFETY: a static object.
-    unsafe { Object::at(ffi::Py_None()) }
+macro_rules! singletons {
+    ($($name:ident = $getter:ident),*) => {$(
+        #[inline(always)]
+        pub fn $name() -> &'static Object {
+            // SAFETY: a static object.
+            unsafe { Object::at(ffi::$getter()) }
+        }
+    )*};
 }
-
-#[inline(always)]
-pub fn not_implemented() -> &'static Object {
-    // SAFETY: a static object.
-    unsafe { Object::at(ffi::Py_NotImplemented()) }
-}
-
-#[inline(always)]
-pub fn ellipsis() -> &'static Object {
-    // SAFETY: a static object.
-    unsafe { Object::at(ffi::Py_Ellipsis()) }
-}
+singletons!(none = Py_None, not_implemented = Py_NotImplemented, ellipsis = Py_Ellipsis);
 
 #[inline(always)]
 pub fn boolean(value: bool) -> &'static Object {

@@ -1,8 +1,7 @@
 //! Questions about a class that is held as a plain object.
 
-use super::park_on_thread_exit;
 use super::type_object::{ClassFunctions, TypeObject, field};
-use super::{Object, Owned, PyResult, ffi};
+use super::{Object, Owned, PyResult, ffi, py};
 use std::ffi::{CStr, c_ulong};
 
 /// Whether `class` is a type that has this flag.
@@ -24,10 +23,9 @@ pub fn is_python_class(class: &Object) -> PyResult<bool> {
 
 /// The real `__mro__` of `class`. It panics unless that is a type.
 pub fn resolution_order(class: &Object) -> PyResult<Owned> {
-    assert!(TypeObject::cast(class).is_some());
-    // SAFETY: it is a type. Without the GIL, the tuple is replaced only while all threads are stopped.
-    unsafe { Object::maybe((*class.ptr().cast::<ffi::PyTypeObject>()).tp_mro) }
-        .map_or_else(|| super::tuple([]), |it| Ok(it.to_owned()))
+    let class = TypeObject::expect(class);
+    // SAFETY: the type owns the tuple. Without the GIL, that is replaced only while all threads are stopped.
+    unsafe { Object::maybe(field!(class.tp_mro)) }.map_or_else(|| super::tuple([]), |it| Ok(it.to_owned()))
 }
 
 /// The dict behind the `__dict__` of `class`. It panics unless that is a heap type.
@@ -40,12 +38,9 @@ pub fn dict_of(class: &Object) -> &Object {
 /// The result is borrowed, or NULL.
 #[inline]
 fn find(class: &TypeObject, name: &Object) -> *mut ffi::PyObject {
-    unsafe extern "C" {
-        fn _PyType_Lookup(class: *mut ffi::PyObject, name: *mut ffi::PyObject) -> *mut ffi::PyObject;
-    }
     debug_assert!(name.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS));
     // SAFETY: they are a type and a string.
-    park_on_thread_exit(|| unsafe { _PyType_Lookup(class.ptr(), name.ptr()) })
+    unsafe { py!(_PyType_Lookup(class.ptr(), name.ptr())) }
 }
 
 /// Finds an attribute along the resolution order of a type that cannot change, with no descriptor run.

@@ -5,25 +5,6 @@ use super::{Object, Owned, PyResult, api, ffi, list, no_memory};
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 
-#[cfg(not(Py_GIL_DISABLED))]
-pub(super) mod notes {
-    pub(crate) const GARBAGE: usize = 2;
-
-    /// The last word of the collector's header, which comes just before the object.
-    pub fn of(object: &super::Object) -> *mut usize {
-        object.ptr().cast::<usize>().wrapping_sub(1)
-    }
-}
-
-#[cfg(Py_GIL_DISABLED)]
-mod notes {
-    pub(super) const GARBAGE: u8 = 4;
-
-    pub fn of(object: &super::Object) -> *mut u8 {
-        object.ptr().wrapping_byte_add(std::mem::offset_of!(super::ffi::PyObject, ob_gc_bits)).cast()
-    }
-}
-
 impl Object {
     /// Whether it has the collector's header.
     pub fn is_collected(&self) -> bool {
@@ -114,10 +95,21 @@ pub unsafe fn allocate_with_room_for_header(class: *mut ffi::PyTypeObject) -> Py
     }
 }
 
+/// With a GIL, the mark for garbage in the last word of the collector's header.
+#[cfg(not(Py_GIL_DISABLED))]
+pub(super) const GARBAGE: usize = 2;
+/// Without, it is in `ob_gc_bits`.
+#[cfg(Py_GIL_DISABLED)]
+const GARBAGE: u8 = 4;
+
 /// Whether a collection is running finalizers, and will clear this object unless one of them saves it.
 pub fn is_garbage(object: &Object) -> bool {
+    #[cfg(not(Py_GIL_DISABLED))]
+    let notes = object.ptr().cast::<usize>().wrapping_sub(1);
+    #[cfg(Py_GIL_DISABLED)]
+    let notes = object.ptr().cast::<u8>().wrapping_add(std::mem::offset_of!(ffi::PyObject, ob_gc_bits));
     // SAFETY: a collected object has the notes.
-    object.is_collected() && unsafe { notes::of(object).read_volatile() } & notes::GARBAGE != 0
+    object.is_collected() && unsafe { notes.read_volatile() } & GARBAGE != 0
 }
 
 /// Has the next collection that sees an object made just now see this one too.

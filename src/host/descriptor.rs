@@ -1,7 +1,6 @@
 //! The static definitions behind methods and attributes, for functions that take references.
 
-use super::type_object::TypeObject;
-use super::{Object, Owned, PyResult, builtin, ffi, py};
+use super::{Object, Owned, PyResult, TypeObject, builtin, ffi, py};
 use std::ffi::{CStr, c_int};
 use std::mem::transmute;
 
@@ -46,12 +45,8 @@ impl Method {
         function: extern "C" fn(&TypeObject, &TypeObject, super::Start, usize, Option<&Object>) -> Made,
         doc: &'static CStr,
     ) -> Self {
-        Self::erased(
-            name,
-            ffi::METH_CLASS | ffi::METH_METHOD | ffi::METH_FASTCALL | ffi::METH_KEYWORDS,
-            function as *const (),
-            doc,
-        )
+        let flags = ffi::METH_CLASS | ffi::METH_METHOD | ffi::METH_FASTCALL | ffi::METH_KEYWORDS;
+        Self::erased(name, flags, function as *const (), doc)
     }
 
     const fn erased(name: &'static CStr, flags: c_int, function: *const (), doc: &'static CStr) -> Self {
@@ -82,13 +77,8 @@ impl Method {
 }
 
 impl GetSet {
-    pub(crate) const END: Self = Self(ffi::PyGetSetDef {
-        name: std::ptr::null(),
-        get: None,
-        set: None,
-        doc: std::ptr::null(),
-        closure: std::ptr::null_mut(),
-    });
+    // SAFETY: every field is a pointer that may be NULL.
+    pub(crate) const END: Self = Self(unsafe { std::mem::zeroed() });
     pub(crate) const DICT: Self = Self(ffi::PyGetSetDef {
         name: c"__dict__".as_ptr(),
         get: Some(ffi::PyObject_GenericGetDict),
@@ -108,13 +98,8 @@ impl GetSet {
         let (get, set) = unsafe {
             (transmute::<Getter<T>, Option<ffi::getter>>(get), transmute::<Option<Setter<T>>, Option<ffi::setter>>(set))
         };
-        Self(ffi::PyGetSetDef {
-            name: name.as_ptr(),
-            get,
-            set,
-            doc,
-            closure: std::ptr::from_ref(data).cast_mut().cast(),
-        })
+        let closure = std::ptr::from_ref(data).cast_mut().cast();
+        Self(ffi::PyGetSetDef { name: name.as_ptr(), get, set, doc, closure })
     }
 
     pub fn descriptor(&'static self, owner: &TypeObject) -> PyResult<Owned> {

@@ -35,10 +35,8 @@ pub fn raise_message(class: &Object, message: std::fmt::Arguments) -> Raised {
     super::faults::may_panic();
     let mut room = WriterRoom::uninit();
     let mut text = Writer::new(&mut room);
-    match std::fmt::write(&mut text, message).map_err(|_| Raised).and_then(|()| text.finish()) {
-        Ok(message) => raise_value(class, &message),
-        Err(raised) => raised,
-    }
+    let message = std::fmt::write(&mut text, message).map_err(|_| Raised).and_then(|()| text.finish());
+    message.map_or(Raised, |message| raise_value(class, &message))
 }
 
 pub fn raise_value(class: &Object, value: &Object) -> Raised {
@@ -92,11 +90,7 @@ impl Raised {
 
     /// Swallows the exception if it is of this class.
     pub fn catch(self, class: &Object) -> PyResult<()> {
-        if !self.is(class) {
-            return Err(self);
-        }
-        self.clear();
-        Ok(())
+        self.is(class).then(|| self.clear()).ok_or(self)
     }
 
     pub fn clear(self) {

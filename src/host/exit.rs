@@ -14,21 +14,12 @@ pub(crate) use py;
 
 /// Never returns once shutdown has begun. `Py_IsInitialized` cannot tell: from 3.15 it is also false during `site`.
 pub(super) fn park_after_shutdown() {
-    unsafe extern "C" {
-        #[cfg_attr(not(Py_3_13), link_name = "_Py_IsFinalizing")]
-        safe fn Py_IsFinalizing() -> std::ffi::c_int;
-    }
     // SAFETY: callable from any thread at any time. A program that initializes Python again clears the flag first.
-    if Py_IsFinalizing() != 0 || unsafe { pyo3_ffi::PyInterpreterState_Main() }.is_null() {
+    if super::ffi::Py_IsFinalizing() != 0 || unsafe { super::ffi::PyInterpreterState_Main() }.is_null() {
         loop {
             std::thread::park();
         }
     }
-}
-
-pub(super) fn is_initialized() -> bool {
-    // SAFETY: callable from any thread at any time.
-    unsafe { pyo3_ffi::Py_IsInitialized() != 0 }
 }
 
 struct Park;

@@ -10,7 +10,7 @@ fn for_each(member: &Object, visit: &mut dyn FnMut(&Object)) {
     // SAFETY: a link is the next link's address with two bits of flags, and then the notes. An object follows.
     unsafe {
         let next = |link: &*mut usize| Some(link.cast::<*mut usize>().read().map_addr(|address| address & !3));
-        let is_object = |link: &*mut usize| link.add(1).read() & collector::notes::GARBAGE != 0;
+        let is_object = |link: &*mut usize| link.add(1).read() & collector::GARBAGE != 0;
         let ring = std::iter::successors(Some(member.ptr().cast::<usize>().sub(2)), next);
         let objects = ring.skip_while(is_object).skip(1).take_while(is_object);
         objects.for_each(|link| visit(Object::at(link.add(2).cast())));
@@ -30,15 +30,12 @@ fn for_each(_: &Object, visit: &mut dyn FnMut(&Object)) {
 #[cfg(Py_GIL_DISABLED)]
 fn visit_heap(mut visit: &mut dyn FnMut(&Object) -> bool) {
     use std::ffi::{c_int, c_void};
-    unsafe extern "C" {
-        fn PyUnstable_GC_VisitObjects(each: ffi::visitproc, argument: *mut c_void);
-    }
     unsafe extern "C" fn each(object: *mut ffi::PyObject, visit: *mut c_void) -> c_int {
         // SAFETY: the argument is the one passed below, and CPython passes a live object.
         unsafe { (*visit.cast::<&mut dyn FnMut(&Object) -> bool>())(Object::at(object)) }.into()
     }
     // SAFETY: the thread is attached.
-    unsafe { PyUnstable_GC_VisitObjects(each, (&raw mut visit).cast()) }
+    unsafe { ffi::PyUnstable_GC_VisitObjects(each, (&raw mut visit).cast()) }
 }
 
 fn with_world_stopped(work: &mut dyn FnMut()) {
@@ -131,10 +128,8 @@ fn spread(
     let mut outcome = Ok(());
     while let Some(object) = stack.pop() {
         // SAFETY: the garbage leads to it, and no code runs that could change that.
-        unsafe { Object::at(object) }.for_each_referent(&mut |next| match stack
-            .try_reserve(1)
-            .and_then(|()| follows(next))
-        {
+        let object = unsafe { Object::at(object) };
+        object.for_each_referent(&mut |next| match stack.try_reserve(1).and_then(|()| follows(next)) {
             Ok(is_followed) => stack.extend(is_followed.then(|| next.ptr())),
             Err(error) => outcome = Err(error),
         });

@@ -1,7 +1,6 @@
 //! What CPython offers for single instances, beyond the operations on any [`Object`].
 
-use super::park_on_thread_exit;
-use super::{Object, Owned, PyResult, ffi};
+use super::{Object, Owned, PyResult, ffi, park_on_thread_exit};
 
 /// An instance with nothing set after its header. One of a collected type is not yet tracked.
 ///
@@ -54,47 +53,25 @@ pub unsafe fn free(object: *mut ffi::PyObject) {
     }
 }
 
-/// Binds a function to its first argument.
-pub fn bound_method(function: &Object, receiver: &Object) -> PyResult<Owned> {
-    unsafe extern "C" {
-        fn PyMethod_New(function: *mut ffi::PyObject, receiver: *mut ffi::PyObject) -> *mut ffi::PyObject;
-    }
-    // SAFETY: both are alive.
-    unsafe { Owned::from_raw(park_on_thread_exit(|| PyMethod_New(function.ptr(), receiver.ptr()))) }
-}
-
 /// Kills the weak references to garbage. From 3.15 the collector leaves those without a callback until after finalizers.
-#[cfg_attr(not(Py_3_14), allow(unused_variables))]
-pub fn end_weak_references(garbage: &Object) {
+pub fn end_weak_references(_garbage: &Object) {
     #[cfg(Py_3_14)]
-    {
-        unsafe extern "C" {
-            fn PyUnstable_Object_ClearWeakRefsNoCallbacks(object: *mut ffi::PyObject);
-        }
-        // SAFETY: it takes any live object.
-        unsafe { PyUnstable_Object_ClearWeakRefsNoCallbacks(garbage.ptr()) }
-    }
+    // SAFETY: it takes any live object.
+    let () = unsafe { ffi::PyUnstable_Object_ClearWeakRefsNoCallbacks(_garbage.ptr()) };
 }
 
-/// FreeList threads from contending for the reference count of an object that lives as long as its module.
+/// Spares threads from contending for the reference count of an object that lives as long as its module.
 pub fn share_between_threads(_object: &Object) {
     #[cfg(Py_GIL_DISABLED)]
-    {
-        unsafe extern "C" {
-            fn PyUnstable_Object_EnableDeferredRefcount(object: *mut ffi::PyObject) -> std::ffi::c_int;
-        }
-        // SAFETY: the object is alive; the call is a hint and cannot fail.
-        unsafe { PyUnstable_Object_EnableDeferredRefcount(_object.ptr()) };
-    }
+    // SAFETY: the object is alive; the call is a hint and cannot fail.
+    let _ = unsafe { ffi::PyUnstable_Object_EnableDeferredRefcount(_object.ptr()) };
 }
 
 /// Lets any thread use [`try_to_own`] on it.
 pub fn allow_try_to_own(_object: &Object) {
     #[cfg(Py_GIL_DISABLED)]
     // SAFETY: the caller has a reference to it.
-    unsafe {
-        ffi::PyUnstable_EnableTryIncRef(_object.ptr())
-    };
+    let () = unsafe { ffi::PyUnstable_EnableTryIncRef(_object.ptr()) };
 }
 
 /// A new reference, unless the object is being freed.

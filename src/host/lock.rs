@@ -8,15 +8,6 @@ pub fn locked<R>(object: &Object, work: impl FnOnce() -> R) -> R {
     locked_pair(Some(object), None, work)
 }
 
-/// As [`locked`], for up to two objects.
-#[inline(always)]
-pub fn locked_pair<R>(first: Option<&Object>, second: Option<&Object>, work: impl FnOnce() -> R) -> R {
-    let mut room = Room::default();
-    // SAFETY: `work` ends any section that it begins.
-    let _held = unsafe { room.lock(first, second) };
-    work()
-}
-
 #[cfg(not(Py_GIL_DISABLED))]
 pub use with_gil::*;
 #[cfg(Py_GIL_DISABLED)]
@@ -26,15 +17,9 @@ pub use without_gil::*;
 mod with_gil {
     use super::Object;
 
-    #[derive(Default)]
-    pub struct Room {}
-    pub struct Held {}
-
-    impl Room {
-        #[inline(always)]
-        pub unsafe fn lock(&mut self, _: Option<&Object>, _: Option<&Object>) -> Held {
-            Held {}
-        }
+    #[inline(always)]
+    pub fn locked_pair<R>(_: Option<&Object>, _: Option<&Object>, work: impl FnOnce() -> R) -> R {
+        work()
     }
 
     pub fn relock() {}
@@ -57,7 +42,6 @@ mod without_gil {
     use super::Object;
     use crate::host::{ffi, many_sections::Many};
     use std::cell::RefCell;
-    use std::marker::PhantomData;
     use std::mem::MaybeUninit;
     use std::ptr::null_mut;
 
@@ -65,59 +49,38 @@ mod without_gil {
 
     type Section = MaybeUninit<ffi::PyCriticalSection2>;
 
-    struct End(*mut ffi::PyCriticalSection2);
+    /// Ends a section with the function for its size.
+    struct End<T>(*mut T, unsafe extern "C" fn(*mut T));
 
-    impl Drop for End {
+    impl<T> Drop for End<T> {
         #[inline(always)]
         fn drop(&mut self) {
             // SAFETY: made only for a section that was begun, and dropped innermost first.
-            unsafe { ffi::PyCriticalSection2_End(self.0) }
+            unsafe { self.1(self.0) }
         }
     }
 
-    struct EndOne(*mut ffi::PyCriticalSection);
-
-    impl Drop for EndOne {
-        #[inline(always)]
-        fn drop(&mut self) {
-            // SAFETY: as for `End`.
-            unsafe { ffi::PyCriticalSection_End(self.0) }
-        }
-    }
-
-    /// For the critical section of up to two objects.
-    pub struct Room(Section);
-    pub struct Held<'a>(PhantomData<&'a mut Room>, #[expect(dead_code)] (Option<EndOne>, Option<End>));
-
-    impl Default for Room {
-        #[inline(always)]
-        fn default() -> Self {
-            Self(Section::uninit())
-        }
-    }
-
-    impl Room {
-        /// # Safety
-        /// The objects outlive the result, which is dropped after any section that is begun later has ended.
-        #[inline(always)]
-        pub unsafe fn lock(&mut self, first: Option<&Object>, second: Option<&Object>) -> Held<'_> {
-            let section = self.0.as_mut_ptr();
-            // SAFETY: the section stays in place until it ends, and one for two objects begins with one for one.
-            let ends = unsafe {
-                match (first, second) {
-                    (Some(first), Some(second)) => {
-                        ffi::PyCriticalSection2_Begin(section, first.ptr(), second.ptr());
-                        (None, Some(End(section)))
-                    }
-                    (Some(only), None) | (None, Some(only)) => {
-                        ffi::PyCriticalSection_Begin(section.cast(), only.ptr());
-                        (Some(EndOne(section.cast())), None)
-                    }
-                    (None, None) => (None, None),
+    /// As [`locked`](super::locked), for up to two objects.
+    #[inline(always)]
+    pub fn locked_pair<R>(first: Option<&Object>, second: Option<&Object>, work: impl FnOnce() -> R) -> R {
+        let mut room = Section::uninit();
+        let section = room.as_mut_ptr();
+        // SAFETY: the room outlives the section, and one for two objects begins with one for one. `work` ends any
+        // section that it begins.
+        let _ends = unsafe {
+            match (first, second) {
+                (Some(first), Some(second)) => {
+                    ffi::PyCriticalSection2_Begin(section, first.ptr(), second.ptr());
+                    (None, Some(End(section, ffi::PyCriticalSection2_End)))
                 }
-            };
-            Held(PhantomData, ends)
-        }
+                (Some(only), None) | (None, Some(only)) => {
+                    ffi::PyCriticalSection_Begin(section.cast(), only.ptr());
+                    (Some(End(section.cast(), ffi::PyCriticalSection_End)), None)
+                }
+                (None, None) => (None, None),
+            }
+        };
+        work()
     }
 
     /// Any number of objects, locked together.
@@ -196,7 +159,7 @@ mod without_gil {
         fn release(&mut self) {
             match self {
                 Self::Pair { objects, section, is_current } => {
-                    drop(section.as_mut().map(|section| End(section.as_mut_ptr())));
+                    drop(section.as_mut().map(|section| End(section.as_mut_ptr(), ffi::PyCriticalSection2_End)));
                     (*section, *is_current) = (None, objects[0].is_null());
                 }
                 Self::Many(many) => many.release(),

@@ -1,19 +1,15 @@
 //! A module's globals, what its definition tells this CPython, and what the system tells of the module's binary.
 
-use super::type_object::TypeObject;
-use super::{Object, Owned, PyResult, ffi};
+use super::{Object, Owned, PyResult, TypeObject, ffi};
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
 
 /// Reads a name from a dict of globals as Python code would. From 3.15, the dict may hold an import yet to be done.
 pub fn global(globals: &Object, name: &Object) -> PyResult<Option<Owned>> {
     // Only CPython's internal headers declare the type.
-    let is_lazy_import =
-        |class: &TypeObject| !class.has(ffi::Py_TPFLAGS_HEAPTYPE as _) && class.name() == "lazy_import";
+    let is_lazy = |class: &TypeObject| !class.has(ffi::Py_TPFLAGS_HEAPTYPE as _) && class.name() == "lazy_import";
     match globals.entry(name)? {
-        Some(found) if cfg!(Py_3_15) && is_lazy_import(TypeObject::of(&found)) => {
-            found.call_method("resolve", &[]).map(Some)
-        }
+        Some(found) if cfg!(Py_3_15) && is_lazy(TypeObject::of(&found)) => found.call_method("resolve", &[]).map(Some),
         found => Ok(found),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{PyResult, Raised, api, exception, ffi, park_on_thread_exit, py, status, string};
 use std::cell::{Cell, UnsafeCell};
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::ptr::{NonNull, null_mut};
 
 #[repr(transparent)]
@@ -45,9 +45,6 @@ impl Clone for Owned {
 impl Drop for Owned {
     #[inline(always)]
     fn drop(&mut self) {
-        unsafe extern "C" {
-            fn _Py_Dealloc(object: *mut ffi::PyObject);
-        }
         let object = self.0.as_ptr();
         match self.narrow_count() {
             Some(count) if count.get() > 1 => return count.set(count.get() - 1),
@@ -56,7 +53,7 @@ impl Drop for Owned {
                 std::hint::cold_path();
                 count.set(0);
                 // SAFETY: that was the last reference.
-                return unsafe { _Py_Dealloc(object) };
+                return unsafe { ffi::_Py_Dealloc(object) };
             }
             None => {}
         }
@@ -154,21 +151,8 @@ impl Object {
 
     /// The name of this object's type, for messages. A long one is cut short, as CPython does.
     pub fn type_name(&self) -> String {
-        // SAFETY: every type has a name.
-        let name = unsafe { CStr::from_ptr((*self.type_ptr()).tp_name) }.to_string_lossy();
+        let name = super::TypeObject::of(self).name();
         name[..name.floor_char_boundary(200)].to_owned()
-    }
-
-    pub fn is_instance(&self, class: &Self) -> PyResult<bool> {
-        api::PyObject_IsInstance(self, class)
-    }
-
-    pub fn is_true(&self) -> PyResult<bool> {
-        api::PyObject_IsTrue(self)
-    }
-
-    pub fn get(&self, name: &Self) -> PyResult<Owned> {
-        api::PyObject_GetAttr(self, name)
     }
 
     pub fn attr(&self, name: &str) -> PyResult<Owned> {
@@ -180,12 +164,7 @@ impl Object {
     }
 
     pub fn set_attr(&self, name: &str, value: &Self) -> PyResult<()> {
-        let name = string(name)?;
-        api::PyObject_SetAttr(self, &name, value)
-    }
-
-    pub fn item(&self, key: &Self) -> PyResult<Owned> {
-        api::PyObject_GetItem(self, key)
+        api::PyObject_SetAttr(self, &*string(name)?, value)
     }
 
     /// Looks a key up in a dict.
@@ -209,10 +188,6 @@ impl Object {
         }
     }
 
-    pub fn set_item(&self, key: &Self, value: &Self) -> PyResult<()> {
-        api::PyObject_SetItem(self, key, value)
-    }
-
     #[inline]
     pub fn call(&self, arguments: &[&Self]) -> PyResult<Owned> {
         super::Arguments::of(arguments).pass_to(self)
@@ -223,11 +198,9 @@ impl Object {
         if let Some(other) = keywords.filter(|it| !it.type_has(ffi::Py_TPFLAGS_DICT_SUBCLASS)) {
             return Err(super::raise!(PyExc_TypeError, "keywords must be a dict, not {}", other.type_name()));
         }
-        let arguments = super::tuple_of(arguments)?;
+        let (arguments, keywords) = (super::tuple_of(arguments)?, keywords.map_or(null_mut(), Self::ptr));
         // SAFETY: they are a tuple, and a dict or NULL.
-        unsafe {
-            Owned::from_raw(py!(PyObject_Call(self.ptr(), arguments.ptr(), keywords.map_or(null_mut(), Self::ptr))))
-        }
+        unsafe { Owned::from_raw(py!(PyObject_Call(self.ptr(), arguments.ptr(), keywords))) }
     }
 
     pub fn call_method(&self, name: &str, arguments: &[&Self]) -> PyResult<Owned> {
@@ -248,31 +221,14 @@ impl Object {
         Ok(self.is(other) || status(unsafe { py!(PyObject_RichCompareBool(self.ptr(), other.ptr(), ffi::Py_EQ)) })?)
     }
 
-    pub fn hash(&self) -> PyResult<isize> {
-        api::PyObject_Hash(self)
-    }
-
-    pub fn repr(&self) -> PyResult<Owned> {
-        api::PyObject_Repr(self)
-    }
-
-    pub fn str(&self) -> PyResult<Owned> {
-        api::PyObject_Str(self)
-    }
-
-    pub fn iter(&self) -> PyResult<Owned> {
-        api::PyObject_GetIter(self)
-    }
-
     /// An iterator's next item, if it has one.
     pub fn next_item(&self) -> PyResult<Option<Owned>> {
         if !api::PyIter_Check(self) {
             return Err(super::raise!(PyExc_TypeError, "'{}' object is not an iterator", self.type_name()));
         }
         // SAFETY: it is an iterator.
-        unsafe { Owned::from_raw(py!(PyIter_Next(self.ptr()))) }
-            .map(Some)
-            .or_else(|_| super::check_raised().map(|()| None))
+        let next = unsafe { Owned::from_raw(py!(PyIter_Next(self.ptr()))) };
+        next.map(Some).or_else(|_| super::check_raised().map(|()| None))
     }
 
     /// The UTF-8 of a `str`, which is followed by a NUL. Anything else raises.

@@ -37,6 +37,7 @@ fn this_thread() -> ThreadId {
 
 #[cold]
 fn enlist_thread() {
+    #[cfg(unix)]
     watch_forks();
     THIS_THREAD.set(NEXT_THREAD.fetch_add(1, Relaxed));
     waiters().living.push(THIS_THREAD.get());
@@ -130,9 +131,11 @@ impl Waiters {
             // SAFETY: a listed thread is inside `wait`, which borrows the lock.
             Some(unsafe { &**lock }.owner.load(Relaxed))
         };
+        // SAFETY: callable from any thread at any time.
+        let is_exiting = unsafe { super::ffi::Py_IsInitialized() } == 0;
         if owner != 0 && !self.living.contains(&owner) {
             return Err(Stuck::Gone);
-        } else if owner != 0 && !super::exit::is_initialized() {
+        } else if owner != 0 && is_exiting {
             return Err(Stuck::Exiting);
         } else if std::iter::successors(Some(owner), waited_for).take(self.list.len() + 1).any(|it| it == thread) {
             return Err(Stuck::Deadlock);
@@ -158,15 +161,13 @@ fn waiters() -> MutexGuard<'static, Waiters> {
     shared().0.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+#[cfg(unix)]
 fn watch_forks() {
-    #[cfg(unix)]
-    {
-        unsafe extern "C" fn in_child() {
-            // SAFETY: the child has one thread, which holds no guard. A waiter in the parent may have had the mutex.
-            unsafe { SHARED.0.get().write(Waiters::new(vec![THIS_THREAD.get()])) };
-        }
-        static WATCH: std::sync::Once = std::sync::Once::new();
-        // SAFETY: the handler is fit to run in a child.
-        WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
+    unsafe extern "C" fn in_child() {
+        // SAFETY: the child has one thread, which holds no guard. A waiter in the parent may have had the mutex.
+        unsafe { SHARED.0.get().write(Waiters::new(vec![THIS_THREAD.get()])) };
     }
+    static WATCH: std::sync::Once = std::sync::Once::new();
+    // SAFETY: the handler is fit to run in a child.
+    WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
 }

@@ -2,7 +2,7 @@
 
 use super::{Object, Owned, PyResult, Raised, api, builtin};
 
-/// Runs `work` one level with_recursion_check, raising `RecursionError` before the C stack runs out.
+/// Runs `work` one level deeper, raising `RecursionError` before the C stack runs out.
 #[inline(always)]
 pub fn with_recursion_check<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     // 3.12 and 3.13 count C levels against a limit that assumes smaller frames than a whole typed call has. An

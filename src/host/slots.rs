@@ -1,6 +1,6 @@
 //! Where a function slot lives in a type object, and what this CPython calls it.
 
-use super::ffi;
+use super::ffi::{self, PyHeapTypeObject, PyTypeObject};
 use std::ffi::c_int;
 use std::mem::offset_of;
 
@@ -21,11 +21,7 @@ impl Suite {
     pub(super) const fn layout(self) -> (usize, usize, usize) {
         macro_rules! layout {
             ($pointer:ident, $field:ident, $struct:ident) => {
-                (
-                    offset_of!(ffi::PyTypeObject, $pointer),
-                    offset_of!(ffi::PyHeapTypeObject, $field),
-                    size_of::<ffi::$struct>(),
-                )
+                (offset_of!(PyTypeObject, $pointer), offset_of!(PyHeapTypeObject, $field), size_of::<ffi::$struct>())
             };
         }
         match self {
@@ -52,7 +48,8 @@ impl Place {
     pub const fn named(name: &str) -> Option<Self> {
         let mut index = 0;
         while index < PLACES.len() {
-            if same(PLACES[index].0.as_bytes(), name.as_bytes()) {
+            // `==` is not `const`, and every name is in lower case.
+            if PLACES[index].0.eq_ignore_ascii_case(name) {
                 return Some(PLACES[index].1);
             }
             index += 1;
@@ -108,10 +105,3 @@ const PLACES: &[(&str, Place)] = places! {
         bf_getbuffer:Py_bf_getbuffer, bf_releasebuffer:Py_bf_releasebuffer
     }
 };
-
-const fn same(left: &[u8], right: &[u8]) -> bool {
-    match (left, right) {
-        ([a, left @ ..], [b, right @ ..]) => *a == *b && same(left, right),
-        _ => left.is_empty() && right.is_empty(),
-    }
-}

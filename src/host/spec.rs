@@ -61,16 +61,14 @@ impl Spec<'_> {
     }
 
     fn instantiate(&self, spec: &mut ffi::PyType_Spec) -> PyResult<Owned> {
-        let module = self.module.map_or(std::ptr::null_mut(), Object::ptr);
+        let (module, bases) = (self.module.map_or(std::ptr::null_mut(), Object::ptr), self.bases.ptr());
         #[cfg(Py_3_12)]
         if let Some(metaclass) = self.metaclass {
             // SAFETY: `create` made the specification whole.
-            return unsafe {
-                made_or_no_memory(py!(PyType_FromMetaclass(metaclass.raw(), module, spec, self.bases.ptr())))
-            };
+            return unsafe { made_or_no_memory(py!(PyType_FromMetaclass(metaclass.raw(), module, spec, bases))) };
         }
         // SAFETY: `create` made the specification whole.
-        let class = unsafe { made_or_no_memory(py!(PyType_FromModuleAndSpec(module, spec, self.bases.ptr()))) }?;
+        let class = unsafe { made_or_no_memory(py!(PyType_FromModuleAndSpec(module, spec, bases))) }?;
         if let Some(metaclass) = self.metaclass {
             // SAFETY: the type is new, and the caller has checked that the metaclass adds no field to `type`.
             unsafe { (*class.ptr()).ob_type = metaclass.raw() };

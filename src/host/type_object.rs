@@ -5,6 +5,7 @@ use super::{Object, Owned, PyResult, api, builtin, dict, ffi, string, tuple_of, 
 use std::borrow::Cow;
 use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_ulong};
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -185,13 +186,12 @@ impl TypeObject {
 
     /// The dict behind `__dict__`. The type must be ready.
     pub fn namespace(&self) -> PyResult<Owned> {
-        #[cfg(Py_3_12)]
-        // SAFETY: it gives a new reference, or NULL.
-        return unsafe { Owned::from_raw(ffi::PyType_GetDict(self.raw())) };
-        #[cfg(not(Py_3_12))]
-        // SAFETY: the type owns what is in the field.
+        // SAFETY: each gives a new reference, or NULL.
         unsafe {
-            Owned::from_raw(ffi::Py_XNewRef((*self.raw()).tp_dict))
+            #[cfg(Py_3_12)]
+            return Owned::from_raw(ffi::PyType_GetDict(self.raw()));
+            #[cfg(not(Py_3_12))]
+            Owned::from_raw(ffi::Py_XNewRef(field!(self.tp_dict)))
         }
     }
 
@@ -215,23 +215,13 @@ impl TypeObject {
         Ok(())
     }
 
-    pub fn ready(&self) -> PyResult<()> {
-        api::PyType_Ready(self)
-    }
-
     /// Has its `tp_new` make an instance of a subclass, with no arguments.
     pub fn call_new(&self, subclass: &Self) -> PyResult<Owned> {
         let new = field!(self.tp_new).filter(|_| subclass.chain().any(|base| base.is(self)));
-        let (new, nothing) =
-            (new.ok_or_else(|| super::raise!(PyExc_TypeError, "its base cannot be instantiated"))?, tuple_of(&[])?);
+        let new = new.ok_or_else(|| super::raise!(PyExc_TypeError, "its base cannot be instantiated"))?;
+        let nothing = tuple_of(&[])?;
         // SAFETY: the subclass extends this layout, and a `tp_new` is made for subclasses too.
-        unsafe {
-            Owned::from_raw(super::park_on_thread_exit(|| new(subclass.raw(), nothing.ptr(), std::ptr::null_mut())))
-        }
-    }
-
-    pub fn derives_from(&self, other: &Self) -> bool {
-        api::PyType_IsSubtype(self, other)
+        unsafe { Owned::from_raw(super::park_on_thread_exit(|| new(subclass.raw(), nothing.ptr(), null_mut()))) }
     }
 
     /// The nearest class in the chain that adds to the layout. Two bases combine if one's derives from the other's.
@@ -271,10 +261,9 @@ impl ClassFunctions {
             return Ok(*found);
         }
         // A slot lookup can come with an exception raised.
-        let sample = with_error_saved(|| {
-            builtin!(PyType_Type).call(&[&*string("typereg_sample")?, &*tuple_of(&[])?, &*dict()?])
-        })?;
-        let sample = TypeObject::cast(&sample).expect("`type` makes types");
+        let make = || builtin!(PyType_Type).call(&[&*string("typereg_sample")?, &*tuple_of(&[])?, &*dict()?]);
+        let sample = with_error_saved(make)?;
+        let sample = TypeObject::expect(&sample);
         Ok(*FOUND.get_or_init(|| Self {
             dealloc: field!(sample.tp_dealloc).map_or(0, |function| function as usize),
             traverse: field!(sample.tp_traverse).map_or(0, |function| function as usize),

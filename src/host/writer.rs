@@ -62,9 +62,8 @@ impl<'a> Writer<'a> {
         if let Some(ascii) = string.ready_text() {
             return self.push([ascii]);
         }
-        self.push([api::PyUnicode_AsEncodedString(string, c"utf-8", c"surrogatepass")?
-            .exact_bytes()
-            .unwrap_or_default()])
+        let encoded = api::PyUnicode_AsEncodedString(string, c"utf-8", c"surrogatepass")?;
+        self.push([encoded.exact_bytes().unwrap_or_default()])
     }
 
     #[inline(always)]

@@ -56,6 +56,8 @@ impl CValue {
     }
 
     pub(crate) const POINTER: Self = Self { has_null: true, is_plain_pointer: true, ..Self::of::<usize>() };
+    /// A pointer to what knows its own size, and may be of any class that the annotation names.
+    pub(crate) const OBJECT: Self = Self { is_plain_pointer: false, is_checked_by_annotation: true, ..Self::POINTER };
 }
 
 /// As an argument, or on its way into a member.
@@ -64,7 +66,9 @@ pub trait FromPython {
     fn distance(&self, object: &Object) -> Option<u32>;
 
     /// How its usual arguments convert with no code run and nothing to release, if they do.
-    fn fast(&self) -> Option<Fast>;
+    fn fast(&self) -> Option<Fast> {
+        None
+    }
 
     /// For such arguments that [`Fast`] leaves to it.
     fn direct<'a>(&self, _object: &'a Object) -> Option<Argument<'a>> {
@@ -114,10 +118,6 @@ pub trait NeverStored: ToPython {}
 
 impl<T: NeverAnArgument> FromPython for T {
     fn distance(&self, _: &Object) -> Option<u32> {
-        None
-    }
-
-    fn fast(&self) -> Option<Fast> {
         None
     }
 

@@ -3,7 +3,7 @@
 use super::distance::*;
 use super::*;
 use crate::abi::TrBytes;
-use crate::host::{View, ffi};
+use crate::host::View;
 use crate::runtime::convert::numpy::{self, NumPy};
 use std::ffi::{CStr, c_int};
 
@@ -88,14 +88,7 @@ impl Kind for Buffer {
 
     fn c_value(&self) -> CValue {
         let (scalar, length, is_plain_pointer) = (self.item, self.length, self.length.is_some());
-        CValue {
-            scalar,
-            length,
-            is_plain_pointer,
-            has_null: true,
-            is_checked_by_annotation: true,
-            ..CValue::of::<TrBytes>()
-        }
+        CValue { scalar, length, is_plain_pointer, extent: Extent::of::<TrBytes>(), ..CValue::OBJECT }
     }
 }
 
@@ -120,9 +113,8 @@ impl FromPython for Buffer {
             view.raw.itemsize as usize == size && view.format.is_some_and(|it| item.has_format(it.to_bytes()))
         };
         if let Some(item) = self.item.filter(|&item| !holds(item)) {
-            let given = view
-                .format
-                .map_or("items with no format".into(), |it| format!("format '{:.200}'", it.to_string_lossy()));
+            let format = view.format.map(|it| format!("format '{:.200}'", it.to_string_lossy()));
+            let given = format.as_deref().unwrap_or("items with no format");
             return Err(Reject::Unsuitable(format!("must be a buffer of {}, not of {given}", item.c_name())));
         }
         let (start, bytes) = view.contiguous().ok_or_else(|| Reject::Value("must be contiguous, in C order".into()))?;

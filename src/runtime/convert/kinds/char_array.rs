@@ -1,7 +1,6 @@
 //! An array of `char` in a struct: text that ends at a NUL, or at the array's end.
 
 use super::*;
-use crate::model::extent::Extent;
 
 pub struct CharArray(usize);
 
@@ -31,10 +30,6 @@ impl Kind for CharArray {
 impl FromPython for CharArray {
     fn distance(&self, object: &Object) -> Option<u32> {
         Text::TERMINATED.distance(object)
-    }
-
-    fn fast(&self) -> Option<Fast> {
-        None
     }
 
     fn convert<'a>(&self, object: &'a Object, temporaries: &'a Temporaries) -> Result<Argument<'a>, Reject> {

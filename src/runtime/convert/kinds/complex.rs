@@ -2,7 +2,6 @@
 
 use super::distance::*;
 use super::*;
-use crate::host::{ffi, type_object::TypeObject};
 use crate::runtime::convert::fast::fits_single;
 use crate::runtime::convert::numpy::{self, NumPy};
 

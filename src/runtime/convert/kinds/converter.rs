@@ -3,7 +3,6 @@
 use super::*;
 use crate::abi::{TrConverterDef, TrValue};
 use crate::host::{Block, call_author, check_raised};
-use crate::model::extent::Extent;
 
 pub struct Converter {
     pub annotation: &'static str,
@@ -62,10 +61,6 @@ impl Kind for Converted {
 impl FromPython for Converted {
     fn distance(&self, _: &Object) -> Option<u32> {
         Some(distance::CONVERTED)
-    }
-
-    fn fast(&self) -> Option<Fast> {
-        None
     }
 
     fn convert<'a>(&self, object: &'a Object, temporaries: &'a Temporaries) -> Result<Argument<'a>, Reject> {

@@ -22,9 +22,8 @@ impl Enum {
         let is_int = items.iter().any(|item| item.1 == i32::MIN.into())
             && items.iter().all(|item| (i32::MIN.into()..=u32::MAX.into()).contains(&item.1));
         let width = is_flags.then_some(if is_int { u32::MAX.into() } else { u64::MAX });
-        let named = |&(item, value): &(&str, i64)| {
-            Ok((identifier(parse_name(item)?)?, value as u64 & width.unwrap_or(u64::MAX)))
-        };
+        let mask = width.unwrap_or(u64::MAX);
+        let named = |&(item, value): &(&str, i64)| Ok((identifier(parse_name(item)?)?, value as u64 & mask));
         let items = items.iter().map(named).collect::<Result<Vec<_>, Failure>>()?;
         let value = |bits: u64| if is_flags { host::unsigned(bits) } else { host::int(bits as i64) };
         let pairs = host::tuple(items.iter().map(|(item, bits)| host::tuple([Ok(item.clone()), value(*bits)])))?;

@@ -82,10 +82,6 @@ impl FromPython for Struct {
         self.0.distance(object)
     }
 
-    fn fast(&self) -> Option<Fast> {
-        None
-    }
-
     fn convert<'a>(&self, _: &'a Object, _: &'a Temporaries) -> Result<Argument<'a>, Reject> {
         Err(Reject::Type)
     }

@@ -25,13 +25,11 @@ pub use reference::Reference;
 pub use text::{Encoding, Text};
 pub use view::ShapedView;
 
-use super::kind::{NeverAResult, NeverAnArgument, NeverStored, distance};
-use super::pairing::Pairing;
-use super::{
-    Argument, CValue, Fast, FromPython, Kind, Named, Reject, Role, Stored, Temporaries, ToPython, Value, Wanted,
-};
-use crate::host::{self, Memory, Object, Owned, PyResult, Shared, api, builtin, raise};
+use super::kind::*;
+use super::{Argument, Fast, FromPython, Named, Role, Temporaries, Wanted, pairing::Pairing};
+use crate::host::{self, Memory, Object, Owned, PyResult, Shared, TypeObject, api, builtin, ffi, raise};
 use crate::model::ctype::{Base, Indirection, Scalar};
+use crate::model::extent::Extent;
 
 pub type KindRef = Shared<dyn Kind>;
 
@@ -68,9 +66,4 @@ fn check_length(count: usize, length: Option<Scalar>) -> Result<(), Reject> {
         true => Err(Reject::Range("is longer than the C function can be told".into())),
         false => Ok(()),
     }
-}
-
-/// Whether no run of bytes is too long for this length.
-fn is_wide_enough(length: Option<Scalar>) -> bool {
-    check_length(isize::MAX as usize, length).is_ok()
 }

@@ -2,9 +2,7 @@
 
 use super::distance::*;
 use super::*;
-use crate::host::type_object::TypeObject;
-use crate::host::{exception, ffi, slots::Place};
-use crate::model::extent::Extent;
+use crate::host::{exception, slots::Place};
 use crate::runtime::convert::fast::fits_single;
 use crate::runtime::convert::numpy::{self, NumPy};
 
@@ -77,12 +75,8 @@ impl Number {
         if let Some(argument) = plainly(object) {
             return Ok(argument);
         }
-        let item = match NumPy::of(object.class()) {
-            Some(NumPy::Array) => {
-                Some(host::with_recursion_check(|| numpy::scalar_class(object))?.ok_or(Reject::Type)?)
-            }
-            _ => None,
-        };
+        let item_class = || host::with_recursion_check(|| numpy::scalar_class(object))?.ok_or(Reject::Type);
+        let item = (NumPy::of(object.class()) == Some(NumPy::Array)).then(item_class).transpose()?;
         let class = item.as_deref().unwrap_or(object.class());
         match self.wanted() {
             _ if item.is_some() && is_named(class, "numpy.object_") => {
@@ -113,16 +107,13 @@ impl Number {
 
     /// Whether the class has what a conversion needs. A `bool` takes no other number.
     pub(super) fn is_convertible(self, class: &Object) -> bool {
-        let has =
-            |place: Option<Place>| TypeObject::cast(class).zip(place).is_some_and(|(it, at)| it.function(at) != 0);
+        let has = |place: Place| TypeObject::cast(class).is_some_and(|class| class.function(place) != 0);
+        let (index, float) = const { (Place::named("nb_index").unwrap(), Place::named("nb_float").unwrap()) };
         match (self.wanted(), NumPy::of(class)) {
             (_, Some(NumPy::Bool)) => true,
             (_, Some(NumPy::NotReal)) => false,
             (Wanted::Bool, _) => class.is(builtin!(PyBool_Type)),
-            (wanted, _) => {
-                has(const { Place::named("nb_index") })
-                    || wanted == Wanted::Float && has(const { Place::named("nb_float") })
-            }
+            (wanted, _) => has(index) || wanted == Wanted::Float && has(float),
         }
     }
 }

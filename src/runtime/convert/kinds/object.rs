@@ -23,7 +23,7 @@ impl Kind for AnyObject {
     }
 
     fn c_value(&self) -> CValue {
-        CValue { is_plain_pointer: false, is_checked_by_annotation: true, ..CValue::POINTER }
+        CValue::OBJECT
     }
 }
 

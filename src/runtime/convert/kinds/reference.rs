@@ -8,12 +8,11 @@ use std::cell::UnsafeCell;
 pub struct Reference(KindRef);
 
 pub(super) fn find(pairing @ Pairing { c, role, wanted, named, .. }: Pairing) -> Option<KindRef> {
+    let is_constant = c.ctype.indirection == Indirection::ConstPointer;
     let is_one = match named {
         Some(Named::Enum(_)) => c.stars == 1 && c.constant,
         Some(_) => false,
-        None => {
-            c.ctype.indirection == Indirection::ConstPointer && c.points_to_one_number() && wanted != Wanted::Anything
-        }
+        None => is_constant && c.points_to_one_number() && wanted != Wanted::Anything,
     };
     (is_one && c.ctype.is_number() && role == Role::Argument(None)).then_some(())?;
     let c = &Declared { ctype: CType { indirection: Indirection::Value, ..c.ctype }, stars: 0, ..*c };
@@ -33,10 +32,6 @@ impl Kind for Reference {
 impl FromPython for Reference {
     fn distance(&self, object: &Object) -> Option<u32> {
         self.0.distance(object)
-    }
-
-    fn fast(&self) -> Option<Fast> {
-        None
     }
 
     fn convert<'a>(&self, object: &'a Object, temporaries: &'a Temporaries) -> Result<Argument<'a>, Reject> {

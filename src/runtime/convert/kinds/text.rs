@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::abi::TrBytes;
-use crate::host::ffi;
 use std::ffi::CStr;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,8 +95,9 @@ impl FromPython for Text {
     }
 
     fn fast(&self) -> Option<Fast> {
+        let takes_any_length = check_length(isize::MAX as usize, self.length).is_ok();
         match self.encoding {
-            Encoding::Utf8 if is_wide_enough(self.length) => Some(Fast::text(self.is_terminated())),
+            Encoding::Utf8 if takes_any_length => Some(Fast::text(self.is_terminated())),
             Encoding::Path => None,
             _ => Some(Fast::OTHER),
         }
@@ -114,18 +114,14 @@ impl FromPython for Text {
 
     fn convert<'a>(&self, object: &'a Object, temporaries: &'a Temporaries) -> Result<Argument<'a>, Reject> {
         let is_text = |it: &Object| it.type_has(ffi::Py_TPFLAGS_UNICODE_SUBCLASS);
+        let has_protocol = || object.class().optional_attr("__fspath__").map(|found| found.is_some());
         let bytes = match self.encoding {
             Encoding::Utf8 if is_text(object) => Some(object.text()?.as_bytes()),
             Encoding::Bytes => object.as_bytes(),
-            Encoding::Path
-                if is_text(object)
-                    || object.as_bytes().is_some()
-                    || object.class().optional_attr("__fspath__")?.is_some() =>
-            {
+            Encoding::Path if is_text(object) || object.as_bytes().is_some() || has_protocol()? => {
                 let path = host::with_recursion_check(|| api::PyOS_FSPath(object))?;
-                temporaries
-                    .keep_object(if is_text(&path) { api::PyUnicode_EncodeFSDefault(&path)? } else { path })?
-                    .as_bytes()
+                let encoded = if is_text(&path) { api::PyUnicode_EncodeFSDefault(&path)? } else { path };
+                temporaries.keep_object(encoded)?.as_bytes()
             }
             _ => None,
         };

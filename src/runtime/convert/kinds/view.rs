@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::abi::{TR_MAX_DIMENSIONS, TrView};
-use crate::host::ffi;
 use std::cell::UnsafeCell;
 
 pub struct ShapedView {
@@ -20,17 +19,13 @@ impl Kind for ShapedView {
     }
 
     fn c_value(&self) -> CValue {
-        CValue { is_plain_pointer: false, is_checked_by_annotation: true, ..CValue::POINTER }
+        CValue::OBJECT
     }
 }
 
 impl FromPython for ShapedView {
     fn distance(&self, object: &Object) -> Option<u32> {
         distance_to_buffer(object)
-    }
-
-    fn fast(&self) -> Option<Fast> {
-        None
     }
 
     fn convert<'a>(&self, object: &'a Object, temporaries: &'a Temporaries) -> Result<Argument<'a>, Reject> {
