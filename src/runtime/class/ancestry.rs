@@ -36,31 +36,24 @@ impl Ancestry {
             let last = host::class_name(last);
             refuse!("its base '{last}' is final", "choose another base, or drop that one's TR_TYPE_FINAL");
         }
-        let (mut native_bases, mut has_python_base) = (SmallVec::<[Owned; 2]>::new(), false);
-        for ancestor in order.iter().filter(|ancestor| !mixin::is_root(TypeObject::expect(ancestor))) {
-            let is_python = is_python(TypeObject::expect(ancestor))?;
-            let is_mutable = !host::class_has(ancestor, ffi::Py_TPFLAGS_IMMUTABLETYPE);
+        let order = order.iter().map(|ancestor| TypeObject::expect(ancestor));
+        let (mut nearest, mut has_python_base) = (SmallVec::<[&TypeObject; 2]>::new(), false);
+        for ancestor in order.clone().filter(|ancestor| !mixin::is_root(ancestor)) {
+            let (is_python, is_mutable) = (is_python(ancestor)?, !ancestor.has(ffi::Py_TPFLAGS_IMMUTABLETYPE as _));
             has_python_base |= is_python || is_mutable || !ancestor.class().is(builtin!(PyType_Type));
-            if !is_python
-                && !native_bases
-                    .iter()
-                    .any(|nearer| TypeObject::expect(nearer).derives_from(TypeObject::expect(ancestor)))
-            {
-                native_bases.push(ancestor.clone());
+            if !is_python && !nearest.iter().any(|nearer| nearer.derives_from(ancestor)) {
+                nearest.push(ancestor);
             }
         }
         if !has_python_base && !bases.is_empty() {
-            native_bases = bases.iter().cloned().collect();
+            nearest = bases.iter().map(|base| TypeObject::expect(base)).collect();
         }
-        let depth = |base: &&TypeObject| base.solid_base().chain().count();
-        let deepest = native_bases.iter().map(|base| TypeObject::expect(base)).rev().max_by_key(depth);
+        let deepest = nearest.iter().copied().rev().max_by_key(|base| base.solid_base().chain().count());
         let solid = deepest.expect("object is an ancestor");
         let foreign = Layout::serving(solid).map_or(Some(solid), |layout| layout.extras.foreign());
         let foreign = foreign.filter(|base| !base.is(TypeObject::object())).map(|base| Object::to_owned(base));
-        let (solid, classes): (_, Box<[_]>) = (
-            Object::to_owned(solid),
-            order.iter().filter_map(|it| native_of(TypeObject::expect(it)).cloned()).collect(),
-        );
+        let (solid, native_bases) = (Object::to_owned(solid), nearest.iter().map(|it| Object::to_owned(it)).collect());
+        let classes: Box<[_]> = order.filter_map(native_of).cloned().collect();
         let is_mixin = flags.has(TR_TYPE_MIXIN) || classes.iter().any(|class| class.is_mixin());
         let ancestry = Self { classes, native_bases, solid, foreign, is_mixin, has_python_base };
         ancestry.check_structs(name)?;

@@ -2,9 +2,8 @@
 
 use super::accessor::Accessor;
 use super::field::Field;
-use super::{Class, slots};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, Owned, Shared, api};
+use super::{Class, layout::ClassData, slots};
+use crate::host::{self, Object, Owned, Shared, TypeObject, api};
 use crate::model::flags::*;
 use crate::runtime::instance::Layout;
 use std::ffi::c_int;
@@ -17,7 +16,7 @@ pub struct Attribute(usize, Shared<Accessor>);
 
 /// For a class that cannot change, once its members are resolved. It comes after its bases', whose slots it may have.
 pub(super) fn install(class: &Shared<Class>, layout: &Layout) {
-    let (native, fields) = (class.native_type(), &layout.data().fields);
+    let (native, data @ ClassData { fields, .. }) = (class.native_type(), layout.data());
     let fits = layout.extras.foreign.is_none() && (1..=MOST).contains(&fields.len());
     // The interpreter has quicker ways to a method or a real member descriptor, but only past the generic slot.
     let is_record = layout.extras.dict.is_none()
@@ -26,10 +25,7 @@ pub(super) fn install(class: &Shared<Class>, layout: &Layout) {
     for (slot, pays) in [(slots::Own::GetAttr(get), is_record), (slots::Own::SetAttr(set), host::MAY_REPLACE_SETATTR)] {
         slot.replace_generic(native, fits && pays);
         if fits && pays {
-            layout
-                .data()
-                .attributes
-                .get_or_init(|| fields.iter().filter_map(|field| attribute(native, field)).collect());
+            data.attributes.get_or_init(|| fields.iter().filter_map(|field| attribute(native, field)).collect());
         }
     }
     api::PyType_Modified(native);

@@ -23,6 +23,8 @@ const MAX_ATTRIBUTES: usize = 1 << 15;
 pub(crate) const MAX_BASES: usize = 64;
 
 type Indices = SmallVec<[u16; 8]>;
+/// A field's struct by name, its offset and its type.
+type Placed<'a> = (&'a str, usize, &'a Described<'a>);
 
 /// What has been registered so far.
 pub struct Draft {
@@ -64,9 +66,8 @@ impl Builder {
         size: usize,
         alignment: usize,
     ) -> Self {
-        let struct_hint = struct_name.as_ref().ok().copied().flatten().unwrap_or("?");
-        let label =
-            name.as_ref().map_or_else(|_| scope.store.text(&format!("<{struct_hint}>")), |it| scope.store.text(it));
+        let (store, hint) = (&scope.store, struct_name.as_ref().ok().copied().flatten().unwrap_or("?"));
+        let label = name.as_ref().map_or_else(|_| store.text(&format!("<{hint}>")), |name| store.text(name));
         let draft = || {
             if name?.contains('.') {
                 refuse!("its name has a dot", "leave the module's name out");
@@ -76,7 +77,7 @@ impl Builder {
                 (None, 0) => "",
                 (None, _) => refuse!("its struct has no name", "use TR_STRUCT"),
                 (Some(name), 0) => refuse!("the size 0 is too small for `{name}`", "use TR_STRUCT, or TR_NO_STRUCT"),
-                (Some(name), _) => scope.store.text(type_name(name)?),
+                (Some(name), _) => store.text(type_name(name)?),
             };
             Ok(Box::new(Draft {
                 scope: scope.clone(),
@@ -116,10 +117,8 @@ impl Builder {
 
     pub fn class(&self) -> Result<&Class, Mistake> {
         let name = self.name;
-        self.class
-            .get()
-            .map(|class| &**class)
-            .map_or_else(|| refuse!("'{name}' is not ready", "call TrType_Ready on it first"), Ok)
+        let Some(class) = self.class.get() else { refuse!("'{name}' is not ready", "call TrType_Ready on it first") };
+        Ok(class)
     }
 
     /// Applies one Register call, and says whether all is still well. Only a call after Ready is an error here.
@@ -154,8 +153,8 @@ impl Builder {
     /// Frees a builder that setup left unfinished, which is a failure.
     pub fn abandon(&self) -> Result<(), Failure> {
         let Some(draft) = self.draft.take() else { return Ok(()) };
-        Err(self
-            .place(draft.err().unwrap_or_else(|| Mistake::new("it was never made ready", "call TrType_Ready").into())))
+        let unfinished = || Mistake::new("it was never made ready", "call TrType_Ready").into();
+        Err(self.place(draft.err().unwrap_or_else(unfinished)))
     }
 }
 
@@ -168,11 +167,8 @@ pub(super) fn check_member_count(count: usize) -> Result<(), Mistake> {
 
 /// Fills a slot that can be registered once.
 pub fn once<T>(slot: &mut Option<T>, name: &str, value: Result<T, Mistake>) -> Result<(), Mistake> {
-    if slot.is_some() {
-        return Err(
-            Mistake::new("it is registered twice", "register it once, joining flags with |").within("slot", name)
-        );
-    }
+    let twice = || Mistake::new("it is registered twice", "register it once, joining flags with |");
+    let value = if slot.is_some() { Err(twice()) } else { value };
     value.map(|value| *slot = Some(value)).map_err(|mistake| mistake.within("slot", name))
 }
 
@@ -207,17 +203,9 @@ impl Draft {
         Ok(())
     }
 
-    /// `field` is the struct's name, the offset and the type.
-    pub fn add_member(
-        &mut self,
-        text: &str,
-        field: (&str, usize, &Described),
-        flags: u32,
-        doc: Option<&str>,
-    ) -> Result<(), Mistake> {
-        let written =
-            Parameter::parse(self.scope.store.text(text)).map_err(|mistake| mistake.within("member", text))?;
-        let ((struct_name, offset, described), own) = (field, self.struct_name);
+    pub fn add_member(&mut self, text: &str, field: Placed, flags: u32, doc: Option<&str>) -> Result<(), Mistake> {
+        let (store, own, (struct_name, offset, described)) = (&self.scope.store, self.struct_name, field);
+        let written = Parameter::parse(store.text(text)).map_err(|mistake| mistake.within("member", text))?;
         let earlier = |&index: &u16| &self.members[usize::from(index)];
         let by_name = self.members_by_name.binary_search_by_key(&written.name, |index| earlier(index).name());
         let end = offset.saturating_add(described.bytes);
@@ -225,9 +213,8 @@ impl Draft {
         let member = || {
             check_member_count(self.members.len() + 1)?;
             let Err(by_name) = by_name else { refuse!("it is registered twice", "remove or rename one") };
-            let mut member =
-                Member::new((&self.scope, self.name), written, (offset, described), Flags::of(MEMBER, flags.into())?)?;
-            member.doc = doc.map(|doc| self.scope.store.text(doc));
+            let (flags, doc) = (Flags::of(MEMBER, flags.into())?, doc.map(|doc| store.text(doc)));
+            let member = Member::new((&self.scope, self.name), written, (offset, described), flags, doc)?;
             let nearest = self.members_by_offset[..by_offset].last().map(earlier);
             self.extent.admit(member.span, nearest.map(|other| (other.name(), other.span)))?;
             if type_name(struct_name)? != own {
@@ -303,19 +290,15 @@ impl Draft {
             let Parameter { name, annotation, default: None, .. } = Parameter::parse(text)? else {
                 refuse!("a property has no default", "write only `name` or `name: annotation`");
             };
-            let source = |purpose, signature: Option<String>, definition: Result<_, _>| {
-                let source =
-                    Source::of_c(&self.scope, signature.as_deref().unwrap_or(name), definition?, Flags::default(), doc);
-                source.map(|source| Source { purpose, ..source })
+            let source = |purpose, annotated: Option<String>, definition: Result<_, _>| {
+                let signature = annotated.as_deref().unwrap_or(name);
+                Source::of_c(&self.scope, signature, definition?, Flags(0), doc).map(|it| Source { purpose, ..it })
             };
             let getter = source(Purpose::Getter, annotation.map(|it| format!("{name}(self) -> {it}")), getter)?;
-            let setter = setter.map(|setter| {
-                source(Purpose::Setter, annotation.map(|it| format!("{name}(self, value: {it})")), setter)
-            });
-            Ok((getter, setter.transpose()?))
+            let annotated = annotation.map(|it| format!("{name}(self, value: {it})"));
+            Ok((getter, setter.map(|setter| source(Purpose::Setter, annotated, setter)).transpose()?))
         };
-        sources()
-            .map(|sources| self.properties.push(sources))
-            .map_err(|mistake: Mistake| mistake.within("property", text))
+        let sources = sources().map_err(|mistake: Mistake| mistake.within("property", text));
+        sources.map(|sources| self.properties.push(sources))
     }
 }

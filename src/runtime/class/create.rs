@@ -16,6 +16,7 @@ use crate::runtime::store::{Failure, Unfit};
 use std::ffi::CString;
 
 /// How big an instance is, and what it has besides the structs.
+#[derive(Default)]
 struct Shape {
     size: usize,
     /// `None` for a mixin.
@@ -88,8 +89,7 @@ pub fn create(mut draft: Draft, adopt: &dyn Fn(&Shared<Class>)) -> Result<Shared
     scope.check_free(class.name)?;
     scope.add_type(Named::Class(class.storage.clone()), class.name, class.struct_name, class.extent.size)?;
     let finish = if ancestry.has_python_base { finish_in_python } else { finish_natively };
-    let overloads =
-        finish(&class, &mut draft, Layout::on(class.native_type()).expect("it is attached"), shape.new_dict.is_some())?;
+    let overloads = finish(&class, &mut draft, shape.new_dict.is_some())?;
     scope.publish(class.name, class.storage.public.get().expect("it is finished").clone())?;
     // Whatever needs no later registration is checked now, so that Ready itself reports it.
     let members = class.members.iter().map(|member| member.resolve(false).map(drop));
@@ -129,13 +129,9 @@ fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
     }
     let inherited: rustc_hash::FxHashMap<_, _> =
         ancestry.classes.iter().flat_map(|class| class.members.iter().map(|it| (it.name(), class.name))).collect();
-    match draft.members.iter().find_map(|member| inherited.get_key_value(member.name())) {
-        Some((name, base)) => {
-            Err(Mistake::new(format!("its base '{base}' has a member of that name"), "rename it")
-                .within("member", name))
-        }
-        None => Ok(()),
-    }
+    let clash = draft.members.iter().find_map(|member| inherited.get_key_value(member.name()));
+    let Some((name, base)) = clash else { return Ok(()) };
+    Err(Mistake::new(format!("its base '{base}' has a member of that name"), "rename it").within("member", name))
 }
 
 /// Decides where everything goes.
@@ -145,17 +141,15 @@ fn arrange(draft: &Draft, ancestry: &Ancestry, protection: Protection, has_state
     let inherited = Layout::serving(base).map(|layout| layout.extras.clone()).unwrap_or_default();
     let (adds_dict, adds_weak_references) = (ancestry.adds_dict(flags), ancestry.adds_weak_references(flags));
     if ancestry.is_mixin {
-        let (new_dict, new_weak_references) =
-            (adds_dict.then_some(mixin::DICT_OFFSET), adds_weak_references.then_some(mixin::WEAK_REFERENCES_OFFSET));
-        let size = size_of::<mixin::Root>();
+        let (size, new_dict) = (size_of::<mixin::Root>(), adds_dict.then_some(mixin::DICT_OFFSET));
+        let new_weak_references = adds_weak_references.then_some(mixin::WEAK_REFERENCES_OFFSET);
         return Shape {
             size,
-            offsets: None,
             extras: inherited,
             is_collected: true,
-            is_plain: false,
             new_dict,
             new_weak_references,
+            ..Shape::default()
         };
     }
     let mut cursor = if has_state || draft.extent.size > 0 { Cursor::after(base_size) } else { Cursor::at(base_size) };
@@ -165,7 +159,7 @@ fn arrange(draft: &Draft, ancestry: &Ancestry, protection: Protection, has_state
     let needs_sentinel = Features::need_sentinel(lineage);
     let sentinel = inherited.sentinel.or_else(|| needs_sentinel.then(|| cursor.reserve_for::<usize>()));
     let state = has_state.then(|| cursor.reserve_for::<State>());
-    let data = cursor.reserve(draft.extent);
+    let offsets = Some(Offsets { state, data: cursor.reserve(draft.extent) });
     let [new_dict, new_weak_references] =
         [adds_dict, adds_weak_references].map(|adds| adds.then(|| cursor.reserve_for::<usize>()));
     // Without the GIL the header takes no room. A class statement, too, gives it to whatever extends a foreign base.
@@ -188,21 +182,13 @@ fn arrange(draft: &Draft, ancestry: &Ancestry, protection: Protection, has_state
     let size = if cursor.end() == base_size { cursor.end() } else { cursor.end().next_multiple_of(size_of::<usize>()) };
     let is_bare = !(has_objects || has_state || ancestry.has_python_base || draft.extent.is_over_aligned());
     let is_plain = is_bare && extras.are_none() && base.is(TypeObject::object());
-    Shape {
-        size,
-        offsets: Some(Offsets { state, data }),
-        extras,
-        is_collected,
-        is_plain,
-        new_dict,
-        new_weak_references,
-    }
+    Shape { size, offsets, extras, is_collected, is_plain, new_dict, new_weak_references }
 }
 
 /// This comes before the type can have an instance.
 fn attach_layout(class: &Shared<Class>, ancestry: &Ancestry, extras: Extras) -> PyResult<()> {
-    let (native, interpreter, classes) =
-        (class.native_type(), &class.store.interpreter, class.lineage().cloned().collect());
+    let (native, interpreter) = (class.native_type(), &class.store.interpreter);
+    let classes = class.lineage().cloned().collect();
     let places = class.lineage().filter_map(|it| Some(Place::new(&it.storage, it.offsets?))).collect();
     native.attach(&*match class.is_mixin() {
         true => layout::of_mixins(interpreter, classes, true),
@@ -273,42 +259,32 @@ fn seal(class: &TypeObject) {
 
 type Overloads = Vec<Shared<Overload>>;
 
-fn finish_natively(
-    class: &Shared<Class>,
-    draft: &mut Draft,
-    layout: &Layout,
-    has_dict: bool,
-) -> Result<Overloads, Failure> {
+fn finish_natively(class: &Shared<Class>, draft: &mut Draft, has_dict: bool) -> Result<Overloads, Failure> {
     let native = class.native_type();
     class.storage.public.get_or_init(|| class.native.clone());
-    let filled = namespace::fill(class, draft, layout, host::dict_of(native), has_dict)?;
+    let filled = namespace::fill(class, draft, host::dict_of(native), has_dict)?;
     filled.specials.iter().try_for_each(|(name, value)| api::PyObject_SetAttr(native, name, value))?;
     layout::watch_subclasses(class)?;
     api::PyType_Modified(native);
     filled.run_hooks(!draft.bases.is_empty())?;
     special::install(class)?;
-    derive::install_slots(class, layout)?;
+    derive::install_slots(class)?;
     seal(native);
     Ok(filled.overloads)
 }
 
 /// The public class is made by its metaclass, on top of the native type, so that the Python bases' `__new__`,
 /// `__init_subclass__` and deallocation all run as they expect to.
-fn finish_in_python(
-    class: &Shared<Class>,
-    draft: &mut Draft,
-    layout: &Layout,
-    has_dict: bool,
-) -> Result<Overloads, Failure> {
+fn finish_in_python(class: &Shared<Class>, draft: &mut Draft, has_dict: bool) -> Result<Overloads, Failure> {
     let module = host::string(&class.store.name)?;
     let attributes = host::record(&[("__module__", &module), ("__slots__", &*host::tuple([])?)])?;
-    let filled = namespace::fill(class, draft, layout, &attributes, has_dict)?;
+    let filled = namespace::fill(class, draft, &attributes, has_dict)?;
     layout::watch_subclasses(class)?;
     let native = class.native_type();
     let is_inherited = |base: &Owned| native.derives_from(TypeObject::expect(base));
     let mut bases: Vec<&Object> = draft.bases.iter().map(|base| &**base).collect();
     bases.insert(draft.bases.iter().position(is_inherited).unwrap_or(bases.len()), native);
-    if inherits_only_immutable(native) {
+    if native.resolution_order().skip(1).all(|base| base.has(ffi::Py_TPFLAGS_IMMUTABLETYPE as _)) {
         seal(native);
     }
     let (name, bases) = (host::string(class.name)?, host::tuple_of(&bases)?);
@@ -325,8 +301,4 @@ fn finish_in_python(
     }
     class.storage.public.get_or_init(|| class.store.hold(public));
     Ok(filled.overloads)
-}
-
-fn inherits_only_immutable(class: &TypeObject) -> bool {
-    class.resolution_order().skip(1).all(|base| base.has(ffi::Py_TPFLAGS_IMMUTABLETYPE as _))
 }

@@ -2,7 +2,7 @@
 
 use super::layout::native_of;
 use super::{Class, Member};
-use crate::host::{self, Object, Owned, PyResult, Shared, type_object::TypeObject};
+use crate::host::{self, Object, Owned, PyResult, Shared, TypeObject};
 use crate::model::flags::*;
 
 /// The registration whose public class this is. With a Python base, the struct is held further along its order.
@@ -40,7 +40,7 @@ fn describe_member(member: &Member) -> PyResult<Owned> {
     host::record(&[
         ("name", &param.name),
         ("annotation", &*param.conversion.annotation(true)?),
-        ("c_type", &*host::string(member.ctype.c_name())?),
+        ("c_type", &*host::string(member.c.text)?),
         ("offset", &*host::unsigned(member.span.offset as u64)?),
         ("readonly", host::boolean(member.flags.has(TR_READONLY))),
         ("private", host::boolean(is_private)),

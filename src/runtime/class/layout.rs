@@ -5,20 +5,23 @@ use super::calling::Construction;
 use super::derive::Support;
 use super::field::{Field, InlineField};
 use super::{Class, slots};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Arguments, Method, Object, ObjectCell, Owned, PyResult, Shared, Start, Visitor, api, builtin};
+use crate::host::{
+    self, Arguments, Method, Object, ObjectCell, Owned, PyResult, Shared, Start, TypeObject, Visitor, api, builtin,
+};
 use crate::model::flags::*;
 use crate::runtime::instance::{Extension, Extras, Layout, Place, mixin};
 use crate::runtime::store::{Cached, Interpreter, Lazy};
 use std::cell::OnceCell;
 use std::sync::OnceLock;
 
+/// Registered classes in resolution order.
+pub type Lineage = Box<[Shared<Class>]>;
+
 pub struct ClassData {
     pub construction: OnceLock<Construction>,
     pub specials: OnceCell<Box<slots::Table>>,
     pub attributes: OnceCell<Box<[Attribute]>>,
-    /// In resolution order.
-    pub classes: Box<[Shared<Class>]>,
+    pub classes: Lineage,
     /// In reverse resolution order, as in a dataclass.
     pub fields: Box<[Field]>,
     /// For a class that compares or hashes its public members, if all of those are inline in the object.
@@ -57,7 +60,7 @@ pub fn native_of(class: &TypeObject) -> Option<&Shared<Class>> {
 /// As for [`Layout::create`], and the places are those of the classes.
 pub(super) unsafe fn create(
     interpreter: &Interpreter,
-    classes: Box<[Shared<Class>]>,
+    classes: Lineage,
     arranged: (Box<[Place]>, Extras),
     is_registered: bool,
 ) -> PyResult<Owned> {
@@ -71,12 +74,7 @@ pub(super) unsafe fn create(
     unsafe { Layout::create(interpreter, arranged, is_registered, data) }
 }
 
-/// `classes` are in resolution order.
-pub(super) fn of_mixins(
-    interpreter: &Interpreter,
-    classes: Box<[Shared<Class>]>,
-    is_registered: bool,
-) -> PyResult<Owned> {
+pub(super) fn of_mixins(interpreter: &Interpreter, classes: Lineage, is_registered: bool) -> PyResult<Owned> {
     let arranged = mixin::arrange(classes.iter().map(|class| &class.storage));
     // SAFETY: the offsets count from a block that is allocated to fit them.
     unsafe { create(interpreter, classes, arranged, is_registered) }

@@ -18,8 +18,7 @@ use std::sync::OnceLock;
 
 pub struct Member {
     pub span: Span,
-    pub ctype: CType,
-    type_name: &'static str,
+    pub c: Declared<'static>,
     pub flags: Flags,
     pub written: Parameter<'static>,
     pub doc: Option<&'static str>,
@@ -55,26 +54,23 @@ impl Assignment<'_> {
 /// Stands for the name of a field's type where that is not known. Nothing can be registered under it.
 const UNNAMED: &str = "int";
 
-fn declared(ctype: CType, type_name: &'static str) -> Declared<'static> {
-    Declared { text: ctype.c_name(), ctype, type_name, name: "", stars: 0, constant: false }
-}
-
 impl Member {
     pub fn new(
         (scope, class_name): (&Shared<Scope>, &'static str),
         mut written: Parameter<'static>,
         (offset, described): (usize, &Described),
         flags: Flags,
+        doc: Option<&'static str>,
     ) -> Result<Self, Mistake> {
         let &Described { kind, bytes: size, name, count, .. } = described;
-        let type_name = name.map_or(UNNAMED, |name| scope.store.text(name));
         let is_enum = kind & TR_KIND_ENUM != 0;
         let fits = |ctype: &CType| !is_enum || ctype.is_value() && ctype.scalar().is_some();
         let Some(ctype) = CType::decode(kind & !TR_KIND_ENUM).filter(fits) else {
             refuse!("its kind {kind} is unknown", "use TR_FIELD")
         };
         let is_other_array = count > 0 && (ctype.base != Base::CharArray || count != size);
-        let Some(plain) = Role::Member(size).plain_kind(&declared(ctype, UNNAMED)).filter(|_| !is_other_array) else {
+        let c = Declared { text: ctype.c_name(), ctype, type_name: UNNAMED, name: "", stars: 0, constant: false };
+        let Some(plain) = Role::Member(size).plain_kind(&c).filter(|_| !is_other_array) else {
             refuse!(
                 "its C type is not one that a member can have",
                 "use a number, a bool, text or a `TrObject *`, none of them const; or leave the field unregistered, as C's own"
@@ -102,30 +98,17 @@ impl Member {
             && written.default.is_none()
             && !flags.has(TR_PRIVATE)
             && !takes_none(Annotation::parse(written.annotation)?);
-        let (span, scope, param) = (Span { offset, size, alignment }, scope.clone(), OnceLock::new());
-        Ok(Self {
-            span,
-            ctype,
-            type_name,
-            flags,
-            written,
-            doc: None,
-            is_required,
-            is_writable,
-            is_enum,
-            gap: None,
-            scope,
-            class_name,
-            param,
-        })
+        let c = Declared { type_name: name.map_or(UNNAMED, |name| scope.store.text(name)), ..c };
+        let (span, gap, scope, param) = (Span { offset, size, alignment }, None, scope.clone(), OnceLock::new());
+        Ok(Self { span, c, flags, written, doc, is_required, is_writable, is_enum, gap, scope, class_name, param })
     }
 
     /// `next` is the offset of the next member, or the end of the struct.
     pub(super) fn set_gap(&mut self, next: usize) {
-        let (offset, written) =
-            (self.span.offset + self.span.size, Parameter { annotation: None, default: None, ..self.written });
+        let (owner, offset) = ((&self.scope, self.class_name), self.span.offset + self.span.size);
+        let written = Parameter { annotation: None, default: None, ..self.written };
         let array = Described { kind: TR_KIND_CHAR_ARRAY, bytes: next - offset, ..Described::default() };
-        let gap = || Self::new((&self.scope, self.class_name), written, (offset, &array), Flags(TR_PRIVATE)).ok();
+        let gap = || Self::new(owner, written, (offset, &array), Flags(TR_PRIVATE), None).ok();
         self.gap = (offset < next).then(gap).flatten().map(Box::new);
     }
 
@@ -135,17 +118,14 @@ impl Member {
 
     #[inline(always)]
     pub fn is_object(&self) -> bool {
-        self.ctype.base == Base::Object
+        self.c.ctype.base == Base::Object
     }
 
     /// The C number that it is, if Python sees it as that and not as a flag or an enum.
     pub(super) fn number(&self) -> Option<Number> {
         let is_as_is = |scalar: &Scalar| !scalar.is_integer() || matches!(self.written.annotation, None | Some("int"));
-        self.ctype
-            .scalar()
-            .filter(|_| self.ctype.is_value() && self.type_name == UNNAMED && self.name_in_default().is_none())
-            .filter(is_as_is)
-            .map(Number)
+        let is_plain = self.c.ctype.is_value() && self.c.type_name == UNNAMED && self.name_in_default().is_none();
+        self.c.ctype.scalar().filter(|scalar| is_plain && is_as_is(scalar)).map(Number)
     }
 
     /// For an enum with no annotation, the name that its default starts with: `Pace` in `Pace.SLOW`.
@@ -156,7 +136,7 @@ impl Member {
 
     /// The annotation as written, or the registered enum that the default stands for.
     fn annotation(&self, complete: bool) -> Attempt<Option<&'static str>> {
-        if !self.is_enum || self.written.annotation.is_some() || self.type_name != UNNAMED {
+        if !self.is_enum || self.written.annotation.is_some() || self.c.type_name != UNNAMED {
             return Ok(self.written.annotation);
         }
         if !complete {
@@ -190,13 +170,8 @@ impl Member {
 
     fn make_param(&self, complete: bool) -> Attempt<Param> {
         let annotation = Annotation::parse(self.annotation(complete)?)?;
-        let mut conversion = self.scope.pair(
-            &declared(self.ctype, self.type_name),
-            &annotation,
-            Role::Member(self.span.size),
-            complete,
-        )?;
-        conversion.nullable |= !self.ctype.is_value() && annotation.text.is_none();
+        let mut conversion = self.scope.pair(&self.c, &annotation, Role::Member(self.span.size), complete)?;
+        conversion.nullable |= !self.c.ctype.is_value() && annotation.text.is_none();
         let param = Param::new(self.written, conversion, 0, complete)?;
         if let Some(default) = &param.default
             && let Err(raised) = default.hash()
@@ -293,11 +268,10 @@ impl Member {
             return Ok(self.assign_object(part, saved));
         }
         let kind = &*self.param()?.conversion.kind;
-        let restored = kind.restore(saved, !self.flags.has(TR_PRIVATE));
-        restored.map_or_else(
-            || self.assign(part, saved, temporaries),
-            |value| Ok(Assignment { part, member: self, kind, value }),
-        )
+        match kind.restore(saved, !self.flags.has(TR_PRIVATE)) {
+            Some(value) => Ok(Assignment { part, member: self, kind, value }),
+            None => self.assign(part, saved, temporaries),
+        }
     }
 
     pub fn write(&self, part: Part, object: &Object) -> PyResult<()> {

@@ -26,8 +26,7 @@ use super::function::Overload;
 use super::instance::{Layout, Lifecycle, Part, Storage};
 use super::store::Failure;
 use crate::abi::TrView;
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Owned, PyResult, Shared, Visitor};
+use crate::host::{self, Owned, PyResult, Shared, TypeObject, Visitor};
 use crate::model::flags::*;
 use member::Member;
 use std::sync::OnceLock;
@@ -80,6 +79,10 @@ impl Class {
 
     fn native_type(&self) -> &TypeObject {
         TypeObject::expect(&self.native)
+    }
+
+    fn layout(&self) -> &Layout {
+        Layout::on(self.native_type()).expect("it is attached as soon as there is a class")
     }
 
     /// Resolves what had to wait for the rest of the module, and picks the code that serves instances.

@@ -43,7 +43,7 @@ fn failure(error: Error, graph: &Graph) -> Failure {
     if error == Error::NoMemory { no_memory().into() } else { error.explain(graph).into() }
 }
 
-/// NumberCache classes in the order in which they are met.
+/// Numbers classes in the order in which they are met.
 #[derive(Default)]
 struct Classes {
     classes: Vec<Owned>,

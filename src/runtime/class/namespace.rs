@@ -2,13 +2,11 @@
 
 use super::create::has_init;
 use super::{Class, Draft, accessor, derive, special};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, GetSet, Object, Owned, PyResult, Shared, builtin};
+use crate::host::{self, GetSet, Object, Owned, PyResult, Shared, TypeObject, builtin};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::runtime::call::{Owner, Purpose, Source};
 use crate::runtime::function::{Function, Overload};
-use crate::runtime::instance::Layout;
 use crate::runtime::store::{Failure, identifier};
 use smallvec::SmallVec;
 
@@ -31,7 +29,6 @@ fn duplicate(noun: &str, name: &str) -> Failure {
 pub(super) fn fill<'a>(
     class: &'a Shared<Class>,
     draft: &mut Draft,
-    layout: &Layout,
     attributes: &'a Object,
     has_dict: bool,
 ) -> Result<Namespace<'a>, Failure> {
@@ -52,7 +49,7 @@ pub(super) fn fill<'a>(
     for (name, value) in &draft.constants {
         namespace.add_named("constant", name, value.clone())?;
     }
-    derive::fill(&mut namespace, layout, draft.derives.unwrap_or_default())?;
+    derive::fill(&mut namespace, draft.derives.unwrap_or_default())?;
     if has_dict {
         namespace.offer("__dict__", || DICT.descriptor(class.native_type()))?;
     }
@@ -79,9 +76,8 @@ impl Namespace<'_> {
     fn insert(&mut self, name: &str, value: Owned) -> PyResult<Option<Owned>> {
         let key = self.identifier(name)?;
         let earlier = self.attributes.add_entry(&key, &value)?;
-        if earlier.is_none()
-            && special::stem(name).is_some_and(|stem| !matches!(stem, "dict" | "match_args" | "replace"))
-        {
+        let may_have_slot = |stem| !matches!(stem, "dict" | "match_args" | "replace");
+        if earlier.is_none() && special::stem(name).is_some_and(may_have_slot) {
             self.specials.push((key, value));
         }
         Ok(earlier)
@@ -116,9 +112,8 @@ impl Namespace<'_> {
     }
 
     fn overload(&mut self, source: Source) -> Shared<Overload> {
-        self.overloads
-            .push_mut(Overload::new(Source { owner: Owner::Class(self.class.storage.clone()), ..source }))
-            .clone()
+        let owner = Owner::Class(self.class.storage.clone());
+        self.overloads.push_mut(Overload::new(Source { owner, ..source })).clone()
     }
 
     fn add_method(&mut self, source: Source) -> Result<(), Failure> {
@@ -141,9 +136,8 @@ fn set_name(class: &Object, name: &Object, value: &Object) -> PyResult<()> {
 pub(super) fn add_constant(class: &Class, name: &str, value: &Object) -> Result<(), Failure> {
     let (key, attributes) = (identifier(name)?, host::dict_of(class.public()));
     if special::stem(name).is_some() {
-        return Err(Mistake::new("a special name comes too late", "register it before Ready")
-            .within("constant", name)
-            .into());
+        let late = Mistake::new("a special name comes too late", "register it before Ready");
+        return Err(late.within("constant", name).into());
     }
     if attributes.entry(&key)?.is_some() {
         return Err(duplicate("constant", name));

@@ -1,8 +1,7 @@
 //! `__new__`.
 
 use super::{calling, layout};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, Owned, PyResult, ffi, raise, slots::Place};
+use crate::host::{self, Object, Owned, PyResult, TypeObject, ffi, raise, slots::Place};
 use crate::runtime::instance::{self, Instance, Phase};
 
 /// What `__new__` does once it has agreed to.

@@ -5,7 +5,7 @@
 
 use super::Class;
 use super::slots::{self, DIRECT_SLOTS, DirectSlot, Table};
-use crate::host::{self, Owned, PyResult, Shared, type_object::TypeObject};
+use crate::host::{self, Owned, PyResult, Shared, TypeObject};
 use crate::model::slots::{Prototype, Slot, ids::PY_TP_RICHCOMPARE};
 use crate::runtime::call::Purpose;
 use crate::runtime::function::Function;

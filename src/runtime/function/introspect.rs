@@ -42,9 +42,8 @@ static ATTRIBUTES: [&Attribute; 14] = [
     // This is what makes `isinstance(f, types.FunctionType)` true.
     &Attribute(c"__class__", Policy::Fixed, |_| Ok(builtin!(PyFunction_Type).to_owned())),
     &Attribute(c"__overloads__", Policy::Remembered, |it| {
-        host::tuple(
-            it.overloads().filter(|_| it.is_overloaded()).map(|overload| Function::make(overload.clone(), true)),
-        )
+        let overloads = it.overloads().filter(|_| it.is_overloaded());
+        host::tuple(overloads.map(|overload| Function::make(overload.clone(), true)))
     }),
 ];
 
@@ -126,8 +125,7 @@ impl Function {
     fn code(&self) -> PyResult<Owned> {
         let pairs = self.parameters()?.into_iter().map(|it| host::tuple([Ok(it.name), host::int(it.passing as i64)]));
         let (parameters, (file, line)) = (host::tuple(pairs)?, self.position());
-        let [name, qualified] =
-            [identifier(self.source().name)?, identifier(&self.source().qualified_name().to_string())?];
+        let [name, qualified] = [identifier(self.source().name)?, QUALNAME.2(self)?];
         let [file, line] = [host::string(&file)?, host::int(line.into())?];
         self.support("code")?.call(&[&name, &qualified, &parameters, &file, &line])
     }

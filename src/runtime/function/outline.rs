@@ -87,8 +87,8 @@ impl Function {
     /// Evaluates text that no call depends on. A name that only C knows must not make the rest unreadable.
     fn meaning(&self, text: &str, otherwise: impl FnOnce() -> PyResult<Owned>) -> PyResult<Owned> {
         let in_module = || {
-            let arguments = [host::string(&format!("({text}\n)"))?, self.source().scope.module_globals()?];
-            host::import("builtins")?.call_method("eval", &[&arguments[0], &*arguments[1].call_method("copy", &[])?])
+            let (source, globals) = (host::string(&format!("({text}\n)"))?, self.source().scope.module_globals()?);
+            host::import("builtins")?.call_method("eval", &[&source, &*globals.call_method("copy", &[])?])
         };
         let failed = |raised: host::Raised| raised.catch(exception!(PyExc_Exception));
         let found = self.source().scope.evaluate(text).or_else(|raised| failed(raised).and_then(|()| in_module()));

@@ -6,7 +6,7 @@
 //! finalizer and no weak references, and report exactly the references that they count.
 
 use super::Registry;
-use crate::host::{Object, Visitor, builtin, ffi, type_object::TypeObject};
+use crate::host::{Object, TypeObject, Visitor, builtin, ffi};
 use crate::runtime::function::Function;
 use crate::runtime::instance::{Instance, Layout};
 use rustc_hash::FxHashMap;

@@ -81,9 +81,8 @@ impl Registry {
         let Some((module, short_name)) = name.rsplit_once('.') else {
             refuse!("the name has no module", "write it as `module.Type`");
         };
-        let found = host::import(module)?
-            .get(&*identifier(short_name)?)
-            .map_err(|raised| blame(raised, name, "check the name"))?;
+        let found = host::import(module)?.get(&*identifier(short_name)?);
+        let found = found.map_err(|raised| blame(raised, name, "check the name"))?;
         let Some(class) = registered(&found) else {
             refuse!(
                 "it is not a typed class of this copy of typereg",

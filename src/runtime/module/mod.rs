@@ -30,11 +30,8 @@ impl Registry {
     /// the author can go on without checking.
     pub fn register<T>(&self, work: impl FnOnce() -> Result<T, Failure>) -> PyResult<Option<T>> {
         if self.setup.try_borrow().is_ok_and(|setup| setup.is_none()) {
-            return Err(raise!(
-                PyExc_RuntimeError,
-                "module '{}' is set up; register everything during setup",
-                self.scope.store.name
-            ));
+            let name = &self.scope.store.name;
+            return Err(raise!(PyExc_RuntimeError, "module '{name}' is set up; register everything during setup"));
         }
         self.note_failure(Caught::take());
         let outcome = self.admit_call().and_then(|()| catching(|| Ok(work()))?);
@@ -96,12 +93,8 @@ impl Registry {
         }
         abandoned?;
         if status < 0 {
-            return Err(raise!(
-                PyExc_SystemError,
-                "setup of module '{}' failed without raising",
-                self.scope.store.name
-            )
-            .into());
+            let name = &self.scope.store.name;
+            return Err(raise!(PyExc_SystemError, "setup of module '{name}' failed without raising").into());
         }
         self.finish()
     }

@@ -42,11 +42,8 @@ impl Registry {
     }
 
     fn functions(&self) -> impl Iterator<Item = &Function> {
-        self.scope
-            .store
-            .held()
-            .filter_map(|held| Function::of(held))
-            .filter(|it| it.belongs_to(self.scope.store.owner()))
+        let store = &self.scope.store;
+        store.held().filter_map(|held| Function::of(held)).filter(|function| function.belongs_to(store.owner()))
     }
 
     /// Keeps another module's registry for as long as this one.

@@ -4,8 +4,7 @@ use super::super::new::instantiate;
 use super::init::{Assignments, store_all};
 use super::pickle::{interpreter, is_whole};
 use super::{gaps, key, method};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Method, Object, Owned, PyResult};
+use crate::host::{self, Method, Object, Owned, PyResult, TypeObject};
 use crate::runtime::convert::Temporaries;
 use crate::runtime::instance::Instance;
 use crate::runtime::store::Cached;
@@ -51,19 +50,12 @@ fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
             memo.set_item(&*host::unsigned(original.object.ptr().addr() as u64)?, &made)?;
             value = host::import("copy")?.call_method("deepcopy", &[&value, memo])?;
         }
-        assignments.push(field.0.member.restore(
-            field.0.class.expect_part(&made)?,
-            temporaries.keep_object(value)?,
-            &temporaries,
-        )?);
+        let (part, value) = (field.0.class.expect_part(&made)?, temporaries.keep_object(value)?);
+        assignments.push(field.0.member.restore(part, value, &temporaries)?);
     }
     for (field, bytes) in gaps::read(original)? {
-        assignments.extend(gaps::assignment(
-            field.0,
-            field.0.class.expect_part(&made)?,
-            temporaries.keep_object(bytes)?,
-            &temporaries,
-        )?);
+        let (part, bytes) = (field.0.class.expect_part(&made)?, temporaries.keep_object(bytes)?);
+        assignments.extend(gaps::assignment(field.0, part, bytes, &temporaries)?);
     }
     store_all(&assignments, copy.parts())?;
     Ok(made.clone())

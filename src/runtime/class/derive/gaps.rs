@@ -17,9 +17,8 @@ pub(super) fn read(instance: Instance) -> PyResult<Vec<(FieldOf, Owned)>> {
     let mut found = Vec::new();
     for field in instance.fields() {
         let Some(gap) = &field.member.gap else { continue };
-        let read = || {
-            gap.memory(field.part()).inspect(|it| it.iter().any(|&byte| byte != 0).then(|| host::bytes(it)).transpose())
-        };
+        let unless_zero = |bytes: &[u8]| bytes.iter().any(|&byte| byte != 0).then(|| host::bytes(bytes)).transpose();
+        let read = || gap.memory(field.part()).inspect(unless_zero);
         found.extend(claiming([field.part()], Intent::Member, read)?.map(|bytes| (field, bytes)));
     }
     Ok(found)

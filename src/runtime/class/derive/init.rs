@@ -3,8 +3,7 @@
 use super::super::field::Field;
 use super::super::member::Assignment;
 use super::{Class, Namespace, offer, reduce::builtin_base};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Arguments, Method, Object, Owned, PyResult, Shared, raise};
+use crate::host::{self, Arguments, Method, Object, Owned, PyResult, Shared, TypeObject, raise};
 use crate::model::flags::*;
 use crate::model::mistake::Mistake;
 use crate::model::signature::{Parameter, Passing};
@@ -19,9 +18,8 @@ pub(super) type Assignments<'a> = SmallVec<[Assignment<'a>; 8]>;
 
 /// The fields that `__init__` takes, in the order in which it takes them.
 pub fn fields(layout: &Layout) -> impl Iterator<Item = &Field> + Clone {
-    let passed = |passing| {
-        layout.data().fields.iter().filter(move |it| it.is_initialised() && it.member.written.passing == passing)
-    };
+    let taken = layout.data().fields.iter().filter(|field| field.is_initialised());
+    let passed = move |passing| taken.clone().filter(move |field| field.member.written.passing == passing);
     passed(Passing::Either).chain(passed(Passing::KeywordOnly))
 }
 
@@ -58,10 +56,8 @@ fn body(class: &Shared<Class>, source: &Shared<Source>, complete: bool) -> Attem
     let receiver =
         Parameter::named(if fields.iter().any(|it| it.member.name() == "self") { "__typereg_self__" } else { "self" });
     let receiver = Param::new(receiver, Conversion::instance_of(&class.scope, class.native.clone()), 0, complete);
-    let list = [receiver]
-        .into_iter()
-        .chain(fields.iter().map(|it| it.member.resolve(complete).cloned()))
-        .collect::<Attempt<_>>()?;
+    let members = fields.iter().map(|it| it.member.resolve(complete).cloned());
+    let list = [receiver].into_iter().chain(members).collect::<Attempt<_>>()?;
     Body::derived(source, list, Box::new(move |body, arguments| initialize(&class, &fields, body, arguments)))
 }
 

@@ -21,7 +21,7 @@ use super::slots::Own;
 use super::{Class, Defines};
 use crate::host::{self, Method, Object, Owned, PyResult, Shared};
 use crate::model::flags::*;
-use crate::runtime::instance::{Instance, Layout};
+use crate::runtime::instance::Instance;
 use crate::runtime::store::Failure;
 
 /// Defines a [`Method`] on a function of the instance and, for `METH_O`, one argument.
@@ -57,8 +57,8 @@ pub fn effective(own: Flags, defines: &Defines, ancestors: &[Shared<Class>]) -> 
 }
 
 /// Adds what is derived. Where the author has registered a method of the same name, that stays.
-pub fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Result<(), Failure> {
-    let derives = namespace.class.derives;
+pub fn fill(namespace: &mut Namespace, own: Flags) -> Result<(), Failure> {
+    let (derives, layout) = (namespace.class.derives, namespace.class.layout());
     if derives.has(TR_DERIVE_INIT) {
         init::fill(namespace, layout)?;
     }
@@ -77,7 +77,7 @@ pub fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Result<()
 }
 
 /// Points CPython's slots straight at the derived methods, where those are what the class has.
-pub fn install_slots(class: &Shared<Class>, layout: &Layout) -> PyResult<()> {
+pub fn install_slots(class: &Shared<Class>) -> PyResult<()> {
     let (derives, native) = (class.derives, class.native_type());
     let serves =
         |it: &Method| PyResult::Ok(host::lookup(native, &*host::intern(it.name())?).is_some_and(|found| it.is(&found)));
@@ -87,10 +87,10 @@ pub fn install_slots(class: &Shared<Class>, layout: &Layout) -> PyResult<()> {
     if derives.has(TR_DERIVE_HASH) && serves(&compare::HASH[0])? {
         Own::Hash(compare::hash_slot).install(native);
     }
-    if derives.has(TR_DERIVE_EQ) && layout.extras.foreign.is_none() && class.lineage().all(|it| !it.defines.comparison)
-    {
-        Own::Compare(if derives.has(TR_DERIVE_ORDER) { compare::slot::<true> } else { compare::slot::<false> })
-            .install(native);
+    let is_alone = class.layout().extras.foreign.is_none() && class.lineage().all(|it| !it.defines.comparison);
+    if derives.has(TR_DERIVE_EQ) && is_alone {
+        let slot = if derives.has(TR_DERIVE_ORDER) { compare::slot::<true> } else { compare::slot::<false> };
+        Own::Compare(slot).install(native);
     }
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! Which classes can be pickled, and the methods that they get. `reduce` and `state` do the work.
 
 use super::init::store_all;
-use super::{Class, Namespace, copy, method, offer, reduce, state};
+use super::reduce::{LOADERS, reduce, reduce_ex};
+use super::{Class, Namespace, copy, method, offer, state};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Method, Object, Owned, PyResult, Raised, Shared, builtin, exception, raise};
 use crate::model::flags::*;
@@ -27,13 +28,8 @@ thread_local! {
 }
 
 pub(super) static REDUCTION: [Method; 2] = [
-    method!(
-        c"__reduce_ex__",
-        METH_O,
-        c"__reduce_ex__($self, protocol, /)\n--\n\nHelper for pickle.",
-        reduce::reduce_ex
-    ),
-    method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nHelper for pickle.", |it, _| reduce::reduce(it)),
+    method!(c"__reduce_ex__", METH_O, c"__reduce_ex__($self, protocol, /)\n--\n\nHelper for pickle.", reduce_ex),
+    method!(c"__reduce__", METH_NOARGS, c"__reduce__($self, /)\n--\n\nHelper for pickle.", |it, _| reduce(it)),
 ];
 
 static STATE: [Method; 2] = [
@@ -50,7 +46,7 @@ pub(super) fn fill(namespace: &mut Namespace, layout: &Layout, own: Flags) -> Re
     }
     if derives {
         offer(namespace, &STATE)?;
-        offer(namespace, &reduce::LOADERS)?;
+        offer(namespace, &LOADERS)?;
     }
     // A base's methods would leave a struct out without a word. These stand in front, and carry it or refuse.
     let adds_a_base = || {
@@ -86,11 +82,11 @@ pub(super) fn support(layout: &Layout) -> &Support {
 }
 
 fn work_out_support(layout: &Layout) -> Support {
+    let classes = || layout.data().classes.iter();
     let is_whole = layout.extras.foreign.is_none()
         && layout.class().is_some_and(|own| own.derives.has(TR_DERIVE_PICKLE))
-        && layout.data().classes.iter().all(|class| !class.defines.pickling && !class.flags.has(TR_TYPE_DICT));
-    let checked =
-        layout.data().classes.iter().try_for_each(|class| check_class(class)).and_then(|()| check_base(layout));
+        && classes().all(|class| !class.defines.pickling && !class.flags.has(TR_TYPE_DICT));
+    let checked = classes().try_for_each(|class| check_class(class)).and_then(|()| check_base(layout));
     checked.map_or_else(Support::Refused, |()| if is_whole { Support::Whole } else { Support::WithExtras })
 }
 
@@ -116,7 +112,7 @@ fn check_class(class: &Class) -> Result<(), Mistake> {
 /// The builtin bases whose contents Python's protocol carries.
 fn check_base(layout: &Layout) -> Result<(), Mistake> {
     let Some(base) = layout.extras.foreign() else { return Ok(()) };
-    let root = TypeObject::cast(exception!(PyExc_BaseException)).expect("it is a class");
+    let root = TypeObject::expect(exception!(PyExc_BaseException));
     let is_plain_exception = base.derives_from(root) && field!(base.tp_basicsize) == field!(root.tp_basicsize);
     let carried = [builtin!(PyList_Type), builtin!(PyDict_Type), builtin!(PyFloat_Type), builtin!(PyUnicode_Type)];
     if is_plain_exception || carried.iter().any(|known| known.is(base)) {
@@ -136,7 +132,7 @@ pub(super) fn is_whole(instance: Instance) -> bool {
 
 /// Whether one of its classes derives pickling, and the members are all that its structs hold.
 pub(super) fn can_carry(instance: Instance) -> PyResult<bool> {
-    let is_derived = || instance.object.class().optional_attr(reduce::LOADERS[0].name()).map(|it| it.is_some());
+    let is_derived = || instance.object.class().optional_attr(LOADERS[0].name()).map(|it| it.is_some());
     Ok(is_whole(instance) || !matches!(support(instance.layout), Support::Refused(_)) && is_derived()?)
 }
 

@@ -6,8 +6,7 @@
 use super::init::{Assignments, store_then};
 use super::pickle::{ASKED, can_carry, get_state, interpreter, is_whole, refusal};
 use super::{key, pickle, state};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Method, Object, Owned, PyResult, builtin, exception, ffi, raise};
+use crate::host::{self, Method, Object, Owned, PyResult, TypeObject, builtin, exception, ffi, raise};
 use crate::runtime::convert::Temporaries;
 use crate::runtime::instance::{Instance, Layout, Part, Phase};
 use crate::runtime::store::Cached;

@@ -25,10 +25,8 @@ pub(super) fn value(field: FieldOf) -> PyResult<Owned> {
 }
 
 fn names(layout: &Layout) -> PyResult<&Object> {
-    layout
-        .data()
-        .field_names
-        .get_or_make(|| host::string(&Vec::from_iter(layout.data().fields.iter().map(Field::key)).join(" ")))
+    let data = layout.data();
+    data.field_names.get_or_make(|| host::string(&Vec::from_iter(data.fields.iter().map(Field::key)).join(" ")))
 }
 
 pub(super) fn encode(instance: Instance, extra: Owned) -> PyResult<Owned> {
