@@ -29,17 +29,17 @@ pub unsafe extern "C" fn TrSlot_Find(type_object: *mut TrTypeObject, slot: u32, 
         // SAFETY: the caller passes NULL or a type object.
         let class = unsafe { TypeObject::maybe(type_object) };
         let class = class.ok_or_else(|| Failure::from(Mistake::new("the type is NULL", "pass a type")))?;
-        let answer = slot_level::find(class, slot)?;
+        let (function, known) = slot_level::find(class, slot)?;
         // SAFETY: the caller passes NULL or the address of a variable.
         if let Some(origin) = unsafe { origin.as_mut() } {
-            *origin = match answer.origin()? {
+            *origin = match known.map_or_else(|| slot_level::origin(class, slot), Ok)? {
                 Origin::Own => TR_SLOT_OWN,
                 Origin::Inherited => TR_SLOT_INHERITED,
                 Origin::Fallback => TR_SLOT_FALLBACK,
                 Origin::Stub => TR_SLOT_STUB,
             };
         }
-        Ok(answer.function as *const ())
+        Ok(function as *const ())
     });
     // SAFETY: NULL or the address of a function.
     unsafe { std::mem::transmute::<*const (), TrSlotFunction>(function) }

@@ -8,25 +8,19 @@ use crate::runtime::slot_level::{self, Builder};
 use crate::runtime::store::Failure;
 use crate::runtime::store::c_text::file_name;
 use std::ffi::{c_char, c_void};
+use std::mem::transmute;
 
 pub type TrTypeObject = ffi::PyTypeObject;
 
 /// A function of any prototype. Cast to it and from it.
 pub type TrSlotFunction = Option<unsafe extern "C" fn()>;
 
-fn address(function: TrSlotFunction) -> usize {
-    function.map_or(0, |function| function as usize)
-}
-
 /// # Safety
 /// `builder` is NULL or a type object.
-unsafe fn register<E: Into<Failure>>(
-    builder: *mut TrTypeObject,
-    call: impl FnOnce(&mut Builder) -> Result<(), E>,
-) -> i32 {
+unsafe fn register(builder: *mut TrTypeObject, call: impl FnOnce(&mut Builder) -> Result<(), Failure>) -> i32 {
     // SAFETY: the caller passes NULL or a type object.
     let builder = unsafe { TypeObject::maybe(builder) };
-    enter(|| slot_level::register(builder, |builder| call(builder).map_err(E::into)).map(|()| 0))
+    enter(|| slot_level::register(builder, call).map(|()| 0))
 }
 
 /// Starts a type, and returns its builder. `name` is `"module.Name"`, and `size` that of the instance struct. A size
@@ -79,9 +73,11 @@ pub unsafe extern "C" fn TrSlotType_RegisterMethod(
     file: *const c_char,
     line: u32,
 ) -> i32 {
-    // SAFETY: the caller passes NULL or texts.
+    // SAFETY: the caller passes NULL, or texts and a function.
     unsafe {
-        register(builder, |builder| builder.add_method(name, address(function), flags, doc, (file_name(file), line)))
+        let ml_meth = transmute::<TrSlotFunction, ffi::PyMethodDefPointer>(function);
+        let row = ffi::PyMethodDef { ml_name: name, ml_meth, ml_flags: flags, ml_doc: doc };
+        register(builder, |builder| builder.add_method(&row, (file_name(file), line)))
     }
 }
 
@@ -130,9 +126,10 @@ pub unsafe extern "C" fn TrSlotModule_RegisterFunction(
     // SAFETY: the caller passes NULL, or an object and texts.
     unless_raised(|| unsafe {
         let (module, name) = (borrowed(module)?, required_text(name, "function name").map_err(Failure::from)?);
-        let added = optional_text(doc, "docstring").map_err(Failure::from).and_then(|doc| {
-            slot_level::add_function(module, name, (address(function), flags), doc, (file_name(file), line))
-        });
+        let function = function.map_or(0, |function| function as usize);
+        let doc = optional_text(doc, "docstring").map_err(Failure::from);
+        let added =
+            doc.and_then(|doc| slot_level::add_function(module, name, (function, flags), doc, (file_name(file), line)));
         Ok(added.map(|()| 0).map_err(|failure| failure.within("function", name))?)
     })
 }
@@ -174,9 +171,11 @@ pub unsafe extern "C" fn TrSlotType_RegisterGetSet(
     doc: *const c_char,
     closure: *mut c_void,
 ) -> i32 {
-    // SAFETY: the caller passes NULL or texts.
+    // SAFETY: the caller passes NULL, or texts, a getter and a setter.
     unsafe {
-        register(builder, |builder| builder.add_getset(name, (address(get), address(set)), doc, closure as usize))
+        let get = transmute::<TrSlotFunction, Option<ffi::getter>>(get);
+        let set = transmute::<TrSlotFunction, Option<ffi::setter>>(set);
+        register(builder, |builder| builder.add_getset(&ffi::PyGetSetDef { name, get, set, doc, closure }))
     }
 }
 

@@ -5,7 +5,6 @@ use super::method::Method;
 use crate::model::mistake::Mistake;
 use crate::refuse;
 use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
 use std::ffi::{CStr, CString, c_int, c_long, c_longlong, c_short};
 
 /// The most methods, members, getsets and attributes that one type may have, in all.
@@ -100,29 +99,10 @@ fn field_size(kind: i32) -> Option<usize> {
     })
 }
 
-#[derive(Debug)]
-pub struct GetSet {
-    pub name: CString,
-    pub get: usize,
-    pub set: usize,
-    pub doc: Option<CString>,
-    pub closure: usize,
-}
-
-impl GetSet {
-    pub fn new(name: &str, get: usize, set: usize, doc: Option<&str>, closure: usize) -> Result<Self, Mistake> {
-        if get == 0 && set == 0 {
-            refuse!("the getter and the setter are both NULL", "pass at least one");
-        }
-        Ok(Self { name: c_string(name), get, set, doc: doc.map(c_string), closure })
-    }
-}
-
 #[derive(Debug, Default)]
 pub struct Entries {
     pub methods: Vec<Method>,
     pub members: Vec<Member>,
-    pub getsets: Vec<GetSet>,
     /// What kind of thing has each name.
     names: FxHashMap<CString, &'static str>,
 }
@@ -133,25 +113,9 @@ impl Entries {
         if self.names.len() == MAX_ENTRIES {
             refuse!("the type already has {MAX_ENTRIES} methods, members, getsets and attributes", "split it up");
         }
-        match self.names.entry(name.into()) {
-            Entry::Vacant(entry) => entry.insert(noun),
-            Entry::Occupied(entry) => {
-                let earlier = entry.get();
-                refuse!("the name duplicates an earlier {earlier}", "remove or rename one of them")
-            }
-        };
+        if let Some(earlier) = self.names.insert(name.into(), noun) {
+            refuse!("the name duplicates an earlier {earlier}", "remove or rename one of them");
+        }
         Ok(())
-    }
-
-    pub fn add_method(&mut self, method: Method) -> Result<(), Mistake> {
-        self.claim("method", &method.name).map(|()| self.methods.push(method))
-    }
-
-    pub fn add_member(&mut self, member: Member) -> Result<(), Mistake> {
-        self.claim("member", &member.name).map(|()| self.members.push(member))
-    }
-
-    pub fn add_getset(&mut self, getset: GetSet) -> Result<(), Mistake> {
-        self.claim("getset", &getset.name).map(|()| self.getsets.push(getset))
     }
 }

@@ -40,50 +40,30 @@ pub enum Instead {
     Generic(&'static [u32]),
 }
 
-/// A slot function's C type, with CPython's name for it.
+/// A slot function's C type, by CPython's name for it without `func` or `proc`. A `hashfunc` is a `Len`, and an
+/// `initproc` an `ObjObjArg`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prototype {
-    /// `unaryfunc`
     Unary,
-    /// `binaryfunc`
     Binary,
-    /// `ternaryfunc`
     Ternary,
-    /// `inquiry`
     Inquiry,
-    /// `lenfunc`, `hashfunc`
-    Size,
-    /// `ssizeargfunc`
-    Item,
-    /// `ssizeobjargproc`
-    StoreItem,
-    /// `objobjproc`
-    Contains,
-    /// `objobjargproc`, `initproc`
-    Store,
-    /// `richcmpfunc`
-    Compare,
-    /// `getattrfunc`
+    Len,
+    SsizeArg,
+    SsizeObjArg,
+    ObjObj,
+    ObjObjArg,
+    RichCmp,
     GetAttr,
-    /// `setattrfunc`
     SetAttr,
-    /// `newfunc`
     New,
-    /// `allocfunc`
     Alloc,
-    /// `vectorcallfunc`
     Vectorcall,
-    /// `destructor`
     Destructor,
-    /// `freefunc`
     Free,
-    /// `traverseproc`
     Traverse,
-    /// `sendfunc`
     Send,
-    /// `getbufferproc`
     GetBuffer,
-    /// `releasebufferproc`
     ReleaseBuffer,
 }
 

@@ -1,21 +1,26 @@
 //! One row for each slot, in the order of the ids.
 
 use super::ids::*;
-use super::{Function, Instead, Instead::*, Prototype, Prototype::*, Slot};
+use super::{Function, Instead::*, Prototype::*, Slot};
 
-const fn data(id: u32, name: &'static str) -> Slot {
-    Slot { id, name, function: None }
+/// A row has the id and, unless the slot holds data, the fields of its [`Function`].
+macro_rules! slots {
+    ($($id:ident $(: $type:ident, $names:tt, $instead:expr, $error:expr)?;)*) => {
+        pub const SLOTS: &[Slot] = &[$({
+            const NAME: [u8; stringify!($id).len() - "PY_".len()] = lowercase_end(stringify!($id));
+            let Ok(name) = str::from_utf8(&NAME) else { unreachable!() };
+            Slot {
+                $(function: Some(Function { prototype: $type, dunders: &$names, instead: $instead, error: $error }),)?
+                ..Slot { id: $id, name, function: None }
+            }
+        }),*];
+    };
 }
 
-const fn function(
-    id: u32,
-    name: &'static str,
-    prototype: Prototype,
-    dunders: &'static [&'static str],
-    instead: Instead,
-    error: &'static str,
-) -> Slot {
-    Slot { id, name, function: Some(Function { prototype, dunders, instead, error }) }
+const fn lowercase_end<const N: usize>(text: &str) -> [u8; N] {
+    let mut end = *text.as_bytes().last_chunk().unwrap();
+    end.make_ascii_lowercase();
+    end
 }
 
 macro_rules! operands {
@@ -24,122 +29,102 @@ macro_rules! operands {
     };
 }
 
-#[rustfmt::skip]
-pub const SLOTS: &[Slot] = &[
-    data(PY_TP_DOC, "tp_doc"),
-    data(PY_TP_METHODS, "tp_methods"),
-    data(PY_TP_MEMBERS, "tp_members"),
-    data(PY_TP_GETSET, "tp_getset"),
-    data(PY_TP_BASE, "tp_base"),
-    data(PY_TP_BASES, "tp_bases"),
-    data(PY_TP_FLAGS, "tp_flags"),
-    data(PY_TP_ITEMSIZE, "tp_itemsize"),
-    data(PY_TP_WEAKLISTOFFSET, "tp_weaklistoffset"),
-    data(PY_TP_DICTOFFSET, "tp_dictoffset"),
-    data(PY_TP_VECTORCALL_OFFSET, "tp_vectorcall_offset"),
-    data(PY_TP_MODULE, "tp_module"),
-    data(PY_TP_METACLASS, "tp_metaclass"),
-    data(PY_TP_TOKEN, "tp_token"),
-    function(PY_TP_ALLOC, "tp_alloc", Alloc, &[], Nothing, "cannot create '{0}' instances"),
-    function(PY_TP_CALL, "tp_call", Ternary, &["__call__"], Nothing, "'{0}' object is not callable"),
-    function(PY_TP_CLEAR, "tp_clear", Inquiry, &[], Generic(&[]), ""),
-    function(PY_TP_DEALLOC, "tp_dealloc", Destructor, &[], Nothing, "'{0}' object cannot be destroyed"),
-    function(PY_TP_DEL, "tp_del", Destructor, &[], Generic(&[]), ""),
-    function(PY_TP_DESCR_GET, "tp_descr_get", Ternary, &["__get__"], Generic(&[]), ""),
-    function(PY_TP_DESCR_SET, "tp_descr_set", Store, &["__set__", "__delete__"],
-        Nothing, "'{0}' object is not a data descriptor"),
-    function(PY_TP_FINALIZE, "tp_finalize", Destructor, &["__del__"], Generic(&[]), ""),
-    function(PY_TP_FREE, "tp_free", Free, &[], Nothing, "the object cannot be freed"),
-    function(PY_TP_GETATTR, "tp_getattr", GetAttr, &[], Generic(&[PY_TP_GETATTRO]), "'{0}' object has no attributes"),
-    function(PY_TP_GETATTRO, "tp_getattro", Binary, &["__getattribute__", "__getattr__"],
-        Generic(&[PY_TP_GETATTR]), "'{0}' object has no attributes"),
-    function(PY_TP_HASH, "tp_hash", Size, &["__hash__"], Nothing, "unhashable type: '{0}'"),
-    function(PY_TP_INIT, "tp_init", Store, &["__init__"], Nothing, "'{0}' object cannot be initialized"),
-    function(PY_TP_IS_GC, "tp_is_gc", Inquiry, &[], Generic(&[]), ""),
-    function(PY_TP_ITER, "tp_iter", Unary, &["__iter__"], Generic(&[PY_SQ_ITEM]), "'{0}' object is not iterable"),
-    function(PY_TP_ITERNEXT, "tp_iternext", Unary, &["__next__"], Nothing, "'{0}' object is not an iterator"),
-    function(PY_TP_NEW, "tp_new", New, &["__new__"], Nothing, "cannot create '{0}' instances"),
-    function(PY_TP_REPR, "tp_repr", Unary, &["__repr__"], Nothing, "'{0}' object has no repr()"),
-    function(PY_TP_RICHCOMPARE, "tp_richcompare", Compare,
-        &["__lt__", "__le__", "__eq__", "__ne__", "__gt__", "__ge__"], Generic(&[]), ""),
-    function(PY_TP_SETATTR, "tp_setattr", SetAttr, &[],
-        Generic(&[PY_TP_SETATTRO]), "'{0}' object has only read-only attributes"),
-    function(PY_TP_SETATTRO, "tp_setattro", Store, &["__setattr__", "__delattr__"],
-        Generic(&[PY_TP_SETATTR]), "'{0}' object has only read-only attributes"),
-    function(PY_TP_STR, "tp_str", Unary, &["__str__"], Sibling(PY_TP_REPR), "'{0}' object has no str()"),
-    function(PY_TP_TRAVERSE, "tp_traverse", Traverse, &[], Generic(&[]), ""),
-    function(PY_TP_VECTORCALL, "tp_vectorcall", Vectorcall, &[],
-        Generic(&[PY_TP_NEW]), "cannot create '{0}' instances"),
-    function(PY_NB_ADD, "nb_add", Binary, &["__add__", "__radd__"], Nothing, operands!("+")),
-    function(PY_NB_SUBTRACT, "nb_subtract", Binary, &["__sub__", "__rsub__"], Nothing, operands!("-")),
-    function(PY_NB_MULTIPLY, "nb_multiply", Binary, &["__mul__", "__rmul__"], Nothing, operands!("*")),
-    function(PY_NB_MATRIX_MULTIPLY, "nb_matrix_multiply", Binary, &["__matmul__", "__rmatmul__"],
-        Nothing, operands!("@")),
-    function(PY_NB_TRUE_DIVIDE, "nb_true_divide", Binary, &["__truediv__", "__rtruediv__"], Nothing, operands!("/")),
-    function(PY_NB_FLOOR_DIVIDE, "nb_floor_divide", Binary, &["__floordiv__", "__rfloordiv__"],
-        Nothing, operands!("//")),
-    function(PY_NB_REMAINDER, "nb_remainder", Binary, &["__mod__", "__rmod__"], Nothing, operands!("%")),
-    function(PY_NB_POWER, "nb_power", Ternary, &["__pow__", "__rpow__"], Nothing, operands!("** or pow()")),
-    function(PY_NB_LSHIFT, "nb_lshift", Binary, &["__lshift__", "__rlshift__"], Nothing, operands!("<<")),
-    function(PY_NB_RSHIFT, "nb_rshift", Binary, &["__rshift__", "__rrshift__"], Nothing, operands!(">>")),
-    function(PY_NB_AND, "nb_and", Binary, &["__and__", "__rand__"], Nothing, operands!("&")),
-    function(PY_NB_OR, "nb_or", Binary, &["__or__", "__ror__"], Nothing, operands!("|")),
-    function(PY_NB_XOR, "nb_xor", Binary, &["__xor__", "__rxor__"], Nothing, operands!("^")),
-    function(PY_NB_DIVMOD, "nb_divmod", Binary, &["__divmod__", "__rdivmod__"], Nothing, operands!("divmod()")),
-    function(PY_NB_INPLACE_ADD, "nb_inplace_add", Binary, &["__iadd__"], Sibling(PY_NB_ADD), operands!("+=")),
-    function(PY_NB_INPLACE_SUBTRACT, "nb_inplace_subtract", Binary, &["__isub__"],
-        Sibling(PY_NB_SUBTRACT), operands!("-=")),
-    function(PY_NB_INPLACE_MULTIPLY, "nb_inplace_multiply", Binary, &["__imul__"],
-        Sibling(PY_NB_MULTIPLY), operands!("*=")),
-    function(PY_NB_INPLACE_MATRIX_MULTIPLY, "nb_inplace_matrix_multiply", Binary, &["__imatmul__"],
-        Sibling(PY_NB_MATRIX_MULTIPLY), operands!("@=")),
-    function(PY_NB_INPLACE_TRUE_DIVIDE, "nb_inplace_true_divide", Binary, &["__itruediv__"],
-        Sibling(PY_NB_TRUE_DIVIDE), operands!("/=")),
-    function(PY_NB_INPLACE_FLOOR_DIVIDE, "nb_inplace_floor_divide", Binary, &["__ifloordiv__"],
-        Sibling(PY_NB_FLOOR_DIVIDE), operands!("//=")),
-    function(PY_NB_INPLACE_REMAINDER, "nb_inplace_remainder", Binary, &["__imod__"],
-        Sibling(PY_NB_REMAINDER), operands!("%=")),
-    function(PY_NB_INPLACE_POWER, "nb_inplace_power", Ternary, &["__ipow__"], Sibling(PY_NB_POWER), operands!("**=")),
-    function(PY_NB_INPLACE_LSHIFT, "nb_inplace_lshift", Binary, &["__ilshift__"],
-        Sibling(PY_NB_LSHIFT), operands!("<<=")),
-    function(PY_NB_INPLACE_RSHIFT, "nb_inplace_rshift", Binary, &["__irshift__"],
-        Sibling(PY_NB_RSHIFT), operands!(">>=")),
-    function(PY_NB_INPLACE_AND, "nb_inplace_and", Binary, &["__iand__"], Sibling(PY_NB_AND), operands!("&=")),
-    function(PY_NB_INPLACE_OR, "nb_inplace_or", Binary, &["__ior__"], Sibling(PY_NB_OR), operands!("|=")),
-    function(PY_NB_INPLACE_XOR, "nb_inplace_xor", Binary, &["__ixor__"], Sibling(PY_NB_XOR), operands!("^=")),
-    function(PY_NB_NEGATIVE, "nb_negative", Unary, &["__neg__"], Nothing, "bad operand type for unary -: '{0}'"),
-    function(PY_NB_POSITIVE, "nb_positive", Unary, &["__pos__"], Nothing, "bad operand type for unary +: '{0}'"),
-    function(PY_NB_INVERT, "nb_invert", Unary, &["__invert__"], Nothing, "bad operand type for unary ~: '{0}'"),
-    function(PY_NB_ABSOLUTE, "nb_absolute", Unary, &["__abs__"], Nothing, "bad operand type for abs(): '{0}'"),
-    function(PY_NB_BOOL, "nb_bool", Inquiry, &["__bool__"], Generic(&[]), ""),
-    function(PY_NB_INDEX, "nb_index", Unary, &["__index__"],
-        Nothing, "'{0}' object cannot be interpreted as an integer"),
-    function(PY_NB_INT, "nb_int", Unary, &["__int__"],
-        Sibling(PY_NB_INDEX), "int() argument must be a string, a bytes-like object or a real number, not '{0}'"),
-    function(PY_NB_FLOAT, "nb_float", Unary, &["__float__"],
-        Generic(&[PY_NB_INDEX]), "float() argument must be a string or a real number, not '{0}'"),
-    function(PY_SQ_LENGTH, "sq_length", Size, &["__len__"], Sibling(PY_MP_LENGTH), "object of type '{0}' has no len()"),
-    function(PY_SQ_CONCAT, "sq_concat", Binary, &["__add__"], Nothing, "'{0}' object can't be concatenated"),
-    function(PY_SQ_REPEAT, "sq_repeat", Item, &["__mul__", "__rmul__"], Nothing, "'{0}' object can't be repeated"),
-    function(PY_SQ_ITEM, "sq_item", Item, &["__getitem__"], Nothing, "'{0}' object does not support indexing"),
-    function(PY_SQ_ASS_ITEM, "sq_ass_item", StoreItem, &["__setitem__", "__delitem__"],
-        Nothing, "'{0}' object does not support item assignment"),
-    function(PY_SQ_CONTAINS, "sq_contains", Contains, &["__contains__"],
-        Generic(&[PY_TP_ITER, PY_SQ_ITEM]), "argument of type '{0}' is not iterable"),
-    function(PY_SQ_INPLACE_CONCAT, "sq_inplace_concat", Binary, &["__iadd__"],
-        Sibling(PY_SQ_CONCAT), "'{0}' object can't be concatenated"),
-    function(PY_SQ_INPLACE_REPEAT, "sq_inplace_repeat", Item, &["__imul__"],
-        Sibling(PY_SQ_REPEAT), "'{0}' object can't be repeated"),
-    function(PY_MP_LENGTH, "mp_length", Size, &["__len__"], Sibling(PY_SQ_LENGTH), "object of type '{0}' has no len()"),
-    function(PY_MP_SUBSCRIPT, "mp_subscript", Binary, &["__getitem__"],
-        Generic(&[PY_SQ_ITEM]), "'{0}' object is not subscriptable"),
-    function(PY_MP_ASS_SUBSCRIPT, "mp_ass_subscript", Store, &["__setitem__", "__delitem__"],
-        Generic(&[PY_SQ_ASS_ITEM]), "'{0}' object does not support item assignment"),
-    function(PY_AM_AWAIT, "am_await", Unary, &["__await__"], Nothing, "'{0}' object can't be awaited"),
-    function(PY_AM_AITER, "am_aiter", Unary, &["__aiter__"], Nothing, "'{0}' object is not an async iterable"),
-    function(PY_AM_ANEXT, "am_anext", Unary, &["__anext__"], Nothing, "'{0}' object is not an async iterator"),
-    function(PY_AM_SEND, "am_send", Send, &[], Nothing, "'{0}' object cannot be sent a value"),
-    function(PY_BF_GETBUFFER, "bf_getbuffer", GetBuffer, &["__buffer__"],
-        Nothing, "a bytes-like object is required, not '{0}'"),
-    function(PY_BF_RELEASEBUFFER, "bf_releasebuffer", ReleaseBuffer, &["__release_buffer__"], Generic(&[]), ""),
-];
+slots! {
+    PY_TP_DOC;
+    PY_TP_METHODS;
+    PY_TP_MEMBERS;
+    PY_TP_GETSET;
+    PY_TP_BASE;
+    PY_TP_BASES;
+    PY_TP_FLAGS;
+    PY_TP_ITEMSIZE;
+    PY_TP_WEAKLISTOFFSET;
+    PY_TP_DICTOFFSET;
+    PY_TP_VECTORCALL_OFFSET;
+    PY_TP_MODULE;
+    PY_TP_METACLASS;
+    PY_TP_TOKEN;
+    PY_TP_ALLOC: Alloc, [], Nothing, "cannot create '{0}' instances";
+    PY_TP_CALL: Ternary, ["__call__"], Nothing, "'{0}' object is not callable";
+    PY_TP_CLEAR: Inquiry, [], Generic(&[]), "";
+    PY_TP_DEALLOC: Destructor, [], Nothing, "'{0}' object cannot be destroyed";
+    PY_TP_DEL: Destructor, [], Generic(&[]), "";
+    PY_TP_DESCR_GET: Ternary, ["__get__"], Generic(&[]), "";
+    PY_TP_DESCR_SET: ObjObjArg, ["__set__", "__delete__"], Nothing, "'{0}' object is not a data descriptor";
+    PY_TP_FINALIZE: Destructor, ["__del__"], Generic(&[]), "";
+    PY_TP_FREE: Free, [], Nothing, "the object cannot be freed";
+    PY_TP_GETATTR: GetAttr, [], Generic(&[PY_TP_GETATTRO]), "'{0}' object has no attributes";
+    PY_TP_GETATTRO: Binary, ["__getattribute__", "__getattr__"],
+        Generic(&[PY_TP_GETATTR]), "'{0}' object has no attributes";
+    PY_TP_HASH: Len, ["__hash__"], Nothing, "unhashable type: '{0}'";
+    PY_TP_INIT: ObjObjArg, ["__init__"], Nothing, "'{0}' object cannot be initialized";
+    PY_TP_IS_GC: Inquiry, [], Generic(&[]), "";
+    PY_TP_ITER: Unary, ["__iter__"], Generic(&[PY_SQ_ITEM]), "'{0}' object is not iterable";
+    PY_TP_ITERNEXT: Unary, ["__next__"], Nothing, "'{0}' object is not an iterator";
+    PY_TP_NEW: New, ["__new__"], Nothing, "cannot create '{0}' instances";
+    PY_TP_REPR: Unary, ["__repr__"], Nothing, "'{0}' object has no repr()";
+    PY_TP_RICHCOMPARE: RichCmp, ["__lt__", "__le__", "__eq__", "__ne__", "__gt__", "__ge__"], Generic(&[]), "";
+    PY_TP_SETATTR: SetAttr, [], Generic(&[PY_TP_SETATTRO]), "'{0}' object has only read-only attributes";
+    PY_TP_SETATTRO: ObjObjArg, ["__setattr__", "__delattr__"],
+        Generic(&[PY_TP_SETATTR]), "'{0}' object has only read-only attributes";
+    PY_TP_STR: Unary, ["__str__"], Sibling(PY_TP_REPR), "'{0}' object has no str()";
+    PY_TP_TRAVERSE: Traverse, [], Generic(&[]), "";
+    PY_TP_VECTORCALL: Vectorcall, [], Generic(&[PY_TP_NEW]), "cannot create '{0}' instances";
+    PY_NB_ADD: Binary, ["__add__", "__radd__"], Nothing, operands!("+");
+    PY_NB_SUBTRACT: Binary, ["__sub__", "__rsub__"], Nothing, operands!("-");
+    PY_NB_MULTIPLY: Binary, ["__mul__", "__rmul__"], Nothing, operands!("*");
+    PY_NB_MATRIX_MULTIPLY: Binary, ["__matmul__", "__rmatmul__"], Nothing, operands!("@");
+    PY_NB_TRUE_DIVIDE: Binary, ["__truediv__", "__rtruediv__"], Nothing, operands!("/");
+    PY_NB_FLOOR_DIVIDE: Binary, ["__floordiv__", "__rfloordiv__"], Nothing, operands!("//");
+    PY_NB_REMAINDER: Binary, ["__mod__", "__rmod__"], Nothing, operands!("%");
+    PY_NB_POWER: Ternary, ["__pow__", "__rpow__"], Nothing, operands!("** or pow()");
+    PY_NB_LSHIFT: Binary, ["__lshift__", "__rlshift__"], Nothing, operands!("<<");
+    PY_NB_RSHIFT: Binary, ["__rshift__", "__rrshift__"], Nothing, operands!(">>");
+    PY_NB_AND: Binary, ["__and__", "__rand__"], Nothing, operands!("&");
+    PY_NB_OR: Binary, ["__or__", "__ror__"], Nothing, operands!("|");
+    PY_NB_XOR: Binary, ["__xor__", "__rxor__"], Nothing, operands!("^");
+    PY_NB_DIVMOD: Binary, ["__divmod__", "__rdivmod__"], Nothing, operands!("divmod()");
+    PY_NB_INPLACE_ADD: Binary, ["__iadd__"], Sibling(PY_NB_ADD), operands!("+=");
+    PY_NB_INPLACE_SUBTRACT: Binary, ["__isub__"], Sibling(PY_NB_SUBTRACT), operands!("-=");
+    PY_NB_INPLACE_MULTIPLY: Binary, ["__imul__"], Sibling(PY_NB_MULTIPLY), operands!("*=");
+    PY_NB_INPLACE_MATRIX_MULTIPLY: Binary, ["__imatmul__"], Sibling(PY_NB_MATRIX_MULTIPLY), operands!("@=");
+    PY_NB_INPLACE_TRUE_DIVIDE: Binary, ["__itruediv__"], Sibling(PY_NB_TRUE_DIVIDE), operands!("/=");
+    PY_NB_INPLACE_FLOOR_DIVIDE: Binary, ["__ifloordiv__"], Sibling(PY_NB_FLOOR_DIVIDE), operands!("//=");
+    PY_NB_INPLACE_REMAINDER: Binary, ["__imod__"], Sibling(PY_NB_REMAINDER), operands!("%=");
+    PY_NB_INPLACE_POWER: Ternary, ["__ipow__"], Sibling(PY_NB_POWER), operands!("**=");
+    PY_NB_INPLACE_LSHIFT: Binary, ["__ilshift__"], Sibling(PY_NB_LSHIFT), operands!("<<=");
+    PY_NB_INPLACE_RSHIFT: Binary, ["__irshift__"], Sibling(PY_NB_RSHIFT), operands!(">>=");
+    PY_NB_INPLACE_AND: Binary, ["__iand__"], Sibling(PY_NB_AND), operands!("&=");
+    PY_NB_INPLACE_OR: Binary, ["__ior__"], Sibling(PY_NB_OR), operands!("|=");
+    PY_NB_INPLACE_XOR: Binary, ["__ixor__"], Sibling(PY_NB_XOR), operands!("^=");
+    PY_NB_NEGATIVE: Unary, ["__neg__"], Nothing, "bad operand type for unary -: '{0}'";
+    PY_NB_POSITIVE: Unary, ["__pos__"], Nothing, "bad operand type for unary +: '{0}'";
+    PY_NB_INVERT: Unary, ["__invert__"], Nothing, "bad operand type for unary ~: '{0}'";
+    PY_NB_ABSOLUTE: Unary, ["__abs__"], Nothing, "bad operand type for abs(): '{0}'";
+    PY_NB_BOOL: Inquiry, ["__bool__"], Generic(&[]), "";
+    PY_NB_INDEX: Unary, ["__index__"], Nothing, "'{0}' object cannot be interpreted as an integer";
+    PY_NB_INT: Unary, ["__int__"],
+        Sibling(PY_NB_INDEX), "int() argument must be a string, a bytes-like object or a real number, not '{0}'";
+    PY_NB_FLOAT: Unary, ["__float__"],
+        Generic(&[PY_NB_INDEX]), "float() argument must be a string or a real number, not '{0}'";
+    PY_SQ_LENGTH: Len, ["__len__"], Sibling(PY_MP_LENGTH), "object of type '{0}' has no len()";
+    PY_SQ_CONCAT: Binary, ["__add__"], Nothing, "'{0}' object can't be concatenated";
+    PY_SQ_REPEAT: SsizeArg, ["__mul__", "__rmul__"], Nothing, "'{0}' object can't be repeated";
+    PY_SQ_ITEM: SsizeArg, ["__getitem__"], Nothing, "'{0}' object does not support indexing";
+    PY_SQ_ASS_ITEM: SsizeObjArg, ["__setitem__", "__delitem__"],
+        Nothing, "'{0}' object does not support item assignment";
+    PY_SQ_CONTAINS: ObjObj, ["__contains__"],
+        Generic(&[PY_TP_ITER, PY_SQ_ITEM]), "argument of type '{0}' is not iterable";
+    PY_SQ_INPLACE_CONCAT: Binary, ["__iadd__"], Sibling(PY_SQ_CONCAT), "'{0}' object can't be concatenated";
+    PY_SQ_INPLACE_REPEAT: SsizeArg, ["__imul__"], Sibling(PY_SQ_REPEAT), "'{0}' object can't be repeated";
+    PY_MP_LENGTH: Len, ["__len__"], Sibling(PY_SQ_LENGTH), "object of type '{0}' has no len()";
+    PY_MP_SUBSCRIPT: Binary, ["__getitem__"], Generic(&[PY_SQ_ITEM]), "'{0}' object is not subscriptable";
+    PY_MP_ASS_SUBSCRIPT: ObjObjArg, ["__setitem__", "__delitem__"],
+        Generic(&[PY_SQ_ASS_ITEM]), "'{0}' object does not support item assignment";
+    PY_AM_AWAIT: Unary, ["__await__"], Nothing, "'{0}' object can't be awaited";
+    PY_AM_AITER: Unary, ["__aiter__"], Nothing, "'{0}' object is not an async iterable";
+    PY_AM_ANEXT: Unary, ["__anext__"], Nothing, "'{0}' object is not an async iterator";
+    PY_AM_SEND: Send, [], Nothing, "'{0}' object cannot be sent a value";
+    PY_BF_GETBUFFER: GetBuffer, ["__buffer__"], Nothing, "a bytes-like object is required, not '{0}'";
+    PY_BF_RELEASEBUFFER: ReleaseBuffer, ["__release_buffer__"], Generic(&[]), "";
+}

@@ -35,7 +35,7 @@ impl Ancestry {
         }
         let objects: Vec<&Object> = bases.iter().map(|&base| &**base).collect();
         if bases.len() > 1 {
-            linearize_bases(&builder.name.to_string_lossy(), &objects)?;
+            linearize_bases(&builder.name, &objects)?;
         }
         let metaclass = Some(TypeObject::of(blank)).filter(|metaclass| !metaclass.is(TypeObject::object().class()));
         if let Some(metaclass) = metaclass {
@@ -50,7 +50,7 @@ impl Ancestry {
 
     /// The base whose layout the type extends.
     pub fn base(&self) -> &TypeObject {
-        TypeObject::cast(&self.base).expect("a type")
+        TypeObject::expect(&self.base)
     }
 
     /// `None` leaves it to the bases.

@@ -2,6 +2,7 @@
 
 use super::join::Joined;
 use super::place;
+use super::tables::Tables;
 use crate::host::blank_type::{BlankType, fill};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{Caught, Object, Owned, PyResult, builtin, spec};
@@ -13,7 +14,7 @@ use crate::model::slots::{Slot, SlotSet};
 use crate::refuse;
 use crate::runtime::store::Failure;
 use crate::runtime::store::c_text::optional_text;
-use std::ffi::CString;
+use std::ptr::null;
 
 /// Stands in `tp_flags` until flags are given, so that an assignment of 0 shows too. CPython does not use this bit.
 pub(super) const NO_FLAGS: u64 = 1 << 15;
@@ -22,19 +23,18 @@ pub(super) const NO_FLAGS: u64 = 1 << 15;
 const LOWEST_ADDRESS: usize = 4096;
 
 pub struct Builder {
-    pub(super) name: CString,
+    pub(super) name: String,
     /// The first one.
     pub(super) failure: Option<Failure>,
     pub(super) registered: SlotSet,
     pub(super) entries: Entries,
+    pub(super) tables: Tables,
     pub(super) joined: Joined,
     pub(super) attributes: Vec<(String, Owned)>,
     /// Kept out of `tp_flags`, where it would make the collector look for a header that the builder does not have.
     pub(super) is_heap: bool,
     pub(super) module: Option<Owned>,
     pub(super) token: usize,
-    /// What `tp_doc` points to.
-    doc: Option<CString>,
     /// The base and the metaclass, which the blank only borrows.
     pub(super) held: Vec<Owned>,
     /// It has no name until it is finished, so that CPython refuses it if it gets there by another way.
@@ -42,24 +42,13 @@ pub struct Builder {
 }
 
 impl Builder {
-    pub(super) fn new(name: &str, size: isize) -> PyResult<Self> {
+    pub(super) fn new(name: String, size: isize) -> PyResult<Self> {
         let blank = BlankType::new()?;
         blank.set_flags(NO_FLAGS);
         fill!(blank.tp_basicsize = size);
-        Ok(Self {
-            name: c_string(name),
-            failure: None,
-            registered: SlotSet::default(),
-            entries: Entries::default(),
-            joined: Joined::default(),
-            attributes: Vec::new(),
-            is_heap: false,
-            module: None,
-            token: 0,
-            doc: None,
-            held: Vec::new(),
-            blank,
-        })
+        let (failure, registered, entries, tables, joined, attributes, is_heap, module, token, held) =
+            Default::default();
+        Ok(Self { name, failure, registered, entries, tables, joined, attributes, is_heap, module, token, held, blank })
     }
 
     /// # Safety
@@ -104,30 +93,23 @@ impl Builder {
             PY_TP_VECTORCALL_OFFSET => fill!(blank.tp_vectorcall_offset = value),
             _ if value == 0 => return Err(null_object("make it before this call, or leave the call out")),
             PY_TP_TOKEN => self.token = value as usize,
-            // SAFETY: the caller's promise.
-            id => unsafe { self.store_pointer(id, address(value as usize)?) }?,
-        }
-        Ok(())
-    }
-
-    /// # Safety
-    /// As for [`Self::set_slot`].
-    unsafe fn store_pointer(&mut self, id: u32, pointer: usize) -> Result<(), Failure> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match id {
-                PY_TP_DOC => {
-                    let (blank, doc) = (&self.blank, optional_text(pointer as _, "docstring")?.unwrap_or_default());
-                    fill!(blank.tp_doc = self.doc.insert(c_string(doc)).as_ptr());
-                }
-                PY_TP_METHODS => self.add_methods(pointer as _)?,
-                PY_TP_MEMBERS => self.add_members(pointer as _)?,
-                PY_TP_GETSET => self.add_getsets(pointer as _)?,
-                PY_TP_BASE | PY_TP_BASES | PY_TP_METACLASS | PY_TP_MODULE => {
-                    self.store_object(id, Object::at(pointer as _))?
-                }
-                _ => self.blank.set_function(place(id), pointer),
+            _ if (value as usize) < LOWEST_ADDRESS => {
+                refuse!("the value {value} is a number, where a pointer belongs", "check the slot's id")
             }
+            id if slot.function.is_some() => blank.set_function(place(id), value as usize),
+            // SAFETY: it is the text, the table or the object that the slot takes.
+            id => unsafe {
+                match id {
+                    PY_TP_DOC => {
+                        let doc = optional_text(value as _, "docstring")?;
+                        fill!(blank.tp_doc = self.tables.keep(doc.map(c_string)));
+                    }
+                    PY_TP_METHODS => self.add_tables(value as _, null(), null())?,
+                    PY_TP_MEMBERS => self.add_tables(null(), value as _, null())?,
+                    PY_TP_GETSET => self.add_tables(null(), null(), value as _)?,
+                    _ => self.store_object(id, Object::at(value as _))?,
+                }
+            },
         }
         Ok(())
     }
@@ -174,7 +156,7 @@ impl Builder {
             _ if !is_base && !is_metaclass => {}
             Some(successor) => self.held.push(Object::to_owned(successor)),
             None => {
-                let problem = format!("it needs the type '{}', whose Ready failed", gone.name.to_string_lossy());
+                let problem = format!("it needs the type '{}', whose Ready failed", gone.name);
                 self.failure.get_or_insert(Mistake::new(problem, "mend that type first").into());
             }
         }
@@ -192,11 +174,4 @@ impl Builder {
 /// A NULL is usually the result of a call that failed, whose exception says more than we can.
 fn null_object(remedy: &str) -> Failure {
     Caught::take().map_or_else(|| Mistake::new("the value is NULL", remedy).into(), |it| Failure::Exception(Some(it)))
-}
-
-fn address(value: usize) -> Result<usize, Mistake> {
-    if value < LOWEST_ADDRESS {
-        refuse!("the value {value} is a number, where a pointer belongs", "check the slot's id");
-    }
-    Ok(value)
 }

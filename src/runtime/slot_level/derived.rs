@@ -22,22 +22,12 @@ use std::ffi::{c_int, c_void};
 const MAX_RUNS: usize = 8;
 
 macro_rules! copies {
-    ($function:ident) => {
-        [
-            $function::<0>,
-            $function::<1>,
-            $function::<2>,
-            $function::<3>,
-            $function::<4>,
-            $function::<5>,
-            $function::<6>,
-            $function::<7>,
-        ]
-    };
+    ($function:ident) => { copies!($function: 0 1 2 3 4 5 6 7) };
+    ($function:ident: $($copy:literal)*) => { [$($function::<$copy>),*] };
 }
-static DEALLOC: [ffi::destructor; MAX_RUNS] = copies!(dealloc);
-static TRAVERSE: [ffi::traverseproc; MAX_RUNS] = copies!(traverse);
-static CLEAR: [ffi::inquiry; MAX_RUNS] = copies!(clear);
+static DEALLOC: [extern "C" fn(&Object); MAX_RUNS] = copies!(dealloc);
+static TRAVERSE: [extern "C" fn(&Object, ffi::visitproc, *mut c_void) -> c_int; MAX_RUNS] = copies!(traverse);
+static CLEAR: [extern "C" fn(&Object) -> c_int; MAX_RUNS] = copies!(clear);
 
 /// Fills the slots that the author left out, and sets the GC flag. Returns those slots, and the fields they look after.
 pub fn install(
@@ -130,13 +120,8 @@ fn release(field: *mut *mut PyObject) {
     drop(unsafe { Owned::from_raw(field.replace(std::ptr::null_mut())) });
 }
 
-unsafe extern "C" fn traverse<const COPY: usize>(
-    object: *mut PyObject,
-    visit: ffi::visitproc,
-    argument: *mut c_void,
-) -> c_int {
-    // SAFETY: CPython passes a live object.
-    traverse_run(unsafe { Object::at(object) }, TRAVERSE[COPY] as usize, visit, argument)
+extern "C" fn traverse<const COPY: usize>(object: &Object, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
+    traverse_run(object, TRAVERSE[COPY] as usize, visit, argument)
 }
 
 #[inline(never)]
@@ -155,9 +140,8 @@ fn traverse_run(object: &Object, this: usize, visit: ffi::visitproc, argument: *
     })
 }
 
-unsafe extern "C" fn clear<const COPY: usize>(object: *mut PyObject) -> c_int {
-    // SAFETY: CPython passes a live object.
-    clear_run(unsafe { Object::at(object) }, CLEAR[COPY] as usize)
+extern "C" fn clear<const COPY: usize>(object: &Object) -> c_int {
+    clear_run(object, CLEAR[COPY] as usize)
 }
 
 #[inline(never)]
@@ -173,9 +157,8 @@ fn clear_run(object: &Object, this: usize) -> c_int {
     })
 }
 
-unsafe extern "C" fn dealloc<const COPY: usize>(object: *mut PyObject) {
-    // SAFETY: CPython passes an object that has not been freed yet.
-    dealloc_run(unsafe { Object::at(object) }, DEALLOC[COPY] as usize)
+extern "C" fn dealloc<const COPY: usize>(object: &Object) {
+    dealloc_run(object, DEALLOC[COPY] as usize)
 }
 
 #[inline(never)]
@@ -206,11 +189,8 @@ fn set_tracked(object: &Object, tracked: bool) {
     if TypeObject::of(object).has(flag::HAVE_GC) {
         // SAFETY: the object has the collector's header, and is tracked only after it was untracked.
         unsafe {
-            if tracked {
-                ffi::PyObject_GC_Track(object.ptr().cast())
-            } else {
-                ffi::PyObject_GC_UnTrack(object.ptr().cast())
-            }
+            let set = if tracked { ffi::PyObject_GC_Track } else { ffi::PyObject_GC_UnTrack };
+            set(object.ptr().cast())
         }
     }
 }

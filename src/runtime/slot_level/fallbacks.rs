@@ -4,14 +4,11 @@
 
 use super::address;
 use crate::host::ffi::{self, PyObject};
-use crate::host::park_on_thread_exit;
 use crate::host::type_object::{TypeObject, field};
-use crate::host::{
-    Object, Owned, PyResult, api, decode, dict, exception, guard, not_implemented, raise, trampoline, tuple_of,
-};
+use crate::host::{Arguments, Object, Owned, PyResult, Start, api, decode, exception, guard, not_implemented};
+use crate::host::{park_on_thread_exit, raise, trampoline};
 use crate::model::slots::ids::*;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::ptr::null_mut;
 
 /// The function for a slot whose row says `Instead::Generic`.
 pub fn generic(id: u32) -> usize {
@@ -69,22 +66,20 @@ fn nearest<F>(object: &Object, slot: impl Fn(&TypeObject) -> Option<F>) -> PyRes
 }
 
 unsafe extern "C" fn getattr(object: &Object, name: *const c_char) -> *mut PyObject {
-    guard(|| {
+    // SAFETY: the name is a C string, and the function is that of a class of the object.
+    guard(|| unsafe {
         let get = nearest(object, |class| field!(class.tp_getattro))?;
-        // SAFETY: the slot's contract.
-        let name = decode(unsafe { CStr::from_ptr(name) }.to_bytes())?;
-        // SAFETY: likewise.
-        Ok(park_on_thread_exit(|| unsafe { get(object.ptr(), name.ptr()) }))
+        let name = decode(CStr::from_ptr(name).to_bytes())?;
+        Ok(park_on_thread_exit(|| get(object.ptr(), name.ptr())))
     })
 }
 
 unsafe extern "C" fn setattr(object: &Object, name: *const c_char, value: *mut PyObject) -> c_int {
-    guard(|| {
+    // SAFETY: the name is a C string, and the function is that of a class of the object.
+    guard(|| unsafe {
         let set = nearest(object, |class| field!(class.tp_setattro))?;
-        // SAFETY: the slot's contract.
-        let name = decode(unsafe { CStr::from_ptr(name) }.to_bytes())?;
-        // SAFETY: likewise.
-        Ok(park_on_thread_exit(|| unsafe { set(object.ptr(), name.ptr(), value) }))
+        let name = decode(CStr::from_ptr(name).to_bytes())?;
+        Ok(park_on_thread_exit(|| set(object.ptr(), name.ptr(), value)))
     })
 }
 
@@ -104,28 +99,10 @@ unsafe extern "C" fn setattro(object: &Object, name: &Object, value: *mut PyObje
     })
 }
 
-unsafe extern "C" fn vectorcall(
-    class: &Object,
-    arguments: *const &Object,
-    count: usize,
-    names: Option<&Object>,
-) -> *mut PyObject {
-    guard(|| {
-        let names = names.and_then(Object::as_tuple).unwrap_or_default();
-        // SAFETY: the vectorcall protocol. With no arguments the pointer may be NULL.
-        let (positional, values) = unsafe {
-            let count = ffi::PyVectorcall_NARGS(count) as usize;
-            let all =
-                if arguments.is_null() { &[] } else { std::slice::from_raw_parts(arguments, count + names.len()) };
-            all.split_at(count)
-        };
-        let (positional, keywords) = (tuple_of(positional)?, dict()?);
-        names.iter().zip(values).try_for_each(|(name, value)| keywords.set_item(name, value))?;
-        let keywords = if names.is_empty() { null_mut() } else { keywords.ptr() };
-        let call = nearest(class, |metaclass| field!(metaclass.tp_call))?;
-        // SAFETY: the slot's contract.
-        Ok(park_on_thread_exit(|| unsafe { call(class.ptr(), positional.ptr(), keywords) }))
-    })
+unsafe extern "C" fn vectorcall(class: &Object, start: Start, count: usize, names: Option<&Object>) -> Option<Owned> {
+    let names = names.filter(|names| names.as_tuple().is_some_and(|names| !names.is_empty()));
+    // SAFETY: they are one vectorcall's.
+    trampoline(|| unsafe { Arguments::new(start, count, names) }.pass_to_slot(class))
 }
 
 extern "C" fn truth(object: &Object) -> c_int {

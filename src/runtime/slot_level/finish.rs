@@ -3,7 +3,6 @@
 use super::ancestry::Ancestry;
 use super::builder::{Builder, NO_FLAGS};
 use super::record::Record;
-use super::tables::Tables;
 use super::{PLACES, address, derived, function_of, place};
 use crate::host::blank_type::fill;
 use crate::host::slots::Suite;
@@ -31,10 +30,8 @@ impl Builder {
             }
             match failure {
                 // A typed method names its own type.
-                Failure::Mistake(mistake) if mistake.is_within(&format!("type '{}'", self.name.to_string_lossy())) => {
-                    mistake.into()
-                }
-                failure => failure.within("type", &self.name.to_string_lossy()),
+                Failure::Mistake(mistake) if mistake.is_within(&format!("type '{}'", self.name)) => mistake.into(),
+                failure => failure.within("type", &self.name),
             }
         })
     }
@@ -43,7 +40,7 @@ impl Builder {
         if self.failure.is_none() && (self.is_heap || self.blank.has(flag::HEAPTYPE)) {
             let problem = "a heap type is a new object, so it cannot be finished where its builder stands";
             let mistake = Mistake::new(problem, "call PyType_Ready(&pointer), with the &, before using it");
-            return Err(mistake.within("type", &self.name.to_string_lossy()).into());
+            return Err(mistake.within("type", &self.name).into());
         }
         self.finish(depth).map(drop)
     }
@@ -62,7 +59,7 @@ impl Builder {
             Ok(made) => made,
             Err(raised) => return Err(Self::refused(raised, record)),
         };
-        let class = TypeObject::cast(&made).expect("a type");
+        let class = TypeObject::expect(&made);
         if field!(blank.tp_basicsize) < 0 {
             record.fields.iter_mut().for_each(|offset| *offset += spec::added_fields_offset(class));
         }
@@ -71,7 +68,7 @@ impl Builder {
         for (name, value) in take(&mut self.attributes) {
             class.define(&*intern(&name)?, &value)?;
         }
-        take(&mut self.joined).install(class, &self.name.to_string_lossy(), self.module.as_deref())?;
+        take(&mut self.joined).install(class, &self.name, self.module.as_deref())?;
         Ok(if self.is_heap { made.into_ptr().cast() } else { class.raw() })
     }
 
@@ -80,20 +77,16 @@ impl Builder {
         let blank = &self.blank;
         Suite::ALL.into_iter().for_each(|suite| blank.adopt(suite));
         self.is_heap |= blank.has(flag::HEAPTYPE);
-        if blank.has(flag::HEAPTYPE) {
-            blank.set_flags(blank.flags() & !flag::HEAPTYPE);
-        }
+        blank.set_flags(blank.flags() & !flag::HEAPTYPE);
         let name = field!(blank.tp_name);
         fill!(blank.tp_name = null());
         let (methods, members, getsets) = (field!(blank.tp_methods), field!(blank.tp_members), field!(blank.tp_getset));
         // SAFETY: each field is NULL, or what CPython would expect there.
         unsafe {
             if let Some(name) = optional_text(name, "type name")? {
-                self.name = c_string(name);
+                self.name = name.into();
             }
-            self.add_methods(methods)?;
-            self.add_members(members)?;
-            self.add_getsets(getsets)
+            self.add_tables(methods, members, getsets)
         }
     }
 
@@ -120,11 +113,11 @@ impl Builder {
         let (blank, flags) = (&self.blank, proposal.own.flags);
         // SAFETY: the field is NULL or a text.
         let doc = unsafe { optional_text(field!(blank.tp_doc), "docstring") }?.map(c_string);
-        let name = self.name.clone();
-        fill!(blank.tp_doc = doc.as_ref().map_or(null(), |doc| doc.as_ptr()));
-        fill!(blank.tp_name = name.as_ptr());
-        let tables = Tables::install(take(&mut self.entries), blank);
-        Ok((flags, Record { own: own.slots, derived, fields, _texts: (name, doc), _tables: tables }))
+        let mut tables = take(&mut self.tables);
+        fill!(blank.tp_doc = tables.keep(doc));
+        fill!(blank.tp_name = tables.keep(Some(c_string(&self.name))));
+        tables.install(take(&mut self.entries), blank);
+        Ok((flags, Record { own: own.slots, derived, fields, _tables: tables }))
     }
 
     fn check_support(&self, own: &Shape, has_conveniences: bool) -> Result<(), Mistake> {

@@ -1,36 +1,12 @@
-//! Typed methods of slot-level types, and the functions of slot-level modules.
+//! The functions of slot-level modules.
 
-use super::builder::Builder;
 use super::join::{self, Position};
 use super::tables::shared_methods;
 use crate::host::{Object, Owned, builtin, decode, py};
-use crate::model::mistake::Mistake;
-use crate::model::signature::Signature;
-use crate::model::slots::entries::c_string;
 use crate::model::slots::method::{Method, as_static};
 use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
 use crate::refuse;
-use crate::runtime::call::Definition;
 use crate::runtime::store::Failure;
-
-impl Builder {
-    pub fn add_typed_method(
-        &mut self,
-        signature: &str,
-        definition: Result<Definition, Mistake>,
-        flags: u32,
-        doc: Result<Option<&str>, Mistake>,
-    ) -> Result<(), Failure> {
-        let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
-        let add = || {
-            if !self.joined.has_typed(name) {
-                self.entries.claim("method", &c_string(name))?;
-            }
-            self.joined.add_typed(&self.name.to_string_lossy(), signature, definition?, flags, doc?)
-        };
-        add().map_err(|failure| failure.within("method", name))
-    }
-}
 
 pub fn add_function(
     module: &Object,

@@ -1,10 +1,13 @@
 //! Functions of typereg's own type in a slot-level type or module, which has no registry until it needs one.
 
+use super::builder::Builder;
 use crate::host::type_object::TypeObject;
 use crate::host::{self, Object, Owned, PyResult};
 use crate::model::flags::*;
+use crate::model::mistake::Mistake;
 use crate::model::signature::Signature;
-use crate::model::slots::SLOTS;
+use crate::model::slots::Slot;
+use crate::model::slots::entries::c_string;
 use crate::model::slots::outline::Outline;
 use crate::refuse;
 use crate::runtime::call::{Definition, Implementation, Owner, Source};
@@ -30,6 +33,39 @@ fn split(type_name: &str) -> (&str, &str) {
     type_name.rsplit_once('.').unwrap_or(("builtins", type_name))
 }
 
+impl Builder {
+    pub fn add_typed_method(
+        &mut self,
+        signature: &str,
+        definition: Result<Definition, Mistake>,
+        flags: u32,
+        doc: Result<Option<&str>, Mistake>,
+    ) -> Result<(), Failure> {
+        let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
+        let add = || -> Result<(), Failure> {
+            if !self.joined.typed_names.contains(name) {
+                self.entries.claim("method", &c_string(name))?;
+            }
+            let (definition, doc) = (definition?, doc?);
+            if let Some(constant) = Slot::with_dunder(name).map(Slot::constant) {
+                refuse!("Python would not find it, since it looks in the type's slots", "register {constant} instead");
+            }
+            let flags = Flags::of_method(name, flags)?;
+            if flags.has(TR_RESIZES) || flags.has(TR_RELEASE_GIL) && !flags.has(TR_STATIC_METHOD) {
+                refuse!(
+                    "typereg keeps no lock and no count of views in a slot-level instance",
+                    "drop TR_RELEASE_GIL or TR_RESIZES, and do that in the function"
+                );
+            }
+            let source = Source::of_c(&self.joined.registry(&self.name)?.scope, signature, definition, flags, doc)?;
+            self.joined.typed_names.insert(source.name);
+            self.joined.typed.push(source);
+            Ok(())
+        };
+        add().map_err(|failure| failure.within("method", name))
+    }
+}
+
 impl Joined {
     fn registry(&mut self, type_name: &str) -> PyResult<&Registry> {
         let (module, _) = split(type_name);
@@ -37,38 +73,6 @@ impl Joined {
             || Registry::new(module, &*host::record(&[("__name__", &*host::string(module)?)])?, Default::default());
         let registry = self.registry.take().map_or_else(new, Ok)?;
         Ok(self.registry.insert(registry))
-    }
-
-    pub fn has_typed(&self, name: &str) -> bool {
-        self.typed_names.contains(name)
-    }
-
-    pub fn add_typed(
-        &mut self,
-        type_name: &str,
-        signature: &str,
-        definition: Definition,
-        flags: u32,
-        doc: Option<&str>,
-    ) -> Result<(), Failure> {
-        let name = Signature::name_in(signature)?;
-        if let Some(slot) =
-            SLOTS.iter().find(|slot| slot.function.as_ref().is_some_and(|it| it.dunders.contains(&name)))
-        {
-            let constant = slot.constant();
-            refuse!("Python would not find it, since it looks in the type's slots", "register {constant} instead");
-        }
-        let flags = Flags::of_method(name, flags)?;
-        if flags.has(TR_RESIZES) || flags.has(TR_RELEASE_GIL) && !flags.has(TR_STATIC_METHOD) {
-            refuse!(
-                "typereg keeps no lock and no count of views in a slot-level instance",
-                "drop TR_RELEASE_GIL or TR_RESIZES, and do that in the function"
-            );
-        }
-        let source = Source::of_c(&self.registry(type_name)?.scope, signature, definition, flags, doc)?;
-        self.typed_names.insert(source.name);
-        self.typed.push(source);
-        Ok(())
     }
 
     pub fn add_forwarded(&mut self, outline: Outline, (file, line): Position) {

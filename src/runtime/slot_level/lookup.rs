@@ -6,7 +6,7 @@ use crate::host::type_object::{ClassFunctions, TypeObject};
 use crate::host::{PyResult, ffi};
 use crate::model::slots::ids::*;
 use crate::model::slots::shape::flag;
-use crate::model::slots::{Function, Instead, Slot};
+use crate::model::slots::{Instead, SLOTS, Slot};
 use crate::refuse;
 use crate::runtime::store::Failure;
 
@@ -18,29 +18,9 @@ pub enum Origin {
     Stub,
 }
 
-pub struct Answer<'a> {
-    /// Its address.
-    pub function: usize,
-    source: Source<'a>,
-}
-
-enum Source<'a> {
-    /// Whether it is the type's own takes more work, which most callers do not need.
-    Slot(&'a TypeObject, u32, &'static Function),
-    Other(Origin),
-}
-
-impl Answer<'_> {
-    pub fn origin(&self) -> PyResult<Origin> {
-        match self.source {
-            Source::Slot(class, id, description) => origin(class, id, description, self.function),
-            Source::Other(origin) => Ok(origin),
-        }
-    }
-}
-
-/// The function that answers for a slot of any type.
-pub fn find(class: &TypeObject, id: u32) -> Result<Answer<'_>, Failure> {
+/// The address of the function that answers for a slot of any type, and its origin unless it is in the slot. Then
+/// [`origin`] tells, which takes more work than most callers need.
+pub fn find(class: &TypeObject, id: u32) -> Result<(usize, Option<Origin>), Failure> {
     let slot = Slot::require(id)?;
     let Some(description) = &slot.function else {
         let name = slot.constant();
@@ -50,7 +30,7 @@ pub fn find(class: &TypeObject, id: u32) -> Result<Answer<'_>, Failure> {
         refuse!("the type is not ready", "call PyType_Ready before looking up its slots");
     }
     if let Some(function) = usable(class, id)? {
-        return Ok(Answer { function, source: Source::Slot(class, id, description) });
+        return Ok((function, None));
     }
     let fallback = match description.instead {
         Instead::Nothing => None,
@@ -60,8 +40,7 @@ pub fn find(class: &TypeObject, id: u32) -> Result<Answer<'_>, Failure> {
             applies.then(|| fallbacks::generic(id))
         }
     };
-    let (function, origin) = fallback.map_or((stubs::stub(id), Origin::Stub), |function| (function, Origin::Fallback));
-    Ok(Answer { function, source: Source::Other(origin) })
+    Ok(fallback.map_or((stubs::stub(id), Some(Origin::Stub)), |function| (function, Some(Origin::Fallback))))
 }
 
 /// The function in a slot, unless it is one of CPython's own two stubs.
@@ -75,7 +54,8 @@ fn usable(class: &TypeObject, id: u32) -> PyResult<Option<usize>> {
     Ok(Some(function).filter(|&function| function != 0 && function != stub))
 }
 
-fn origin(class: &TypeObject, id: u32, description: &Function, function: usize) -> PyResult<Origin> {
+pub fn origin(class: &TypeObject, id: u32) -> PyResult<Origin> {
+    let (function, dunders) = (function_of(class, id), SLOTS[Slot::index(id)].dunders());
     match Record::of(class) {
         Some(record) if record.derived.contains(id) => return Ok(Origin::Fallback),
         Some(record) if record.own.contains(id) => return Ok(Origin::Own),
@@ -83,14 +63,14 @@ fn origin(class: &TypeObject, id: u32, description: &Function, function: usize) 
         Some(_) if class.bases().any(|base| function_of(base, id) == function) => return Ok(Origin::Inherited),
         _ => {}
     }
-    for dunder in description.dunders {
+    for dunder in dunders {
         if class.defines(dunder)? {
             return Ok(Origin::Own);
         }
     }
     // Python classes all have the same function in a slot, which looks the method up.
     let is_python = class.has(flag::HEAPTYPE) && function_of(class, PY_TP_TRAVERSE) == ClassFunctions::get()?.traverse;
-    let dict_decides = is_python && !description.dunders.is_empty();
+    let dict_decides = is_python && !dunders.is_empty();
     let is_own = !dict_decides && class.bases().all(|base| function_of(base, id) != function);
     Ok(if is_own { Origin::Own } else { Origin::Inherited })
 }

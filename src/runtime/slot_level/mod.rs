@@ -18,7 +18,7 @@ mod tables;
 
 pub use builder::Builder;
 pub use functions::add_function;
-pub use lookup::{Origin, find};
+pub use lookup::{Origin, find, origin};
 pub use open::{ready, ready_in_place, register, setup};
 
 use crate::host::slots::Place;

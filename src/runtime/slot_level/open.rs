@@ -43,7 +43,7 @@ pub(super) fn is_open(handle: &Object) -> bool {
 pub fn setup(name: Result<&str, Mistake>, size: isize) -> PyResult<*mut ffi::PyTypeObject> {
     let name = name.and_then(check_name).map_err(first_error)?;
     check_headroom()?;
-    Ok(put(Box::new(Builder::new(name, size)?)))
+    Ok(put(Box::new(Builder::new(name.into(), size)?)))
 }
 
 fn check_name(name: &str) -> Result<&str, Mistake> {
@@ -67,12 +67,11 @@ fn no_builder() -> Raised {
 /// Runs a Register call. A failure waits in the builder, so this fails only where there is none.
 pub fn register(handle: Option<&TypeObject>, call: impl FnOnce(&mut Builder) -> Result<(), Failure>) -> PyResult<()> {
     let handle = handle.ok_or_else(no_builder)?;
-    let mut builder = take(handle).ok_or_else(|| {
+    let Some(mut builder) = take(handle) else {
         let problem = "it is a finished type or a static struct, not a builder";
-        first_error(
-            Mistake::new(problem, "register between PyType_Setup and PyType_Ready").within("type", &handle.name()),
-        )
-    })?;
+        let mistake = Mistake::new(problem, "register between PyType_Setup and PyType_Ready");
+        return Err(first_error(mistake.within("type", &handle.name())));
+    };
     if builder.failure.is_none() {
         builder.failure = check_headroom().map_err(Failure::from).and_then(|()| call(&mut builder)).err();
     }
@@ -90,10 +89,7 @@ pub unsafe fn ready(variable: Option<&mut *mut ffi::PyTypeObject>) -> PyResult<(
     let handle = unsafe { TypeObject::maybe(*variable) }.ok_or_else(no_builder)?;
     let Some(mut builder) = take(handle) else { return ready_in_place(Some(handle)) };
     *variable = std::ptr::null_mut();
-    let outcome = match check_raised() {
-        Err(raised) => Err(raised.into()),
-        Ok(()) => builder.finish(0),
-    };
+    let outcome = check_raised().map_err(Failure::from).and_then(|()| builder.finish(0));
     let class = outcome.as_ref().ok().copied().unwrap_or_default();
     if class != builder.blank.raw() {
         // SAFETY: NULL or the new heap type.

@@ -1,10 +1,10 @@
 //! What a finished slot-level type keeps of its registration.
 
 use super::tables::Tables;
-use crate::host::type_object::{TypeObject, field};
+use crate::host::type_object::TypeObject;
 use crate::host::{Owned, PyResult, ffi, py};
 use crate::model::slots::SlotSet;
-use std::ffi::CString;
+use std::ptr::null;
 
 pub struct Record {
     /// The function slots that the author filled.
@@ -13,8 +13,6 @@ pub struct Record {
     pub derived: SlotSet,
     /// The offsets of the references that the derived functions look after.
     pub fields: Vec<isize>,
-    /// The name and the docstring.
-    pub _texts: (CString, Option<CString>),
     pub _tables: Tables,
 }
 
@@ -23,7 +21,7 @@ static DESTRUCTOR: ffi::PyCapsule_Destructor = destroy;
 
 unsafe extern "C" fn destroy(capsule: *mut ffi::PyObject) {
     // SAFETY: `attach` boxed it, and a record holds nothing whose release can run code or panic.
-    drop(unsafe { Box::from_raw(ffi::PyCapsule_GetPointer(capsule, std::ptr::null()).cast::<Record>()) });
+    drop(unsafe { Box::from_raw(ffi::PyCapsule_GetPointer(capsule, null()).cast::<Record>()) });
 }
 
 impl Record {
@@ -31,21 +29,19 @@ impl Record {
     pub fn attach(self, class: &TypeObject) -> PyResult<()> {
         let record = Box::into_raw(Box::new(self));
         // SAFETY: the destructor takes what was boxed.
-        class.attach(&*unsafe {
-            Owned::from_raw(py!(PyCapsule_New(record.cast(), std::ptr::null(), Some(DESTRUCTOR))))
-        }?);
+        let capsule = unsafe { Owned::from_raw(py!(PyCapsule_New(record.cast(), null(), Some(DESTRUCTOR)))) }?;
+        class.attach(&capsule);
         Ok(())
     }
 
     #[inline]
     pub fn of(class: &TypeObject) -> Option<&Self> {
-        let capsule = field!(class.tp_cache);
+        let capsule = class.attachment()?.ptr();
         // SAFETY: a capsule with our destructor holds a record, which lives as long as the type.
         unsafe {
-            let is_ours = !capsule.is_null()
-                && ffi::PyCapsule_CheckExact(capsule) != 0
+            let is_ours = ffi::PyCapsule_CheckExact(capsule) != 0
                 && ffi::PyCapsule_GetDestructor(capsule).is_some_and(|it| std::ptr::fn_addr_eq(it, DESTRUCTOR));
-            is_ours.then(|| &*ffi::PyCapsule_GetPointer(capsule, std::ptr::null()).cast())
+            is_ours.then(|| &*ffi::PyCapsule_GetPointer(capsule, null()).cast())
         }
     }
 }

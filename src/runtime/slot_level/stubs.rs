@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 type Any = *mut PyObject;
 
 pub fn stub(id: u32) -> usize {
-    STUBS[Slot::index(id) / 8][Slot::index(id) % 8].0 as usize
+    STUBS[Slot::index(id) / 8][Slot::index(id) % 8] as usize
 }
 
 /// Names the types of `first` and `second`, or `first` itself where a slot is given the class.
@@ -41,14 +41,13 @@ macro_rules! stubs {
     ($($prototype:ident: fn $name:ident($($argument:tt: $type:ty),*) $(-> $result:ty)? $body:block)*) => {
         $(unsafe extern "C" fn $name<const SLOT: usize>($($argument: $type),*) $(-> $result)? $body)*
 
-        const fn stub_at<const SLOT: usize>() -> Stub {
-            if SLOT >= SLOTS.len() {
-                return Stub(std::ptr::null());
+        const fn stub_at<const SLOT: usize>() -> *const () {
+            match SLOTS.split_at_checked(SLOT) {
+                Some((_, [Slot { function: Some(function), .. }, ..])) => {
+                    match function.prototype { $(Prototype::$prototype => $name::<SLOT> as _,)* }
+                }
+                _ => std::ptr::null(),
             }
-            Stub(match &SLOTS[SLOT].function {
-                None => std::ptr::null(),
-                Some(function) => match function.prototype { $(Prototype::$prototype => $name::<SLOT> as _,)* },
-            })
         }
     };
 }
@@ -60,12 +59,12 @@ stubs! {
     Binary: fn binary(left: Any, right: Any) -> Any { refuse(SLOT, left, right) }
     Ternary: fn ternary(left: Any, right: Any, _: Any) -> Any { refuse(SLOT, left, right) }
     Inquiry: fn inquiry(object: Any) -> c_int { refuse(SLOT, object, NONE) }
-    Size: fn size(object: Any) -> isize { refuse(SLOT, object, NONE) }
-    Item: fn item(object: Any, _: isize) -> Any { refuse(SLOT, object, NONE) }
-    StoreItem: fn store_item(object: Any, _: isize, _: Any) -> c_int { refuse(SLOT, object, NONE) }
-    Contains: fn contains(object: Any, _: Any) -> c_int { refuse(SLOT, object, NONE) }
-    Store: fn store(object: Any, _: Any, _: Any) -> c_int { refuse(SLOT, object, NONE) }
-    Compare: fn compare(left: Any, right: Any, _: c_int) -> Any { refuse(SLOT, left, right) }
+    Len: fn size(object: Any) -> isize { refuse(SLOT, object, NONE) }
+    SsizeArg: fn item(object: Any, _: isize) -> Any { refuse(SLOT, object, NONE) }
+    SsizeObjArg: fn store_item(object: Any, _: isize, _: Any) -> c_int { refuse(SLOT, object, NONE) }
+    ObjObj: fn contains(object: Any, _: Any) -> c_int { refuse(SLOT, object, NONE) }
+    ObjObjArg: fn store(object: Any, _: Any, _: Any) -> c_int { refuse(SLOT, object, NONE) }
+    RichCmp: fn compare(left: Any, right: Any, _: c_int) -> Any { refuse(SLOT, left, right) }
     GetAttr: fn get_attr(object: Any, _: *mut c_char) -> Any { refuse(SLOT, object, NONE) }
     SetAttr: fn set_attr(object: Any, _: *mut c_char, _: Any) -> c_int { refuse(SLOT, object, NONE) }
     New: fn new(class: Any, _: Any, _: Any) -> Any { refuse(SLOT, class, NONE) }
@@ -90,15 +89,10 @@ stubs! {
     ReleaseBuffer: fn release_buffer(object: Any, _: *mut Py_buffer) { report(SLOT, object) }
 }
 
-struct Stub(*const ());
-
-// SAFETY: the address of a function.
-unsafe impl Sync for Stub {}
-
 macro_rules! eights {
     ($($eight:literal)*) => { [$(eights!(@ $eight: 0 1 2 3 4 5 6 7)),*] };
     (@ $eight:literal: $($one:literal)*) => { [$(stub_at::<{ $eight * 8 + $one }>()),*] };
 }
 
 /// By position in [`SLOTS`], eight to a row.
-static STUBS: [[Stub; 8]; SLOTS.len().div_ceil(8)] = eights!(0 1 2 3 4 5 6 7 8 9 10 11);
+const STUBS: &[[*const (); 8]; SLOTS.len().div_ceil(8)] = &eights!(0 1 2 3 4 5 6 7 8 9 10 11);

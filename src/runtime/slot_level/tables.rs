@@ -3,30 +3,20 @@
 use super::builder::Builder;
 use super::join::Position;
 use crate::host::blank_type::{BlankType, fill};
-use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef, getter, setter};
+use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef, PyMethodDefPointer};
 use crate::host::{END_OF_MEMBERS, check_headroom};
 use crate::model::mistake::Mistake;
-use crate::model::slots::entries::{Entries, GetSet, Member};
+use crate::model::slots::entries::{Entries, Member, c_string};
 use crate::model::slots::method::Method;
 use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
+use crate::refuse;
 use crate::runtime::store::Failure;
 use crate::runtime::store::c_text::{optional_text, required_text};
 use rustc_hash::FxHashMap;
-use std::ffi::{CString, c_char, c_int};
-use std::mem::transmute;
+use std::ffi::{CStr, CString, c_char};
+use std::mem::{ManuallyDrop, transmute};
 use std::ptr::{null, null_mut};
 use std::sync::{LazyLock, Mutex, PoisonError};
-
-/// A `PyMethodDef` whose function may be NULL.
-#[repr(C)]
-pub struct MethodRow {
-    name: *const c_char,
-    function: usize,
-    flags: c_int,
-    doc: *const c_char,
-}
-
-const _: () = assert!(size_of::<MethodRow>() == size_of::<PyMethodDef>());
 
 /// Reads the name and the docstring of a `noun`, and names it in any mistake.
 ///
@@ -56,127 +46,106 @@ unsafe fn rows<'a, T: 'a>(table: *const T) -> impl Iterator<Item = &'a T> {
 
 /// Each of these takes texts that are NULL or NUL-terminated, and tables that end as CPython's do.
 impl Builder {
-    pub unsafe fn add_method(
-        &mut self,
-        name: *const c_char,
-        function: usize,
-        flags: c_int,
-        doc: *const c_char,
-        position: Position,
-    ) -> Result<(), Failure> {
-        let add = |name: &str, doc: Option<&str>| {
-            self.entries.add_method(Method::new(name, function, flags & !TR_METH_FUNCTION, doc)?)?;
-            if flags & TR_METH_FUNCTION != 0 {
-                self.joined.add_forwarded(Outline::new(name, flags, doc)?, position);
-            }
-            Ok(())
-        };
-        // SAFETY: the caller's promise.
-        unsafe { named("method", (name, doc), add) }
-    }
-
-    pub unsafe fn add_member(&mut self, row: &PyMemberDef) -> Result<(), Failure> {
-        let add = |name: &str, doc: Option<&str>| {
-            self.entries.add_member(Member::new(name, row.type_code, row.offset, row.flags, doc)?)
-        };
-        // SAFETY: the caller's promise.
-        unsafe { named("member", (row.name, row.doc), add) }
-    }
-
-    pub unsafe fn add_getset(
-        &mut self,
-        name: *const c_char,
-        (get, set): (usize, usize),
-        doc: *const c_char,
-        closure: usize,
-    ) -> Result<(), Failure> {
-        // SAFETY: the caller's promise.
+    pub unsafe fn add_method(&mut self, row: &PyMethodDef, position: Position) -> Result<(), Failure> {
+        // SAFETY: the texts are as above, and each field of the union is an address.
         unsafe {
-            named("getset", (name, doc), |name, doc| {
-                self.entries.add_getset(GetSet::new(name, get, set, doc, closure)?)
+            named("method", (row.ml_name, row.ml_doc), |name, doc| {
+                let function = transmute::<PyMethodDefPointer, usize>(row.ml_meth);
+                let method = Method::new(name, function, row.ml_flags & !TR_METH_FUNCTION, doc)?;
+                self.entries.claim("method", &method.name)?;
+                self.entries.methods.push(method);
+                if row.ml_flags & TR_METH_FUNCTION != 0 {
+                    self.joined.add_forwarded(Outline::new(name, row.ml_flags, doc)?, position);
+                }
+                Ok(())
             })
         }
     }
 
-    pub(super) unsafe fn add_methods(&mut self, table: *const PyMethodDef) -> Result<(), Failure> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            rows(table.cast::<MethodRow>())
-                .try_for_each(|row| self.add_method(row.name, row.function, row.flags, row.doc, ("", 0)))
-        }
+    pub unsafe fn add_member(&mut self, row: &PyMemberDef) -> Result<(), Failure> {
+        let add = |name: &str, doc: Option<&str>| {
+            let member = Member::new(name, row.type_code, row.offset, row.flags, doc)?;
+            self.entries.claim("member", &member.name).map(|()| self.entries.members.push(member))
+        };
+        // SAFETY: the texts are as above.
+        unsafe { named("member", (row.name, row.doc), add) }
     }
 
-    pub(super) unsafe fn add_members(&mut self, table: *const PyMemberDef) -> Result<(), Failure> {
-        // SAFETY: the caller's promise.
-        unsafe { rows(table).try_for_each(|row| self.add_member(row)) }
+    pub unsafe fn add_getset(&mut self, row: &PyGetSetDef) -> Result<(), Failure> {
+        let add = |name: &str, doc: Option<&str>| {
+            if row.get.is_none() && row.set.is_none() {
+                refuse!("the getter and the setter are both NULL", "pass at least one");
+            }
+            self.entries.claim("getset", &c_string(name))?;
+            let [name, doc] = [Some(name), doc].map(|text| self.tables.keep(text.map(c_string)));
+            self.tables.getsets.push(PyGetSetDef { name, doc, ..*row });
+            Ok(())
+        };
+        // SAFETY: the texts are as above.
+        unsafe { named("getset", (row.name, row.doc), add) }
     }
 
-    pub(super) unsafe fn add_getsets(&mut self, table: *const PyGetSetDef) -> Result<(), Failure> {
-        let functions =
-            |row: &PyGetSetDef| (row.get.map_or(0, |get| get as usize), row.set.map_or(0, |set| set as usize));
-        // SAFETY: the caller's promise.
+    pub(super) unsafe fn add_tables(
+        &mut self,
+        methods: *const PyMethodDef,
+        members: *const PyMemberDef,
+        getsets: *const PyGetSetDef,
+    ) -> Result<(), Failure> {
+        // SAFETY: the tables, and the texts in them, are as above.
         unsafe {
-            rows(table).try_for_each(|row| self.add_getset(row.name, functions(row), row.doc, row.closure as usize))
+            rows(methods).try_for_each(|row| self.add_method(row, ("", 0)))?;
+            rows(members).try_for_each(|row| self.add_member(row))?;
+            rows(getsets).try_for_each(|row| self.add_getset(row))
         }
     }
 }
 
-/// What the table pointers of a type lead to. It must outlive the type.
+/// What the text and table pointers of a type lead to. It must outlive the type.
+#[derive(Default)]
 pub struct Tables {
-    _texts: (Vec<Member>, Vec<GetSet>),
-    _rows: (Vec<PyMemberDef>, Vec<PyGetSetDef>),
+    texts: Vec<CString>,
+    members: Vec<PyMemberDef>,
+    getsets: Vec<PyGetSetDef>,
 }
 
 impl Tables {
-    pub fn install(Entries { methods, members, getsets, .. }: Entries, blank: &BlankType) -> Self {
-        let member_rows = members.iter().map(|member| PyMemberDef {
-            name: member.name.as_ptr(),
-            type_code: member.kind,
-            offset: member.offset,
-            flags: member.flags,
-            doc: text(&member.doc),
-        });
-        let mut member_rows: Vec<_> = member_rows.chain([END_OF_MEMBERS]).collect();
-        let getset_rows = getsets.iter().map(|getset| PyGetSetDef {
-            name: getset.name.as_ptr(),
-            // SAFETY: the author's function of this type, or 0.
-            get: unsafe { transmute::<usize, Option<getter>>(getset.get) },
-            // SAFETY: likewise.
-            set: unsafe { transmute::<usize, Option<setter>>(getset.set) },
-            doc: text(&getset.doc),
-            closure: getset.closure as _,
-        });
-        let mut getset_rows: Vec<_> = getset_rows.chain([Default::default()]).collect();
-        fill!(blank.tp_methods = shared_methods(methods));
-        fill!(blank.tp_members = if members.is_empty() { null_mut() } else { member_rows.as_mut_ptr() });
-        fill!(blank.tp_getset = if getsets.is_empty() { null_mut() } else { getset_rows.as_mut_ptr() });
-        Self { _texts: (members, getsets), _rows: (member_rows, getset_rows) }
+    pub fn keep(&mut self, text: Option<CString>) -> *const c_char {
+        text.map_or(null(), |text| self.texts.push_mut(text).as_ptr())
     }
+
+    pub fn install(&mut self, Entries { methods, members, .. }: Entries, blank: &BlankType) {
+        for Member { name, kind, offset, flags, doc } in members {
+            let [name, doc] = [Some(name), doc].map(|text| self.keep(text));
+            self.members.push(PyMemberDef { name, type_code: kind, offset, flags, doc });
+        }
+        fill!(blank.tp_methods = shared_methods(methods));
+        fill!(blank.tp_members = terminated(&mut self.members, END_OF_MEMBERS));
+        fill!(blank.tp_getset = terminated(&mut self.getsets, PyGetSetDef::default()));
+    }
+}
+
+fn terminated<T>(rows: &mut Vec<T>, end: T) -> *mut T {
+    if rows.is_empty() {
+        return null_mut();
+    }
+    rows.push(end);
+    rows.as_mut_ptr()
 }
 
 /// A bound builtin method points to its row but keeps only the instance alive, whose `__class__` can change. So, as
 /// static ones do, method tables last as long as the process. Types with the same methods share one.
 pub(super) fn shared_methods(methods: Vec<Method>) -> *mut PyMethodDef {
-    static TABLES: LazyLock<Mutex<FxHashMap<Vec<Method>, Vec<MethodRow>>>> = LazyLock::new(Mutex::default);
-    if methods.is_empty() {
-        return null_mut();
-    }
+    static TABLES: LazyLock<Mutex<FxHashMap<Vec<Method>, usize>>> = LazyLock::new(Mutex::default);
     let mut tables = TABLES.lock().unwrap_or_else(PoisonError::into_inner);
-    let rows = tables.entry(methods).or_insert_with_key(|methods| {
-        let rows = methods.iter().map(|method| MethodRow {
-            name: method.name.as_ptr(),
-            function: method.function,
-            flags: method.flags,
-            doc: text(&method.doc),
+    let address = tables.entry(methods).or_insert_with_key(|methods| {
+        let rows = methods.iter().map(|method| PyMethodDef {
+            ml_name: method.name.as_ptr(),
+            // SAFETY: each field of the union is an address.
+            ml_meth: unsafe { transmute::<usize, PyMethodDefPointer>(method.function) },
+            ml_flags: method.flags,
+            ml_doc: method.doc.as_deref().map_or(null(), CStr::as_ptr),
         });
-        rows.chain([MethodRow { name: null(), function: 0, flags: 0, doc: null() }]).collect()
+        terminated(&mut ManuallyDrop::new(Vec::from_iter(rows)), PyMethodDef::zeroed()) as usize
     });
-    rows.as_ptr().cast_mut().cast()
-}
-
-// SAFETY: a row's texts never change.
-unsafe impl Send for MethodRow {}
-
-fn text(text: &Option<CString>) -> *const c_char {
-    text.as_ref().map_or(null(), |text| text.as_ptr())
+    *address as _
 }
