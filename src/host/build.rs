@@ -130,8 +130,7 @@ pub fn record(entries: &[(&str, &Object)]) -> PyResult<Owned> {
 }
 
 pub fn import(module: &str) -> PyResult<Owned> {
-    let name = string(module)?;
-    api::PyImport_Import(&name)
+    api::PyImport_Import(&*string(module)?)
 }
 
 /// Decodes UTF-8 with one of Python's error handlers.

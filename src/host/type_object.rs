@@ -209,8 +209,7 @@ impl TypeObject {
 
     /// As [`Self::define`], for each item of a dict.
     pub fn define_all(&self, attributes: &Object) -> PyResult<()> {
-        let namespace = self.namespace()?;
-        api::PyDict_Update(&namespace, attributes)?;
+        api::PyDict_Update(&*self.namespace()?, attributes)?;
         api::PyType_Modified(self);
         Ok(())
     }

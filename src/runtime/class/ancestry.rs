@@ -23,6 +23,8 @@ pub struct Ancestry {
     pub is_mixin: bool,
     /// Whether it must be made as a class statement would make it.
     pub has_python_base: bool,
+    /// Whether the class needs a place of its own for a `__dict__`, and for weak references.
+    pub adds: [bool; 2],
 }
 
 fn is_python(class: &TypeObject) -> PyResult<bool> {
@@ -52,33 +54,23 @@ impl Ancestry {
         let solid = deepest.expect("object is an ancestor");
         let foreign = Layout::serving(solid).map_or(Some(solid), |layout| layout.extras.foreign());
         let foreign = foreign.filter(|base| !base.is(TypeObject::object())).map(|base| Object::to_owned(base));
-        let (solid, native_bases) = (Object::to_owned(solid), nearest.iter().map(|it| Object::to_owned(it)).collect());
         let classes: Box<[_]> = order.filter_map(native_of).cloned().collect();
         let is_mixin = flags.has(TR_TYPE_MIXIN) || classes.iter().any(|class| class.is_mixin());
-        let ancestry = Self { classes, native_bases, solid, foreign, is_mixin, has_python_base };
+        // Another base's offset would land on the solid one's fields, and any base's on those of a mixin's root.
+        let adds = |flag, offset: fn(&TypeObject) -> isize| {
+            (flags.has(flag) || nearest.iter().any(|base| offset(base) != 0)) && (is_mixin || offset(solid) == 0)
+        };
+        let adds_dict = adds(TR_TYPE_DICT, |base| field!(base.tp_dictoffset));
+        let adds = [adds_dict, adds(TR_TYPE_WEAKREF, |base| field!(base.tp_weaklistoffset))];
+        let (solid, native_bases) = (Object::to_owned(solid), nearest.iter().map(|it| Object::to_owned(it)).collect());
+        let ancestry = Self { classes, native_bases, solid, foreign, is_mixin, has_python_base, adds };
         ancestry.check_structs(name)?;
-        let adds_pointers = ancestry.adds_dict(flags) || ancestry.adds_weak_references(flags);
-        ancestry.check_foreign(has_data || adds_pointers)?;
+        ancestry.check_foreign(has_data || adds.contains(&true))?;
         ancestry.check_fields(bases, has_data).map(|()| ancestry)
     }
 
     pub fn solid(&self) -> &TypeObject {
         TypeObject::expect(&self.solid)
-    }
-
-    /// Whether the class needs a place of its own for a `__dict__`.
-    pub fn adds_dict(&self, flags: Flags) -> bool {
-        self.adds(flags.has(TR_TYPE_DICT), |base| field!(base.tp_dictoffset))
-    }
-
-    pub fn adds_weak_references(&self, flags: Flags) -> bool {
-        self.adds(flags.has(TR_TYPE_WEAKREF), |base| field!(base.tp_weaklistoffset))
-    }
-
-    /// Another base's offset would land on the solid one's fields, and any base's on those of a mixin's root.
-    fn adds(&self, is_flagged: bool, offset: fn(&TypeObject) -> isize) -> bool {
-        let is_wanted = is_flagged || self.native_bases.iter().any(|base| offset(TypeObject::expect(base)) != 0);
-        is_wanted && (self.is_mixin || offset(self.solid()) == 0)
     }
 
     /// Structs at fixed offsets must come down one line of classes.

@@ -136,10 +136,10 @@ fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
 
 /// Decides where everything goes.
 fn arrange(draft: &Draft, ancestry: &Ancestry, protection: Protection, has_state: bool) -> Shape {
-    let (base, flags, has_objects) = (ancestry.solid(), draft.flags.unwrap_or_default(), draft.features.object_members);
+    let (base, has_objects) = (ancestry.solid(), draft.features.object_members);
     let (base_size, base_weak_references) = (field!(base.tp_basicsize) as usize, field!(base.tp_weaklistoffset));
     let inherited = Layout::serving(base).map(|layout| layout.extras.clone()).unwrap_or_default();
-    let (adds_dict, adds_weak_references) = (ancestry.adds_dict(flags), ancestry.adds_weak_references(flags));
+    let [adds_dict, adds_weak_references] = ancestry.adds;
     if ancestry.is_mixin {
         let (size, new_dict) = (size_of::<mixin::Root>(), adds_dict.then_some(mixin::DICT_OFFSET));
         let new_weak_references = adds_weak_references.then_some(mixin::WEAK_REFERENCES_OFFSET);
@@ -160,8 +160,7 @@ fn arrange(draft: &Draft, ancestry: &Ancestry, protection: Protection, has_state
     let sentinel = inherited.sentinel.or_else(|| needs_sentinel.then(|| cursor.reserve_for::<usize>()));
     let state = has_state.then(|| cursor.reserve_for::<State>());
     let offsets = Some(Offsets { state, data: cursor.reserve(draft.extent) });
-    let [new_dict, new_weak_references] =
-        [adds_dict, adds_weak_references].map(|adds| adds.then(|| cursor.reserve_for::<usize>()));
+    let [new_dict, new_weak_references] = ancestry.adds.map(|adds| adds.then(|| cursor.reserve_for::<usize>()));
     // Without the GIL the header takes no room. A class statement, too, gives it to whatever extends a foreign base.
     let is_collected = FREE_THREADED
         || has_objects

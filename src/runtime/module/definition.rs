@@ -7,6 +7,7 @@ use crate::model::flags::{Flags, TR_MODULE_THREAD_SAFE};
 use crate::runtime::store::PyBox;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 pub type SetupFunction = unsafe extern "C-unwind" fn(*mut TrModule) -> i32;
@@ -20,22 +21,17 @@ struct Definition {
     slots: Vec<ffi::PyModuleDef_Slot>,
 }
 
-struct Leaked(*mut Definition);
-
-// SAFETY: a definition is never freed, and only CPython writes to it, as it would to a static one.
-unsafe impl Send for Leaked {}
-
 /// One for each extension, for the life of the process, however often it is imported.
-static DEFINITIONS: Mutex<Vec<Leaked>> = Mutex::new(Vec::new());
+static DEFINITIONS: Mutex<Vec<AtomicPtr<Definition>>> = Mutex::new(Vec::new());
 
 /// What a module's init function returns.
 pub fn definition(name: &CStr, setup: SetupFunction, flags: Flags) -> *mut ffi::PyObject {
     let mut definitions = DEFINITIONS.lock().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: these fields never change.
-    let is_it = |&&Leaked(it): &&Leaked| unsafe {
+    // SAFETY: a definition is never freed, and these fields never change.
+    let is_it = |&it: &*mut Definition| unsafe {
         std::ptr::fn_addr_eq((*it).setup, setup) && *(*it).name == *name && (*it).flags == flags
     };
-    let definition = definitions.iter().find(is_it).map(|it| it.0).unwrap_or_else(|| {
+    let definition = definitions.iter().map(|it| it.load(Relaxed)).find(is_it).unwrap_or_else(|| {
         let (name, mut slots) = (name.to_owned(), host::module_slots(execute, flags.has(TR_MODULE_THREAD_SAFE)));
         let raw = ffi::PyModuleDef {
             m_base: ffi::PyModuleDef_HEAD_INIT,
@@ -49,7 +45,7 @@ pub fn definition(name: &CStr, setup: SetupFunction, flags: Flags) -> *mut ffi::
             m_free: Some(free),
         };
         let made = Box::into_raw(Box::new(Definition { raw, setup, flags, name, slots }));
-        definitions.push(Leaked(made));
+        definitions.push(made.into());
         made
     });
     drop(definitions);

@@ -53,9 +53,9 @@ fn by_members(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
         let (part, value) = (field.0.class.expect_part(&made)?, temporaries.keep_object(value)?);
         assignments.push(field.0.member.restore(part, value, &temporaries)?);
     }
-    for (field, bytes) in gaps::read(original)? {
+    for (field, gap, bytes) in gaps::read(original)? {
         let (part, bytes) = (field.0.class.expect_part(&made)?, temporaries.keep_object(bytes)?);
-        assignments.extend(gaps::assignment(field.0, part, bytes, &temporaries)?);
+        assignments.push(gap.restore(part, bytes, &temporaries)?);
     }
     store_all(&assignments, copy.parts())?;
     Ok(made.clone())

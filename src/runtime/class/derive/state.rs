@@ -33,11 +33,11 @@ pub(super) fn encode(instance: Instance, extra: Owned) -> PyResult<Owned> {
     let values = instance.fields().map(value);
     let (mut names, gaps) = (names(instance.layout)?.to_owned(), gaps::read(instance)?);
     if !gaps.is_empty() {
-        let more = String::from_iter(gaps.iter().map(|(field, _)| format!(" {}{}", field.key(), gaps::SUFFIX)));
+        let more = String::from_iter(gaps.iter().map(|(field, ..)| format!(" {}{}", field.key(), gaps::SUFFIX)));
         names = host::string(&[names.text()?, &more].concat())?;
     }
     let head = [host::int(VERSION), Ok(names), Ok(extra)];
-    host::tuple(head.into_iter().chain(values).chain(gaps.into_iter().map(|(_, bytes)| Ok(bytes))))
+    host::tuple(head.into_iter().chain(values).chain(gaps.into_iter().map(|(.., bytes)| Ok(bytes))))
 }
 
 /// Checks a state and converts its values. Also gives its `extra`.
@@ -83,9 +83,11 @@ pub(super) fn decode<'a>(
             None => return Err(damaged(&format!("it has no value for '{}', which has no default", field.key()))),
         }
     }
-    for field in instance.fields().filter(|field| field.member.gap.is_some()) {
+    for (field, gap) in gaps::all(instance) {
         let Some(stored) = by_name.get(&*format!("{}{}", field.key(), gaps::SUFFIX)) else { continue };
-        assignments.extend(gaps::assignment(field.0, field.part(), stored, temporaries)?);
+        if stored.exact_bytes().is_some_and(|bytes| bytes.len() == gap.span.size) {
+            assignments.push(gap.restore(field.part(), stored, temporaries)?);
+        }
     }
     match by_name.keys().filter(|name| !name.ends_with(gaps::SUFFIX)).min() {
         Some(unknown) => Err(damaged(&format!("it has a value for '{unknown:.200}', which is not a member"))),
