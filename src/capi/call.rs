@@ -4,8 +4,7 @@ use super::boundary::{TrObject, borrowed, enter, enter_with_error_saved, missing
 use crate::abi::TrCall;
 use crate::host::{Object, Owned, PyResult, no_memory, raise, with_error_saved};
 use crate::runtime::call::Call;
-use crate::runtime::store::Failure;
-use crate::runtime::store::c_text;
+use crate::runtime::store::{Failure, c_text};
 use std::ffi::{CStr, c_char, c_void};
 
 /// # Safety

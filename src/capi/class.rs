@@ -70,15 +70,9 @@ pub unsafe extern "C" fn TrType_Setup(
     // SAFETY: the arguments are as documented.
     enter(|| unsafe {
         let (registry, name) = (registry(module)?, required_text(name, "name"));
-        let builder = registry.register(|| {
-            Ok(registry.adopt(Builder::new(
-                &registry.scope,
-                name,
-                optional_text(struct_name, "struct name"),
-                size,
-                alignment,
-            )))
-        })?;
+        let struct_name = optional_text(struct_name, "struct name");
+        let new = || Builder::new(&registry.scope, name, struct_name, size, alignment);
+        let builder = registry.register(|| Ok(registry.adopt(new())))?;
         Ok(builder.map_or(std::ptr::null(), std::ptr::from_ref).cast_mut().cast())
     })
 }
@@ -202,12 +196,8 @@ pub unsafe extern "C" fn TrType_RegisterMethod(
     // SAFETY: the arguments are as documented.
     unsafe {
         edit(r#type, |draft| {
-            draft.add_method(
-                required_text(signature, "method name")?,
-                definition(function),
-                flags,
-                optional_text(doc, "docstring")?,
-            )
+            let signature = required_text(signature, "method name")?;
+            draft.add_method(signature, definition(function), flags, optional_text(doc, "docstring")?)
         })
     }
 }

@@ -2,8 +2,7 @@
 
 use super::boundary::{TrObject, borrowed, enter, enter_with, enter_with_error_saved, missing};
 use crate::host::{
-    self, Caught, Object, Owned, PyResult, Raised, api, check_raised, exception, ffi, raise, raise_value,
-    with_error_saved,
+    self, Caught, Object, Owned, api, check_raised, exception, ffi, raise, raise_value, with_error_saved,
 };
 use std::ffi::{CStr, c_char};
 
@@ -39,11 +38,6 @@ pub unsafe extern "C" fn TrErr_Builtin(name: *const c_char) -> *mut TrObject {
     })
 }
 
-/// Raises, with any exception that is already raised as the context.
-fn raising(work: impl FnOnce() -> PyResult<Raised>) {
-    enter_with_error_saved(|| work().map(drop))
-}
-
 /// Raises an exception of the class, with a message in UTF-8. The C function may then return anything. An exception
 /// that is already raised becomes the new one's context.
 ///
@@ -59,7 +53,7 @@ pub unsafe extern "C" fn TrErr_Set(exception_class: *mut TrObject, message: *con
             true => Ok(host::none().to_owned()),
             false => host::decode_with(CStr::from_ptr(message).to_bytes(), c"replace"),
         };
-        with_error_saved(|| Ok(raise_value(class, &*message()?))).map(drop)
+        with_error_saved(|| Err(raise_value(class, &*message()?)))
     })
 }
 
@@ -71,8 +65,7 @@ pub unsafe extern "C" fn TrErr_SetObject(exception_class: *mut TrObject, argumen
     // SAFETY: the arguments are as documented.
     enter(|| unsafe {
         let (class, argument) = (borrowed(exception_class)?, borrowed(argument)?);
-        raising(|| Ok(raise_value(class, &*host::tuple_of(&[argument])?)));
-        Ok(())
+        with_error_saved(|| Err(raise_value(class, &*host::tuple_of(&[argument])?)))
     })
 }
 
@@ -82,7 +75,7 @@ pub unsafe extern "C" fn TrErr_SetObject(exception_class: *mut TrObject, argumen
 /// NULL: `filename` may be.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrErr_SetErrno(error: i32, filename: *const c_char) {
-    raising(|| {
+    enter_with_error_saved(|| {
         if error == libc::EINTR {
             api::PyErr_CheckSignals()?;
         }
@@ -91,7 +84,7 @@ pub unsafe extern "C" fn TrErr_SetErrno(error: i32, filename: *const c_char) {
         // SAFETY: it is NULL or text.
         let filename =
             (!filename.is_null()).then(|| api::PyUnicode_DecodeFSDefault(unsafe { CStr::from_ptr(filename) }));
-        Ok(raise_value(exception!(PyExc_OSError), &*host::tuple([Ok(number), text].into_iter().chain(filename))?))
+        Err(raise_value(exception!(PyExc_OSError), &*host::tuple([Ok(number), text].into_iter().chain(filename))?))
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::boundary::required_text;
 use crate::host::is_short_of_memory;
-use crate::model::linearize::{Constraint, Error, Graph, Node, Order, Resolver, collect};
+use crate::model::linearize::{Constraint, Error, Graph, Node, Order, Resolver};
 use std::alloc::{Layout, alloc};
 use std::ffi::{CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -74,17 +74,17 @@ const NO_GRAPH: &TrGraphError = &TrGraphError {
 /// An error, and what it points to.
 struct Failure {
     error: TrGraphError,
-    _kept: (CString, Vec<TrGraphConstraint>, Vec<Node>),
+    _kept: (CString, Vec<Constraint>, Vec<Node>),
 }
 
 impl Failure {
-    fn new(code: u32, node: i32, message: String, constraints: Vec<TrGraphConstraint>, suggestion: Vec<Node>) -> Self {
+    fn new(code: u32, node: i32, message: String, constraints: Vec<Constraint>, suggestion: Vec<Node>) -> Self {
         let message = CString::new(message).expect("names come from C strings");
         let error = TrGraphError {
             code,
             node,
             message: message.as_ptr(),
-            constraints: constraints.as_ptr(),
+            constraints: constraints.as_ptr().cast(),
             constraint_count: constraints.len(),
             suggestion: suggestion.as_ptr().cast(),
             suggestion_count: suggestion.len(),
@@ -108,16 +108,7 @@ impl Failure {
             Error::Circular(circle) => (TR_GRAPH_INVALID, Some(circle[0]), vec![], None),
             Error::TooManyClasses | Error::TooManySteps | Error::NoMemory => (TR_GRAPH_TOO_LARGE, None, vec![], None),
         };
-        let for_c = |Constraint { before, after, imposed_by }| TrGraphConstraint {
-            before: before as i32,
-            after: after as i32,
-            imposed_by: imposed_by as i32,
-        };
-        let node = node.map_or(-1, |node| node as i32);
-        match collect(constraints.into_iter().map(for_c)) {
-            Ok(constraints) => Self::new(code, node, message, constraints, suggestion.unwrap_or_default()),
-            Err(no_memory) => Self::of(no_memory, graph),
-        }
+        Self::new(code, node.map_or(-1, |node| node as i32), message, constraints, suggestion.unwrap_or_default())
     }
 }
 

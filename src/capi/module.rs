@@ -203,9 +203,8 @@ pub unsafe extern "C" fn TrModule_RegisterConverter(
                 refuse!("its definition is NULL or too small", "pass one whose `size` is sizeof(TrConverterDef)");
             };
             let (c_name, extent) = (required_text(c_name, "C name")?, Extent::checked(size, alignment)?);
-            registry
-                .add_converter(c_name, Converter::new(registry.scope.store.text(annotation), extent, functions))
-                .map(|()| 0)
+            let converter = Converter::new(registry.scope.store.text(annotation), extent, functions);
+            registry.add_converter(c_name, converter).map(|()| 0)
         })
     }
 }
@@ -227,12 +226,8 @@ pub unsafe extern "C" fn TrModule_ImportType(
     // SAFETY: the arguments are as documented.
     unsafe {
         register(module, "import", name, |registry, name| {
-            let imported = registry.import_class(
-                name,
-                optional_text(struct_name, "struct name")?,
-                Extent::checked(size, alignment)?,
-            );
-            Ok(std::ptr::from_ref(imported?).cast_mut().cast())
+            let (struct_name, extent) = (optional_text(struct_name, "struct name")?, Extent::checked(size, alignment)?);
+            Ok(std::ptr::from_ref(registry.import_class(name, struct_name, extent)?).cast_mut().cast())
         })
     }
 }

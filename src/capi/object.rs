@@ -20,13 +20,8 @@ pub unsafe extern "C" fn TrObject_Retain(object: *mut TrObject) -> *mut TrObject
 /// NULL: does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Release(object: *mut TrObject) {
-    enter(|| {
-        // SAFETY: the argument is as documented.
-        if let Ok(object) = unsafe { Owned::from_raw(object) } {
-            trashcan::release(object);
-        }
-        Ok(())
-    })
+    // SAFETY: it is NULL, or the caller gave it up.
+    enter(|| unsafe { Owned::from_raw(object) }.map(trashcan::release))
 }
 
 /// Puts `value` in a field that owns its object, such as a member, and then releases what was there. Returns 0.

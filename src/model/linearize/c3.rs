@@ -117,7 +117,7 @@ impl<'a> Merge<'a> {
     ///
     /// It searches from a blocked head, removes that class by force and lets the merge go on. A class on a cycle
     /// never becomes free, so each cycle is searched while it is still whole.
-    pub fn shortest_cycle(mut self, budget: &mut Budget) -> Result<Vec<Link>, Error> {
+    pub fn shortest_cycle(mut self, budget: &Budget) -> Result<Vec<Link>, Error> {
         let mut search = Search { marks: filled(self.lists.len(), Mark::default())?, round: 0 };
         let mut shortest: Option<Vec<(usize, usize)>> = None;
         for place in 0..self.lists.len() {
@@ -164,7 +164,7 @@ impl Search {
         merge: &Merge,
         start: usize,
         to_beat: usize,
-        budget: &mut Budget,
+        budget: &Budget,
     ) -> Result<Option<Vec<(usize, usize)>>, Error> {
         self.round += 1;
         let mut level = vec![start];

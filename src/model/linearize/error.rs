@@ -1,7 +1,7 @@
 //! What can go wrong, and how to say it.
 
 use super::limits::{MAX_CLASSES, MAX_STEPS};
-use super::{Conflict, Constraint, Graph, Node};
+use super::{Graph, Node};
 use crate::model::mistake::Mistake;
 use std::collections::TryReserveError;
 
@@ -26,6 +26,27 @@ pub enum Error {
     TooManyClasses,
     TooManySteps,
     NoMemory,
+}
+
+/// A demand that one class be searched before another. C reads it as a `TrGraphConstraint`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Constraint {
+    pub before: Node,
+    pub after: Node,
+    /// The class that first made the demand: none of its bases has both classes in this order.
+    pub imposed_by: Node,
+}
+
+/// Why C3 has no order for a class.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Conflict {
+    /// The class that has no order, though all its bases have one.
+    pub class: Node,
+    /// As few constraints as contradict each other. Each one's `after` is the next one's `before`.
+    pub cycle: Vec<Constraint>,
+    /// An order of the same bases that works, if any does.
+    pub suggestion: Option<Vec<Node>>,
 }
 
 impl From<TryReserveError> for Error {
@@ -55,7 +76,15 @@ impl Error {
                 let start = name(&circle[0]);
                 (format!("{start} is its own ancestor: {} -> {start}", list(circle, " -> ", name)), "remove a base")
             }
-            Self::Conflict(conflict) => return explain_conflict(graph, conflict),
+            Self::Conflict(Conflict { class, cycle, suggestion }) => {
+                let demands = list(cycle, ", ", |constraint| demand(graph, constraint));
+                let remedy = match suggestion {
+                    Some(bases) => &format!("list the bases as ({})", list(bases, ", ", name)),
+                    None => "no order of these bases works: drop one, or reorder the bases of a class named here",
+                };
+                let problem = format!("{} has no consistent method resolution order (MRO): {demands}", name(class));
+                return Mistake::new(problem, remedy);
+            }
             Self::NotMonotonic { class, broken } => (
                 format!("{}, but the order of {} reverses them", demand(graph, broken), name(class)),
                 "use C3, which is always monotonic",
@@ -71,16 +100,6 @@ impl Error {
         };
         Mistake::new(problem, remedy)
     }
-}
-
-fn explain_conflict(graph: &Graph, Conflict { class, cycle, suggestion }: &Conflict) -> Mistake {
-    let name = |class: &Node| shown_name(graph, *class);
-    let demands = list(cycle, ", ", |constraint| demand(graph, constraint));
-    let remedy = match suggestion {
-        Some(bases) => format!("list the bases as ({})", list(bases, ", ", name)),
-        None => "no order of these bases works: drop one, or reorder the bases of a class named here".into(),
-    };
-    Mistake::new(format!("{} has no consistent method resolution order (MRO): {demands}", name(class)), remedy)
 }
 
 fn demand(graph: &Graph, constraint: &Constraint) -> String {

@@ -80,7 +80,7 @@ impl<'a> Walker<'a> {
     }
 
     /// After an error the walker must not be used again.
-    pub fn walk(&mut self, start: Node, direction: Direction, budget: &mut Budget) -> Result<Walk, Error> {
+    pub fn walk(&mut self, start: Node, direction: Direction, budget: &Budget) -> Result<Walk, Error> {
         if start as usize >= self.graph.size() {
             return Err(Error::UnknownClass(start));
         }

@@ -1,6 +1,7 @@
 //! Bounds on time and memory, so that a huge graph is refused and never ends the process.
 
 use super::Error;
+use std::cell::Cell;
 
 /// The most classes in a graph, and the most bases of one class.
 pub(super) const MAX_CLASSES: usize = 1 << 24;
@@ -10,14 +11,12 @@ pub(super) const MAX_STEPS: usize = 1 << 27;
 
 /// Counts steps towards [`MAX_STEPS`].
 #[derive(Default)]
-pub struct Budget {
-    spent: usize,
-}
+pub struct Budget(Cell<usize>);
 
 impl Budget {
-    pub fn spend(&mut self, steps: usize) -> Result<(), Error> {
-        self.spent = self.spent.saturating_add(steps);
-        if self.spent > MAX_STEPS { Err(Error::TooManySteps) } else { Ok(()) }
+    pub fn spend(&self, steps: usize) -> Result<(), Error> {
+        self.0.set(self.0.get().saturating_add(steps));
+        if self.0.get() > MAX_STEPS { Err(Error::TooManySteps) } else { Ok(()) }
     }
 }
 

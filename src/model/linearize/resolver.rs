@@ -20,49 +20,21 @@ pub struct Resolver<'a> {
     graph: &'a Graph,
     order: Order,
     walker: Walker<'a>,
-    merged: Merged<'a>,
+    /// The orders found so far. That of a class with one base is not stored, so that a chain takes linear room.
+    orders: Vec<Option<Vec<Node>>>,
     scratch: Vec<u32>,
     budget: Budget,
 }
 
-/// The orders found so far. That of a class with one base is not stored, so that a chain takes linear room.
-struct Merged<'a> {
-    graph: &'a Graph,
-    orders: Vec<Option<Vec<Node>>>,
-}
-
-impl Merged<'_> {
-    /// The only base of a class whose order is just itself and then that base's order.
-    fn continues_in(&self, class: Node) -> Option<Node> {
-        match (&self.orders[class as usize], self.graph.bases(class)) {
-            (None, &[base]) => Some(base),
-            _ => None,
-        }
-    }
-
-    fn order(&self, class: Node) -> impl Iterator<Item = Node> {
-        std::iter::successors(Some(class), |&class| self.continues_in(class)).flat_map(|class| {
-            let stored = self.orders[class as usize].as_deref();
-            stored.is_none().then_some(class).into_iter().chain(stored.unwrap_or_default().iter().copied())
-        })
-    }
-}
-
 impl<'a> Resolver<'a> {
     pub fn new(graph: &'a Graph, order: Order) -> Result<Self, Error> {
-        Ok(Self {
-            graph,
-            order,
-            walker: Walker::new(graph)?,
-            merged: Merged { graph, orders: filled(graph.size(), None)? },
-            scratch: filled(graph.size(), 0)?,
-            budget: Budget::default(),
-        })
+        let (walker, orders, scratch) = (Walker::new(graph)?, filled(graph.size(), None)?, filled(graph.size(), 0)?);
+        Ok(Self { graph, order, walker, orders, scratch, budget: Budget::default() })
     }
 
     /// Takes the order of a class as given, as it must be where a metaclass overrides `mro()`.
     pub fn assume(&mut self, class: Node, order: Vec<Node>) {
-        self.merged.orders[class as usize] = Some(order);
+        self.orders[class as usize] = Some(order);
     }
 
     /// The class and its ancestors, in the order in which they are searched.
@@ -80,7 +52,7 @@ impl<'a> Resolver<'a> {
         }
         for imposed_by in ancestors {
             // What follows an only base was checked with that base.
-            let order = match self.merged.continues_in(imposed_by) {
+            let order = match self.continues_in(imposed_by) {
                 Some(base) => vec![imposed_by, base],
                 None => self.order_of(imposed_by)?,
             };
@@ -95,10 +67,10 @@ impl<'a> Resolver<'a> {
 
     /// Checks the ancestry, merges what needs merging, and returns the class and its ancestors, bases first.
     fn prepare(&mut self, class: Node) -> Result<Vec<Node>, Error> {
-        let ancestors = self.walker.walk(class, Direction::LeftToRight, &mut self.budget)?.left;
+        let ancestors = self.walker.walk(class, Direction::LeftToRight, &self.budget)?.left;
         if matches!(self.order, Order::C3 | Order::Python22Implemented) {
             for &ancestor in &ancestors {
-                if self.graph.bases(ancestor).len() > 1 && self.merged.orders[ancestor as usize].is_none() {
+                if self.graph.bases(ancestor).len() > 1 && self.orders[ancestor as usize].is_none() {
                     let rest = self.merge_bases(ancestor)?;
                     self.assume(ancestor, collect([ancestor].into_iter().chain(rest))?);
                 }
@@ -109,34 +81,49 @@ impl<'a> Resolver<'a> {
 
     fn order_of(&mut self, class: Node) -> Result<Vec<Node>, Error> {
         match self.order {
-            Order::C3 | Order::Python22Implemented => collect(self.merged.order(class)),
-            Order::Classic => Ok(self.walker.walk(class, Direction::LeftToRight, &mut self.budget)?.entered),
+            Order::C3 | Order::Python22Implemented => collect(self.merged_order(class)),
+            Order::Classic => Ok(self.walker.walk(class, Direction::LeftToRight, &self.budget)?.entered),
             // Read backwards, the walk with repeats leaves classes from right to left, and last becomes first.
             Order::Python22Documented => {
-                let mut order = self.walker.walk(class, Direction::RightToLeft, &mut self.budget)?.left;
+                let mut order = self.walker.walk(class, Direction::RightToLeft, &self.budget)?.left;
                 order.reverse();
                 Ok(order)
             }
         }
     }
 
+    /// The only base of a class whose order is just itself and then that base's order.
+    fn continues_in(&self, class: Node) -> Option<Node> {
+        match (&self.orders[class as usize], self.graph.bases(class)) {
+            (None, &[base]) => Some(base),
+            _ => None,
+        }
+    }
+
+    fn merged_order(&self, class: Node) -> impl Iterator<Item = Node> {
+        std::iter::successors(Some(class), |&class| self.continues_in(class)).flat_map(|class| {
+            let stored = self.orders[class as usize].as_deref();
+            stored.is_none().then_some(class).into_iter().chain(stored.unwrap_or_default().iter().copied())
+        })
+    }
+
     fn merge_bases(&mut self, class: Node) -> Result<Vec<Node>, Error> {
         let bases = self.graph.bases(class);
         let mut lists = Vec::new();
         for &base in bases {
-            append(&mut lists, self.merged.order(base), &mut self.budget)?;
+            append(&mut lists, self.merged_order(base), &self.budget)?;
         }
         if self.order == Order::Python22Implemented {
             return python22::merge(&lists, &mut self.scratch);
         }
         let inherited = lists.len();
-        append(&mut lists, bases.iter().copied(), &mut self.budget)?;
+        append(&mut lists, bases.iter().copied(), &self.budget)?;
         let mut merge = Merge::new(&lists, &mut self.scratch)?;
         if let Some(order) = merge.run()? {
             return Ok(order);
         }
         let mut cycle = Vec::new();
-        for Link { list, before, after } in merge.shortest_cycle(&mut self.budget)? {
+        for Link { list, before, after } in merge.shortest_cycle(&self.budget)? {
             let imposed_by = bases.get(list).map_or(Ok(class), |&base| self.origin(base, before, after))?;
             push(&mut cycle, Constraint { before, after, imposed_by })?;
         }
@@ -145,16 +132,16 @@ impl<'a> Resolver<'a> {
     }
 
     /// Follows a constraint in the order of `class` up to the ancestor that introduced it.
-    fn origin(&mut self, mut class: Node, before: Node, after: Node) -> Result<Node, Error> {
+    fn origin(&self, mut class: Node, before: Node, after: Node) -> Result<Node, Error> {
         'climb: while class != before {
-            if let Some(base) = self.merged.continues_in(class) {
+            if let Some(base) = self.continues_in(class) {
                 self.budget.spend(1)?;
                 class = base;
                 continue;
             }
             for &base in self.graph.bases(class) {
                 let mut steps = 0;
-                let order = self.merged.order(base).inspect(|_| steps += 1);
+                let order = self.merged_order(base).inspect(|_| steps += 1);
                 let inherited = order.skip_while(|&other| other != before).skip(1).any(|other| other == after);
                 self.budget.spend(steps)?;
                 if inherited {
@@ -179,7 +166,7 @@ impl<'a> Resolver<'a> {
     }
 }
 
-fn append(lists: &mut Vec<Node>, list: impl Iterator<Item = Node>, budget: &mut Budget) -> Result<(), Error> {
+fn append(lists: &mut Vec<Node>, list: impl Iterator<Item = Node>, budget: &Budget) -> Result<(), Error> {
     let start = lists.len();
     list.chain([END]).try_for_each(|class| push(lists, class))?;
     budget.spend(lists.len() - start)

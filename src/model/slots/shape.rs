@@ -50,14 +50,6 @@ impl Shape {
     pub fn has(&self, flags: u64) -> bool {
         self.flags & flags != 0
     }
-
-    pub fn offset(&mut self, id: u32) -> &mut isize {
-        match id {
-            PY_TP_WEAKLISTOFFSET => &mut self.weaklist_offset,
-            PY_TP_DICTOFFSET => &mut self.dict_offset,
-            _ => &mut self.vectorcall_offset,
-        }
-    }
 }
 
 /// A type that is about to be made.

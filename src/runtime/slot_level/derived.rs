@@ -8,9 +8,8 @@ use super::record::Record;
 use super::{address, function_of, place};
 use crate::host::blank_type::BlankType;
 use crate::host::ffi::{self, PyObject};
-use crate::host::park_on_thread_exit;
 use crate::host::type_object::{ClassFunctions, TypeObject, field};
-use crate::host::{Object, Owned, guard, guard_unraisable, py, trashcan};
+use crate::host::{Object, ObjectCell, Owned, guard, guard_unraisable, park_on_thread_exit, py, trashcan};
 use crate::model::mistake::Mistake;
 use crate::model::slots::SlotSet;
 use crate::model::slots::ids::*;
@@ -100,7 +99,7 @@ impl<'a> Run<'a> {
     }
 
     #[inline]
-    fn fields(&self, object: &Object) -> impl Iterator<Item = *mut *mut PyObject> {
+    fn fields<'o>(&self, object: &'o Object) -> impl Iterator<Item = &'o ObjectCell> {
         self.records().flat_map(|(_, record)| fields(object, record))
     }
 
@@ -111,13 +110,9 @@ impl<'a> Run<'a> {
 }
 
 #[inline]
-fn fields(object: &Object, record: &Record) -> impl Iterator<Item = *mut *mut PyObject> {
-    record.fields.iter().map(|&offset| object.ptr().wrapping_byte_offset(offset).cast())
-}
-
-fn release(field: *mut *mut PyObject) {
-    // SAFETY: Ready checked that the field lies in the object, and it holds NULL or a counted reference.
-    drop(unsafe { Owned::from_raw(field.replace(std::ptr::null_mut())) });
+fn fields<'o>(object: &'o Object, record: &Record) -> impl Iterator<Item = &'o ObjectCell> {
+    // SAFETY: Ready checked that each field lies in the object, and it holds NULL or a counted reference.
+    record.fields.iter().map(|&offset| unsafe { ObjectCell::at(object.ptr().byte_offset(offset).cast()) })
 }
 
 extern "C" fn traverse<const COPY: usize>(object: &Object, visit: ffi::visitproc, argument: *mut c_void) -> c_int {
@@ -130,11 +125,11 @@ fn traverse_run(object: &Object, this: usize, visit: ffi::visitproc, argument: *
         let run = Run::find(object, |class| function_of(class, PY_TP_TRAVERSE) == this);
         let next = run.next;
         let next = field!(next.tp_traverse);
-        let class = run.has_type_reference(next.is_some()).then(|| object.class().ptr());
+        let class = run.has_type_reference(next.is_some()).then(|| object.class());
         // SAFETY: the fields lie in the object, and the calls are those that a traverse function makes.
         unsafe {
-            let referents = run.fields(object).map(|field| *field).chain(class).filter(|it| !it.is_null());
-            let stopped = referents.map(|referent| visit(referent, argument)).find(|&status| status != 0);
+            let referents = run.fields(object).filter_map(|field| field.peek()).chain(class);
+            let stopped = referents.map(|referent| visit(referent.ptr(), argument)).find(|&status| status != 0);
             Ok(stopped.or_else(|| next.map(|next| next(object.ptr(), visit, argument))).unwrap_or(0))
         }
     })
@@ -150,7 +145,7 @@ fn clear_run(object: &Object, this: usize) -> c_int {
         // Releasing a field can run code that gives the object another class.
         let _class = object.class().to_owned();
         let run = Run::find(object, |class| function_of(class, PY_TP_CLEAR) == this);
-        run.fields(object).for_each(release);
+        run.fields(object).for_each(|field| drop(field.replace(None)));
         let next = run.next;
         // SAFETY: the object is an instance of that base.
         Ok(field!(next.tp_clear).map_or(0, |clear| park_on_thread_exit(|| unsafe { clear(object.ptr()) })))
@@ -212,7 +207,7 @@ fn destroy(object: &Object, this: usize, is_outermost: bool) {
             // SAFETY: the object is an instance of that class.
             park_on_thread_exit(|| unsafe { clear(object.ptr()) });
         }
-        fields(object, record).for_each(release);
+        fields(object, record).for_each(|field| drop(field.replace(None)));
     }
     // SAFETY: the object owns a reference to its type, which no later deallocator releases.
     let _class = run.has_type_reference(true).then(|| unsafe { Owned::from_raw(object.class().ptr()) });

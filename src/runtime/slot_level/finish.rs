@@ -23,17 +23,15 @@ use std::ptr::null;
 impl Builder {
     /// Returns the blank, now a static type, or a new reference to a heap type.
     pub(super) fn finish(&mut self, depth: u32) -> Result<*mut ffi::PyTypeObject, Failure> {
-        let outcome = self.failure.take().map_or_else(|| self.build(depth), Err);
-        outcome.map_err(|failure| {
-            if let Failure::Mistake(mistake) = &failure {
+        match self.failure.take().map_or_else(|| self.build(depth), Err) {
+            Err(Failure::Mistake(mistake)) => {
                 self.failure = Some(mistake.clone().into());
-            }
-            match failure {
                 // A typed method names its own type.
-                Failure::Mistake(mistake) if mistake.is_within(&format!("type '{}'", self.name)) => mistake.into(),
-                failure => failure.within("type", &self.name),
+                let is_named = mistake.is_within(&format!("type '{}'", self.name));
+                Err(if is_named { mistake } else { mistake.within("type", &self.name) }.into())
             }
-        })
+            outcome => outcome,
+        }
     }
 
     pub(super) fn finish_in_place(&mut self, depth: u32) -> Result<(), Failure> {
@@ -142,8 +140,8 @@ impl Builder {
     /// An offset may be given as a slot or as a member. A static type wants the one, and a spec the other.
     fn settle_offsets(&mut self, own: &mut Shape) -> Result<(), Mistake> {
         let members = &mut self.entries.members;
-        for (id, name) in OFFSET_MEMBERS {
-            let offset = own.offset(id);
+        let offsets = [&mut own.weaklist_offset, &mut own.dict_offset, &mut own.vectorcall_offset];
+        for ((_, name), offset) in OFFSET_MEMBERS.into_iter().zip(offsets) {
             match members.iter().find(|member| *member.name == *name) {
                 Some(member) if *offset == 0 || *offset == member.offset => *offset = member.offset,
                 Some(_) => {

@@ -6,6 +6,8 @@ use crate::host::{Object, Owned, builtin, decode, py};
 use crate::model::slots::method::{Method, as_static};
 use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
 use crate::refuse;
+use crate::runtime::call::Owner;
+use crate::runtime::module::Registry;
 use crate::runtime::store::Failure;
 
 pub fn add_function(
@@ -26,7 +28,9 @@ pub fn add_function(
     // SAFETY: shared rows are never freed.
     let mut made = unsafe { Owned::from_raw(py!(PyCFunction_NewEx(row, module.ptr(), home.ptr()))) }?;
     if flags & TR_METH_FUNCTION != 0 {
-        made = join::module_function(module, &Outline::new(written, static_flags, doc)?, made, position)?;
+        let outline = Outline::new(written, static_flags, doc)?;
+        let registry = Registry::new(home.text()?, &*module.attr("__dict__")?, Default::default())?;
+        made = join::forwarding(&registry, Owner::Module, &outline, made, position)?;
     }
     if module.attr("__dict__")?.add_entry(&name, &made)?.is_some() {
         refuse!("the module already has an attribute of that name", "remove or rename one");

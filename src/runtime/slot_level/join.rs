@@ -25,7 +25,8 @@ pub struct Joined {
     registry: Option<PyBox<Registry>>,
     typed: Vec<Source>,
     typed_names: FxHashSet<&'static str>,
-    forwarded: Vec<(Outline, String, u32)>,
+    /// With the file and the line of each.
+    pub(super) forwarded: Vec<(Outline, String, u32)>,
 }
 
 /// The module's name and the type's own.
@@ -75,10 +76,6 @@ impl Joined {
         Ok(self.registry.insert(registry))
     }
 
-    pub fn add_forwarded(&mut self, outline: Outline, (file, line): Position) {
-        self.forwarded.push((outline, file.into(), line));
-    }
-
     /// Puts the functions in the finished type, and checks each signature against its C function.
     pub fn install(mut self, class: &TypeObject, type_name: &str, module: Option<&Object>) -> Result<(), Failure> {
         if self.typed.is_empty() && self.forwarded.is_empty() {
@@ -115,20 +112,15 @@ impl Joined {
     }
 }
 
-/// The function that stands for a module's builtin.
-pub fn module_function(module: &Object, outline: &Outline, builtin: Owned, at: Position) -> Result<Owned, Failure> {
-    let registry = Registry::new(module.attr("__name__")?.text()?, &*module.attr("__dict__")?, Default::default())?;
-    forwarding(&registry, Owner::Module, outline, builtin, at)
-}
-
-fn forwarding(
+/// The function that stands for a builtin.
+pub fn forwarding(
     registry: &Registry,
     owner: Owner,
     outline: &Outline,
     builtin: Owned,
-    at: Position,
+    (file, line): Position,
 ) -> Result<Owned, Failure> {
-    let (scope, (file, line)) = (&registry.scope, at);
+    let scope = &registry.scope;
     let builtin = Implementation::Builtin(scope.store.hold(builtin));
     let source = Source::new(scope, &outline.signature, builtin, Flags::default(), outline.doc.as_deref())?;
     Ok(Function::make(Overload::new(Source { owner, file: scope.store.text(file), line, ..source }), false)?)

@@ -46,7 +46,7 @@ unsafe fn rows<'a, T: 'a>(table: *const T) -> impl Iterator<Item = &'a T> {
 
 /// Each of these takes texts that are NULL or NUL-terminated, and tables that end as CPython's do.
 impl Builder {
-    pub unsafe fn add_method(&mut self, row: &PyMethodDef, position: Position) -> Result<(), Failure> {
+    pub unsafe fn add_method(&mut self, row: &PyMethodDef, (file, line): Position) -> Result<(), Failure> {
         // SAFETY: the texts are as above, and each field of the union is an address.
         unsafe {
             named("method", (row.ml_name, row.ml_doc), |name, doc| {
@@ -55,7 +55,7 @@ impl Builder {
                 self.entries.claim("method", &method.name)?;
                 self.entries.methods.push(method);
                 if row.ml_flags & TR_METH_FUNCTION != 0 {
-                    self.joined.add_forwarded(Outline::new(name, row.ml_flags, doc)?, position);
+                    self.joined.forwarded.push((Outline::new(name, row.ml_flags, doc)?, file.into(), line));
                 }
                 Ok(())
             })
