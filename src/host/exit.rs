@@ -33,7 +33,10 @@ impl Drop for Park {
 /// Runs an author's function, which is declared `"C-unwind"`.
 #[inline(always)]
 pub fn call_author<R>(call: impl FnOnce() -> R) -> R {
-    super::thread::recording(|| park_on_unwind(call))
+    super::thread::recording(
+        #[inline(always)]
+        || park_on_unwind(call),
+    )
 }
 
 #[inline(always)]

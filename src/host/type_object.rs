@@ -80,10 +80,14 @@ impl TypeObject {
         self.0.get()
     }
 
-    pub fn name(&self) -> Cow<'_, str> {
+    pub fn c_name(&self) -> &CStr {
         let name = field!(self.tp_name);
         // SAFETY: a type's name lives as long as the type.
-        if name.is_null() { "?".into() } else { unsafe { CStr::from_ptr(name) }.to_string_lossy() }
+        if name.is_null() { c"?" } else { unsafe { CStr::from_ptr(name) } }
+    }
+
+    pub fn name(&self) -> Cow<'_, str> {
+        self.c_name().to_string_lossy()
     }
 
     #[inline]

@@ -88,6 +88,19 @@ impl Parameters {
         (matched == names.len()).then_some(())
     }
 
+    /// Whether a call has all `N` arguments, with keywords that only go on where its positions end. Most do.
+    #[inline(always)]
+    pub(super) fn are_in_order<const N: usize>(&self, arguments: Arguments) -> bool {
+        let (given, names) = (arguments.positional().len(), arguments.names());
+        if given + names.len() != N {
+            return false;
+        }
+        unrolled!(index < N => if index >= given && names[index - given].ptr().addr() != self.keywords[index] {
+            return false;
+        });
+        true
+    }
+
     /// Runs `work` with an object for each parameter, or gives `None` if the arguments do not fit. `stray` may take a
     /// keyword that no parameter has.
     #[inline(always)]

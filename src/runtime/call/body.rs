@@ -30,7 +30,7 @@ pub struct Body {
 
 impl Body {
     /// Unless the module is `complete`, an unknown name only puts it off.
-    pub fn new(source: &Shared<Source>, complete: bool) -> Attempt<Self> {
+    pub fn new(source: &Shared<Source>, complete: bool) -> Attempt<Box<Self>> {
         let definition = match &source.implementation {
             Implementation::C(definition) => definition,
             Implementation::Derived(derive) => return derive(source, complete),
@@ -51,7 +51,7 @@ impl Body {
             let within = |failure: Failure| failure.within("parameter", name);
             list.push(Param::new(parameter, conversion, place, complete).map_err(|unfit| unfit.map(within))?);
         }
-        Ok(Self {
+        Ok(Box::new(Self {
             needs: CallNeeds::of(source, &list, &plan.result, kinds.len()),
             parameters: Parameters::new(list)?,
             thunk: definition.raw.thunk,
@@ -60,12 +60,12 @@ impl Body {
             takes_call: plan.takes_call,
             source: source.clone(),
             traceback_frame: OnceLock::new(),
-        })
+        }))
     }
 
     /// One that returns `None`.
-    pub fn derived(source: &Shared<Source>, list: Vec<Param>, action: Box<Action>) -> Attempt<Self> {
-        Ok(Self {
+    pub fn derived(source: &Shared<Source>, list: Vec<Param>, action: Box<Action>) -> Attempt<Box<Self>> {
+        Ok(Box::new(Self {
             parameters: Parameters::new(list)?,
             thunk: None,
             action: Some(action),
@@ -74,7 +74,7 @@ impl Body {
             takes_call: false,
             source: source.clone(),
             traceback_frame: OnceLock::new(),
-        })
+        }))
     }
 
     /// Adds the C function's file and line to the traceback of what it raised.

@@ -1,5 +1,6 @@
 //! The call path that handles any argument, and all that a function can need.
 
+use super::binding::inlined;
 use super::result::ANY_RESULT;
 use super::{Body, Bound, Call, Purpose};
 use crate::abi::{TR_MAX_PARAMETERS, TrValue};
@@ -101,25 +102,28 @@ impl Body {
             if source.flags.has(TR_RESIZES) {
                 instance().into_iter().flat_map(Instance::parts).try_for_each(|part| part.check_not_exported())?;
             }
-            let run = || {
-                let mut is_replaced = false;
-                let main = self.produce(
-                    ANY_RESULT,
-                    None,
-                    #[inline(always)]
-                    |result| {
-                        call.run(values, result);
-                        let instead = call.instead.take();
-                        is_replaced = instead.is_some();
-                        instead.or_else(|| self.object_for(&call, result))
-                    },
-                );
-                call.may_have_stored.get().then(|| call.claims().note_owners());
-                if self.results.outputs.is_empty() {
-                    return main;
-                }
-                self.gather(main, is_replaced, |place| Memory::new(cell(place).cast(), size_of::<TrValue>()))
-            };
+            let run = inlined(
+                #[inline(always)]
+                || {
+                    let mut is_replaced = false;
+                    let main = self.produce(
+                        ANY_RESULT,
+                        None,
+                        #[inline(always)]
+                        |result| {
+                            call.run(values, result);
+                            let instead = call.instead.take();
+                            is_replaced = instead.is_some();
+                            instead.or_else(|| self.object_for(&call, result))
+                        },
+                    );
+                    call.may_have_stored.get().then(|| call.claims().note_owners());
+                    if self.results.outputs.is_empty() {
+                        return main;
+                    }
+                    self.gather(main, is_replaced, |place| Memory::new(cell(place).cast(), size_of::<TrValue>()))
+                },
+            );
             match constructed {
                 Some(part) => host::rarely(part.construct(run)),
                 None => run(),

@@ -136,7 +136,8 @@ pub unsafe extern "C" fn all_positional<C: Callee, const N: usize, const SHAPES:
     // SAFETY: the entry was chosen for this callee's constants.
     unsafe {
         let (callee, arguments) = (C::of(callable), Arguments::new(start, count, names));
-        if arguments.raw().1 != N || arguments.has_keywords() {
+        let is_by_position = arguments.raw().1 == N && !arguments.has_keywords();
+        if !is_by_position && !rarely(callee.parameters().are_in_order::<N>(arguments)) {
             return rarely(any_order::<C, N, SHAPES>(callable, start, count, names, callee));
         }
         match callee.parameters().fill::<N, SHAPES>(Arguments::new(start, N, None), &mut room()) {

@@ -75,6 +75,7 @@ pub struct Results {
     shape: Shape,
     /// The type of a plain result, which its module keeps, and the offset of its struct.
     plain: (*mut host::ffi::PyObject, usize),
+    number: Option<Number>,
     numbers: NumberCache,
     indicator: Indicator,
     pub main: Conversion,
@@ -142,10 +143,22 @@ impl Body {
                 T::of_object(match (shape == Shape::Object).then(|| AnyObject::cell(value).replace(None)) {
                     Some(Some(object)) if results.main.admits_anything() => Ok(object),
                     Some(Some(object)) => self.checked(object),
-                    _ => self.conclude(value.ptr(), Ok(None)),
+                    _ if let Some(number) = results.number => results.narrow(number, value),
+                    _ => self.convert(Memory::new(value.ptr(), results.main.c.extent.size)),
                 })
             }
         }
+    }
+
+    /// Converts a result, and frees what it owns.
+    #[inline(never)]
+    fn convert(&self, value: Memory) -> PyResult<Owned> {
+        let Results { main, numbers, .. } = &self.results;
+        catching(|| {
+            let outcome = main.returned(value, subject(&self.source)).and_then(|it| it.cached(numbers));
+            main.kind.release(value);
+            outcome
+        })
     }
 
     /// Converts a result unless there is an exception or an object in its place, and frees what it owns.
@@ -154,13 +167,12 @@ impl Body {
     /// The thunk has written its result there.
     #[inline(never)]
     unsafe fn conclude(&self, result: *mut u8, instead: PyResult<Option<Owned>>) -> PyResult<Owned> {
-        let Results { main, numbers, .. } = &self.results;
         // SAFETY: that is a value of the result's kind.
-        let value = unsafe { Memory::new(result, main.c.extent.size) };
+        let value = unsafe { Memory::new(result, self.results.main.c.extent.size) };
+        let Some(instead) = instead.transpose() else { return self.convert(value) };
         catching(|| {
-            let converted = || main.returned(value, subject(&self.source))?.cached(numbers);
-            let outcome = instead.map_err(|raised| self.trace(raised)).and_then(|it| it.map_or_else(converted, Ok));
-            main.kind.release(value);
+            let outcome = instead.map_err(|raised| self.trace(raised));
+            self.results.main.kind.release(value);
             outcome
         })
     }
@@ -222,7 +234,8 @@ impl Results {
         let Extent { size, alignment } = main.c.extent;
         let storage = main.kind.storage().filter(|_| main.is::<Struct>());
         let plain = storage.filter(|it| it.is_plain).and_then(|it| Some((it.native.ptr(), it.offsets?.data)));
-        let shape = match main.downcast::<Number>().map(|number| number.0) {
+        let number = main.downcast::<Number>().copied();
+        let shape = match number.map(|number| number.0) {
             Some(Scalar::F64) => Shape::Double,
             Some(Scalar::I64) => Shape::Int64,
             Some(Scalar::U64) => Shape::Uint64,
@@ -237,7 +250,12 @@ impl Results {
             _ => Shape::Other,
         };
         let (numbers, indicator) = (NumberCache::default(), source.scope.store.interpreter.indicator);
-        Self { shape, plain: plain.unwrap_or_default(), numbers, indicator, main, outputs }
+        Self { shape, plain: plain.unwrap_or_default(), number, numbers, indicator, main, outputs }
+    }
+
+    #[inline(never)]
+    fn narrow(&self, number: Number, value: Memory) -> PyResult<Owned> {
+        number.read(value)?.cached(&self.numbers)
     }
 
     /// A number up to [`ANY_RESULT`], by which callers pick code that is specialised for it.

@@ -7,6 +7,7 @@ use crate::model::flags::*;
 use crate::runtime::convert::kinds::{Nothing, StructPointer};
 use crate::runtime::convert::{Argument, Conversion, Param};
 use crate::runtime::instance::{Intent, Protection, State, Storage, claiming};
+use smallvec::SmallVec;
 
 /// What a call has to do around the C function.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -30,7 +31,7 @@ pub struct CallNeeds {
     /// has to be locked.
     pins: [Option<(usize, usize)>; 2],
     /// Every argument that is a struct, by its place among the parameters.
-    pub structs: Vec<(usize, Shared<Storage>)>,
+    pub structs: SmallVec<[(usize, Shared<Storage>); 2]>,
 }
 
 /// `None` if calls take turns, or the distance differs from one instance to another.
@@ -50,7 +51,7 @@ impl CallNeeds {
         let is_bare =
             width == list.len() && !result.is::<StructPointer>() && !source.flags.has(TR_RELEASE_GIL | TR_RESIZES);
         let each = list.iter().enumerate();
-        let structs: Vec<_> =
+        let structs: SmallVec<[(usize, Shared<Storage>); 2]> =
             each.filter_map(|(index, it)| Some((index, it.conversion.kind.storage()?.clone()))).collect();
         let mut claimed =
             structs.iter().filter(|(_, it)| it.needs_claim()).map(|(index, it)| Some((*index, distance_to_state(it)?)));
@@ -101,11 +102,19 @@ impl Body {
         values: &[Argument],
         operand: Option<&Object>,
     ) -> PyResult<T> {
+        // Apart, since a jump table over all the needs would cost the commonest as much as a call.
         #[inline(never)]
-        unsafe extern "C" fn with_pins(body: &Body, values: *const Argument) -> Option<Owned> {
-            // SAFETY: they are its arguments.
-            unsafe { body.pinning(ANY_RESULT, false, std::slice::from_raw_parts(values, body.parameters.list.len())) }
+        unsafe extern "C" fn with_needs(body: &Body, values: *const Argument) -> Option<Owned> {
+            // SAFETY: they are its arguments, and each way is the one that its needs call for.
+            unsafe {
+                let values = std::slice::from_raw_parts(values, body.parameters.list.len());
+                match body.needs.need {
+                    Need::Pins => body.pinning(ANY_RESULT, false, values),
+                    Need::Construction => body.constructing(values),
+                    _ => body.run_converted(values),
+                }
                 .ok()
+            }
         }
         // SAFETY: each way is the one that its needs call for.
         unsafe {
@@ -113,11 +122,7 @@ impl Body {
                 (0, _) => self.plainly(ENDING, values, operand),
                 (1, _) => self.pinning(ENDING % ending::RESULTS, true, values),
                 (_, Need::Nothing) => self.plainly(ANY_RESULT, values, None),
-                (_, need) => T::of_object(match rarely(need) {
-                    Need::Pins => with_pins(self, values.as_ptr()).ok_or(host::Raised),
-                    Need::Construction => self.constructing(values),
-                    _ => self.run_converted(values),
-                }),
+                _ => T::of_object(rarely(with_needs(self, values.as_ptr())).ok_or(host::Raised)),
             }
         }
     }
@@ -134,7 +139,10 @@ impl Body {
                 operand,
                 #[inline(always)]
                 move |result| {
-                    call_author(|| self.thunk.unwrap_unchecked()(std::ptr::null_mut(), values, result.cast()));
+                    call_author(
+                        #[inline(always)]
+                        || self.thunk.unwrap_unchecked()(std::ptr::null_mut(), values, result.cast()),
+                    );
                     None
                 },
             )
@@ -181,12 +189,17 @@ impl Body {
 
     /// # Safety
     /// As for [`Self::plainly`], but it needs a construction.
-    #[inline(never)]
+    #[inline(always)]
     unsafe fn constructing(&self, values: &[Argument]) -> PyResult<Owned> {
         // SAFETY: `self` is a struct with its object, and is claimed before C sees it.
         catching(|| unsafe {
             let part = self.needs.structs[0].1.expect_part(values[0].owner().unwrap_unchecked())?;
-            claiming([part], Intent::Construct, || part.construct(|| self.plainly(NO_RESULT, values, None)))
+            claiming(
+                [part],
+                Intent::Construct,
+                #[inline(always)]
+                || part.construct(|| self.plainly(NO_RESULT, values, None)),
+            )
         })
     }
 }

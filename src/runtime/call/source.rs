@@ -22,7 +22,7 @@ pub struct Definition<'a> {
     pub types: Vec<Option<Described<'a>>>,
 }
 
-type Derive = dyn Fn(&Shared<Source>, bool) -> Attempt<Body>;
+type Derive = dyn Fn(&Shared<Source>, bool) -> Attempt<Box<Body>>;
 
 pub enum Implementation {
     C(Definition<'static>),

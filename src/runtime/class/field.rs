@@ -5,8 +5,8 @@ use crate::host::type_object::TypeObject;
 use crate::host::{self, Caught, Memory, Object, PyResult, Raised, Shared, exception};
 use crate::model::ctype::Scalar;
 use crate::model::flags::TR_PRIVATE;
-use crate::runtime::convert::kinds::{AnyObject, Number};
-use crate::runtime::convert::{ToPython, Value};
+use crate::runtime::convert::Value;
+use crate::runtime::convert::kinds::Number;
 use crate::runtime::instance::{Instance, Layout, Part, Place};
 use std::borrow::Cow;
 
@@ -31,30 +31,43 @@ impl InlineField {
     /// `None` for an object member that has no value, and for an integer above any signed one.
     ///
     /// # Safety
-    /// It is the base of an instance that has this field, and is locked.
+    /// It is the base of an instance that has this field. For `'a` that is locked, and no code runs.
     #[inline(always)]
-    unsafe fn read(self, base: *mut u8) -> Option<Value> {
+    unsafe fn peek<'a>(self, base: *mut u8) -> Option<Value<&'a Object>> {
         // SAFETY: the member is there, and no read of it is wider than it is.
         let member = unsafe { Memory::new(base.add(self.1), size_of::<u64>()) };
         // The commonest come first, since a jump table would cost them more than the read.
         match self.0 {
-            None => AnyObject.load(member).ok()?,
-            Some(Number(Scalar::I64)) => Number(Scalar::I64).read(member).ok(),
-            Some(number) if number.0 == Scalar::F64 => Number(Scalar::F64).read(member).ok(),
-            Some(Number(Scalar::U64)) if member.read::<i64>() < 0 => None,
-            Some(number) => host::rarely(number.read(member)).ok(),
+            // SAFETY: it holds an object or NULL, and nothing replaces that for `'a`.
+            None => unsafe { Object::maybe(*member.ptr().cast()) }.map(Value::Object),
+            Some(Number(Scalar::I64)) => Some(Value::Int(member.read())),
+            Some(number) if number.0 == Scalar::F64 => Some(Value::Float(member.read())),
+            Some(number) => host::rarely(number.to_plain(number.widen(member))),
         }
     }
 }
 
-/// The public members of some objects of one class, side by side, if that compares them and has them all inline. The
-/// objects are locked.
+/// The public members of some objects of one class, side by side, if that compares them and has them all inline.
+///
+/// # Safety
+/// While the members are in use, the objects are locked and no code runs.
 #[inline(always)]
-pub fn compared<const N: usize>(objects: [&Object; N]) -> Option<impl ExactSizeIterator<Item = [Option<Value>; N]>> {
+pub unsafe fn compared<const N: usize>(
+    objects: [&Object; N],
+) -> Option<impl ExactSizeIterator<Item = [Option<Value<&Object>>; N]>> {
     let is_one_class = objects.iter().all(|it| it.class().is(objects[0].class()));
     let fields = Layout::serving(TypeObject::of(objects[0]))?.data().compared.as_deref().filter(|_| is_one_class)?;
-    // SAFETY: they have the layout with these fields, which has no block.
-    Some(fields.iter().map(move |field| unsafe { objects.map(|it| field.read(it.ptr().cast())) }))
+    Some(fields.iter().map(
+        #[inline(always)]
+        move |field| {
+            let mut values = [const { None }; N];
+            for index in 0..N {
+                // SAFETY: they have the layout with these fields, which has no block.
+                values[index] = unsafe { field.peek(objects[index].ptr().cast()) };
+            }
+            values
+        },
+    ))
 }
 
 impl Field {
@@ -114,7 +127,8 @@ impl<'a> FieldOf<'a> {
     #[inline(always)]
     pub fn read_inline(self) -> Option<Value> {
         // SAFETY: the field is in the instance's layout.
-        self.inline.and_then(|field| host::locked(self.1.object, || unsafe { field.read(self.1.base()) }))
+        self.inline
+            .and_then(|field| host::locked(self.1.object, || unsafe { field.peek(self.1.base()) }.map(Value::owned)))
     }
 
     #[inline(always)]

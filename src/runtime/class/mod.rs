@@ -135,8 +135,12 @@ impl Lifecycle for Class {
         self.members.iter().find(|member| member.is_unset(part)).map_or(Ok(()), |member| Err(member.unset(part)))
     }
 
-    fn destroy(&self, part: Part) -> PyResult<()> {
-        self.run_hook(&self.destructor, part, None)
+    fn destroy(&self, part: &Part) {
+        host::with_error_saved_if(self.store.interpreter.indicator.check().is_err(), || {
+            if let Err(raised) = host::catching(|| self.run_hook(&self.destructor, *part, None)) {
+                raised.report(Some(self.public()));
+            }
+        });
     }
 
     fn traverse(&self, part: Part, visitor: &Visitor) {

@@ -6,6 +6,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::ffi::c_int;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 
 /// A `TrValue` that is good for `'a`. Whoever reads one knows the kind that made it.
 #[derive(Clone, Copy)]
@@ -108,11 +109,25 @@ pub enum Temporary {
 }
 
 /// What arguments point into. Nothing leaves it, or moves, until it is dropped.
-#[derive(Default)]
 pub struct Temporaries {
     /// Most calls have no more than this, and so allocate nothing.
     buffers: [Buffer; 2],
-    others: RefCell<Vec<Temporary>>,
+    others: ManuallyDrop<RefCell<Vec<Temporary>>>,
+}
+
+// Both are written out so that a call with no temporaries copies nothing, and calls nothing.
+impl Default for Temporaries {
+    #[inline(always)]
+    fn default() -> Self {
+        Self { buffers: [Buffer::default(), Buffer::default()], others: Default::default() }
+    }
+}
+
+impl Drop for Temporaries {
+    #[inline(always)]
+    fn drop(&mut self) {
+        (self.others.get_mut().capacity() > 0).then(|| host::rarely(self.others.take()));
+    }
 }
 
 impl Temporaries {

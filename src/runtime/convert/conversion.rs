@@ -100,7 +100,8 @@ impl Conversion {
             Reject::Type => {
                 let given = if object.is_none() { "None".into() } else { object.type_name() };
                 let expected = self.expected();
-                let is_namesake = expected.split('|').any(|it| it.trim().rsplit('.').next() == Some(&given));
+                let is_namesake =
+                    expected.as_bytes().split(|byte| b"|. ".contains(byte)).any(|it| it == given.as_bytes());
                 let note = if is_namesake { " (a different class of the same name)" } else { "" };
                 raise!(PyExc_TypeError, "{subject} must be {expected}, not {given}{note}")
             }

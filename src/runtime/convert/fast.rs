@@ -3,7 +3,9 @@
 use super::Argument;
 use crate::host::{self, Object, builtin, ffi, rarely};
 use crate::model::ctype::Scalar;
+use crate::runtime::instance::{Instance, Storage};
 use std::hint::cold_path;
+use std::ptr::NonNull;
 
 /// The first three are numbered as shapes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,6 +16,8 @@ enum Test {
     /// An object, or a struct at a fixed offset in one.
     Pointer,
     TerminatedText,
+    /// A struct whose place differs from one object to another.
+    Part,
     Text,
     Single,
     /// Only [`super::FromPython::direct`] knows.
@@ -27,7 +31,7 @@ pub struct Fast {
     is_natural: bool,
     /// The type that it takes with no conversion, or NULL. Its module keeps it.
     class: *mut ffi::PyObject,
-    /// The least integer, or the offset of the struct.
+    /// The least integer, the offset of the struct, or the address of its [`Storage`].
     start: i64,
     /// How far above the least a signed integer may be.
     span: u64,
@@ -82,9 +86,12 @@ impl Fast {
         Self { start: offset as i64, ..Self::taking(Test::Pointer, class) }
     }
 
-    /// As [`Self::OTHER`], for a kind that matches one class exactly.
-    pub fn other(class: &Object) -> Self {
-        Self::taking(Test::Other, class)
+    /// The storage must outlast it.
+    pub fn part(storage: &Storage) -> Self {
+        Self {
+            start: std::ptr::from_ref(storage).expose_provenance() as i64,
+            ..Self::taking(Test::Part, storage.public())
+        }
     }
 
     pub fn shape(&self) -> u32 {
@@ -137,6 +144,11 @@ impl Fast {
             let data = object.ptr().wrapping_byte_offset(self.start as isize);
             return self.admits(object).then(|| Argument::within(object, data.cast()));
         }
+        if test <= Test::Part {
+            // SAFETY: the conversion that has this keeps the storage.
+            let storage = unsafe { &*std::ptr::with_exposed_provenance(self.start as usize) };
+            return Some(Argument::within(object, struct_in(object, storage)?.as_ptr()));
+        }
         match test {
             Test::Text => object.cached_text().map(Argument::slice),
             Test::Single => real(object).filter(|&real| fits_single(real)).map(Argument::real),
@@ -158,6 +170,11 @@ impl Fast {
             }
         }
     }
+}
+
+#[inline(never)]
+extern "C" fn struct_in(object: &Object, storage: &Storage) -> Option<NonNull<u8>> {
+    NonNull::new(Instance::of(object)?.part(storage)?.data())
 }
 
 #[inline(always)]

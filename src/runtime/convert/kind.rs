@@ -164,10 +164,21 @@ impl From<Raised> for Reject {
 }
 
 /// A value for Python. Numbers stay numbers until someone needs an object.
-pub enum Value {
+pub enum Value<O = Owned> {
     Int(i64),
     Float(f64),
-    Object(Owned),
+    Object(O),
+}
+
+impl Value<&Object> {
+    #[inline(always)]
+    pub fn owned(self) -> Value {
+        match self {
+            Self::Int(integer) => Value::Int(integer),
+            Self::Float(real) => Value::Float(real),
+            Self::Object(object) => Value::Object(object.to_owned()),
+        }
+    }
 }
 
 impl Value {

@@ -21,7 +21,7 @@ pub use annotation::{Annotation, Wanted};
 pub use argument::{Argument, Temporaries, Temporary};
 pub use conversion::Conversion;
 pub use fast::Fast;
-pub use kind::{CValue, FromPython, Kind, Reject, Stored, ToPython, Value};
+pub use kind::{CValue, FromPython, Kind, Reject, Stored, Value};
 pub use pairing::{Role, not_an_object};
 pub use param::Param;
 pub use scope::{Named, Scope};

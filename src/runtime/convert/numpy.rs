@@ -17,7 +17,7 @@ pub enum NumPy {
 impl NumPy {
     pub fn of(class: &Object) -> Option<Self> {
         TypeObject::cast(class)?.chain().find_map(|base| {
-            Some(match base.name().as_bytes().strip_prefix(b"numpy.")? {
+            Some(match base.c_name().to_bytes().strip_prefix(b"numpy.")? {
                 b"ndarray" => Self::Array,
                 b"bool" | b"bool_" => Self::Bool,
                 b"complexfloating" | b"str_" | b"bytes_" | b"void" | b"datetime64" | b"timedelta64" => Self::NotReal,

@@ -64,7 +64,7 @@ impl Scope {
         let annotated = entry.is_none().then(|| self.named(annotation)).flatten();
         let wanted = if annotated.is_some() { Wanted::Other } else { wanted };
         let named = entry.as_ref().or(annotated.as_ref().filter(|it| self.may_stand_for(it, c))).map(|it| &it.named);
-        let Some(kind) = kinds::find(Pairing { c, role, annotation, wanted, named }) else {
+        let Some(kind) = self.kind(Pairing { c, role, annotation, wanted, named }) else {
             return Err(disagreement(c, annotation, self.remedy(c, role, wanted)).into());
         };
         // A converter whose own annotation admits None is given it, and C never sees NULL.
@@ -80,6 +80,15 @@ impl Scope {
             conversion.nullable |= has_none;
         }
         Ok(conversion)
+    }
+
+    /// Most parameters are plain numbers, which share their kinds: those are the same in every role.
+    fn kind(&self, pairing @ Pairing { c, wanted, named, .. }: Pairing) -> Option<KindRef> {
+        let scalar = c.ctype.scalar().filter(|_| c.ctype.is_value() && named.is_none());
+        match scalar.and_then(|scalar| self.numbers[scalar as usize].get(wanted as usize)) {
+            Some(shared) => shared.get_or_init(|| kinds::find(pairing)).clone(),
+            None => kinds::find(pairing),
+        }
     }
 
     /// Replaces each alias among the alternatives. The text stays as it was written.

@@ -11,6 +11,8 @@ pub struct Param {
     pub fast: Fast,
     /// Whether its usual arguments convert with no code run and nothing to release.
     pub is_direct: bool,
+    /// Whether its kind has the only say in what it admits, but for `None`.
+    pub is_up_to_kind: bool,
     /// The address of `name`, or 0 if it cannot be passed by that.
     pub keyword: usize,
     /// The default as C receives it, if that never changes. It is good until the module is cleared.
@@ -32,8 +34,20 @@ impl Param {
             if matches!(written.passing, Passing::Either | Passing::KeywordOnly) { name.ptr().addr() } else { 0 };
         let (fast, none) = (conversion.fast(), conversion.none());
         let (is_direct, fast) = (fast.is_some(), fast.filter(|_| !written.is_omittable()).unwrap_or(Fast::OTHER));
-        let mut param =
-            Self { fast, is_direct, keyword, name, preset: None, none, default: None, place, written, conversion };
+        let is_up_to_kind = conversion.admits_anything() && !written.is_omittable();
+        let mut param = Self {
+            fast,
+            is_direct,
+            is_up_to_kind,
+            keyword,
+            name,
+            preset: None,
+            none,
+            default: None,
+            place,
+            written,
+            conversion,
+        };
         let Some(text) = written.default else { return Ok(param) };
         let default = match literal(text) {
             None if !complete => return Err(Unfit::Later),
@@ -59,13 +73,21 @@ impl Param {
     }
 
     /// The part of [`Self::direct`] that [`Fast`] leaves.
-    #[inline(never)]
+    #[inline(always)]
     pub fn direct_by_kind<'a>(&self, object: &'a Object) -> Option<Argument<'a>> {
         match self.none {
             Some(none) if object.is_none() => Some(none),
-            _ if self.is_omitted(object) => Some(Argument::NULL),
-            _ => self.conversion.plainly_admits(object).then(|| self.conversion.kind.direct(object))?,
+            _ if self.is_up_to_kind => self.conversion.kind.direct(object),
+            _ => self.direct_if_admitted(object),
         }
+    }
+
+    #[inline(never)]
+    fn direct_if_admitted<'a>(&self, object: &'a Object) -> Option<Argument<'a>> {
+        if self.is_omitted(object) {
+            return Some(Argument::NULL);
+        }
+        self.conversion.plainly_admits(object).then(|| self.conversion.kind.direct(object))?
     }
 
     #[inline(always)]

@@ -1,9 +1,10 @@
 //! The names that one module's declarations can use: its types, by their C names and their Python names.
 
-use super::Annotation;
 use super::globals::Globals;
-use super::kinds::{Converter, Enum};
+use super::kinds::{Converter, Enum, KindRef};
+use super::{Annotation, Wanted};
 use crate::host::{Object, PyResult, Shared, Table};
+use crate::model::ctype::Scalar;
 use crate::model::declaration::is_standard;
 use crate::model::expression::last_name;
 use crate::model::mistake::Mistake;
@@ -12,12 +13,15 @@ use crate::runtime::instance::Storage;
 use crate::runtime::store::{Failure, GcRef, Store};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct Scope {
     pub store: Shared<Store>,
     pub globals: Globals,
     names: Table<Names>,
+    /// The kind of each C number, by what is wanted of it.
+    pub(super) numbers: [[OnceLock<Option<KindRef>>; Wanted::Bool as usize + 1]; Scalar::ALL.len()],
 }
 
 #[derive(Default)]
@@ -64,7 +68,12 @@ impl Entry {
 
 impl Scope {
     pub fn new(store: Shared<Store>, globals: &Object) -> PyResult<Self> {
-        Ok(Self { globals: Globals::new(&store.name, globals)?, store, names: Table::default() })
+        Ok(Self {
+            globals: Globals::new(&store.name, globals)?,
+            store,
+            names: Table::default(),
+            numbers: Default::default(),
+        })
     }
 
     pub fn add_type(

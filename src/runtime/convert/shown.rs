@@ -23,7 +23,8 @@ impl Conversion {
         let name_of = |class: &Object| PyResult::Ok(format!("{:.200}", class.attr("__name__")?.text()?));
         let named =
             self.known_class().and_then(|it| host::with_error_saved(|| name_of(it).map_err(host::Raised::clear).ok()));
-        let name = named.unwrap_or_else(|| self.kind.name().trim_start_matches("collections.abc.").into());
+        let name = named
+            .unwrap_or_else(|| self.kind.name().strip_prefix("collections.abc.").unwrap_or(self.kind.name()).into());
         if self.nullable { name + " | None" } else { name }
     }
 

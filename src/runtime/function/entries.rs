@@ -26,8 +26,8 @@ impl Entries {
 impl Callee for Body {
     #[inline(always)]
     unsafe fn of(function: &Object) -> &Self {
-        // SAFETY: only a function with a body is given such an entry.
-        unsafe { Function::at(function).first().resolved().unwrap_unchecked() }
+        // SAFETY: only a finished function is given such an entry.
+        unsafe { &*Function::at(function).body.get() }
     }
 
     #[inline(always)]

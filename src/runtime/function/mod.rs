@@ -8,7 +8,7 @@ mod overload;
 
 pub use overload::Overload;
 
-use super::call::{Implementation, Source};
+use super::call::{Body, Implementation, Source};
 use super::store::{Cached, Failure};
 use crate::host::type_object::{TypeObject, field};
 use crate::host::{self, Entry, Object, ObjectCell, Owned, PyResult, Shared, Visitor, ffi, guard_unraisable, slot};
@@ -20,6 +20,8 @@ use std::mem::offset_of;
 pub struct Function {
     head: Object,
     entries: Cell<entries::Entries>,
+    /// That of `first`, for the entries, once it is finished.
+    body: Cell<*const Body>,
     first: Shared<Overload>,
     /// Whether it stands for `first` alone, as the items of `__overloads__` do.
     is_alone: bool,
@@ -75,7 +77,8 @@ impl Function {
             let object = host::allocate(class)?;
             let (place, (dict, weak_references, attributes)) = (object.ptr().cast::<Self>(), Default::default());
             let (head, entries) = ((&raw const (*place).head).read(), entries::Entries::GENERAL.into());
-            place.write(Self { head, entries, first, is_alone, module, dict, weak_references, attributes });
+            let body = std::ptr::null::<Body>().into();
+            place.write(Self { head, entries, body, first, is_alone, module, dict, weak_references, attributes });
             host::track(&object);
             object
         };
@@ -124,6 +127,7 @@ impl Function {
         if !matches!(self.source().implementation, Implementation::Builtin(_)) {
             self.overloads().try_for_each(|overload| overload.body().map(drop))?;
             self.is_overloaded().then(|| Overload::check_distinct(self.overloads())).transpose()?;
+            self.body.set(self.first.body()?);
             self.entries.set(entries::choose(self));
         }
         Ok(())

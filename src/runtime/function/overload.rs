@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 pub(crate) const MAX_OVERLOADS: usize = 256;
 
 pub struct Overload {
-    body: OnceLock<Body>,
+    body: OnceLock<Box<Body>>,
     pub source: Shared<Source>,
     pub(super) next: OnceLock<Shared<Overload>>,
     /// How it is called once it has been chosen among others.
@@ -37,7 +37,7 @@ impl Overload {
 
     #[inline(always)]
     pub fn resolved(&self) -> Option<&Body> {
-        self.body.get()
+        self.body.get().map(|body| &**body)
     }
 
     /// Only during setup, or after it has failed, can a function be used before it has a body.

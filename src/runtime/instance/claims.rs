@@ -193,7 +193,7 @@ impl Drop for Claims<'_> {
 
 impl<'a> Part<'a> {
     /// Checks the phase, and pins a struct that could be destroyed.
-    #[inline]
+    #[inline(always)]
     fn pin(&self, intent: Intent) -> PyResult<Option<Pin<'a>>> {
         let Some(state) = self.state else { return Ok(None) };
         self.prepare_if_late()?;
@@ -218,7 +218,7 @@ impl Instance<'_> {
             // They stay pinned, since a destructor can run code that would construct them again.
             let _pins: SmallVec<[_; 4]> = states().map(|state| state.pin(self.object)).collect();
             for part in &closing {
-                part.destroy();
+                part.destroy(self);
                 part.set_phase(Phase::Closed);
             }
         }

@@ -85,7 +85,8 @@ pub trait Lifecycle {
     fn set_defaults(&self, part: Part) -> PyResult<()>;
     /// Raises for an object member that has no value.
     fn check_members(&self, part: Part) -> PyResult<()>;
-    fn destroy(&self, part: Part) -> PyResult<()>;
+    /// Reports what the destructor raises, and keeps any exception that was there.
+    fn destroy(&self, part: &Part);
     /// Reports the references outside the members.
     fn traverse(&self, part: Part, visitor: &Visitor);
     fn export(&self, part: Part, view: &mut TrView) -> PyResult<()>;

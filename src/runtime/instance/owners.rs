@@ -44,13 +44,14 @@ impl<'a> Part<'a> {
     }
 
     /// Comes after C may have filled the struct. The caller has the right to it.
-    #[inline]
+    #[inline(always)]
     pub fn note_owners(&self) {
-        if self.storage.features.owner_members > 0 {
-            Instance::of(self.object)
-                .filter(|it| it.awaits_destructor())
-                .inspect(|it| self.owners().for_each(|owner| it.tie_to(&owner)));
+        #[inline(never)]
+        fn tie(part: &Part) {
+            let holder = Instance::of(part.object).filter(|it| it.awaits_destructor());
+            holder.inspect(|it| part.owners().for_each(|owner| it.tie_to(&owner)));
         }
+        (self.storage.features.owner_members > 0).then(|| tie(self));
     }
 }
 

@@ -1,7 +1,7 @@
 //! One class's struct in one object, and its life: constructed, used, closed, destroyed.
 
 use super::{Instance, Lifecycle, Offsets, Phase, State, Storage};
-use crate::host::{self, Memory, Object, ObjectCell, PyResult, Visitor, guard_unraisable, raise, trashcan};
+use crate::host::{self, Memory, Object, ObjectCell, PyResult, Visitor, raise, trashcan};
 use smallvec::SmallVec;
 
 #[derive(Clone, Copy)]
@@ -14,7 +14,7 @@ pub struct Part<'a> {
 
 impl Storage {
     /// This struct in an object, if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn part_of<'a>(&'a self, object: &'a Object) -> Option<Part<'a>> {
         match self.offsets {
             // A class without data may be a base that the layout knows nothing of.
@@ -26,6 +26,7 @@ impl Storage {
         }
     }
 
+    #[inline(always)]
     pub fn expect_part<'a>(&'a self, object: &'a Object) -> PyResult<Part<'a>> {
         self.part_of(object).ok_or_else(|| raise!(PyExc_TypeError, "this object was not made as a {}", self.name))
     }
@@ -209,7 +210,7 @@ impl<'a> Part<'a> {
 
     #[cold]
     fn start_over(&self) -> PyResult<()> {
-        self.destroy();
+        Instance::of(self.object).inspect(|&whole| self.destroy(whole));
         // They are released last, since that can run code.
         let _old: SmallVec<[_; 4]> = self.objects().map(|member| member.replace(None)).collect();
         // SAFETY: the struct has this size, and now owns nothing.
@@ -218,20 +219,17 @@ impl<'a> Part<'a> {
     }
 
     /// Runs the destructor, unless it has run or there is nothing to destroy.
-    #[inline]
-    pub(super) fn destroy(&self) {
+    #[inline(always)]
+    pub(super) fn destroy(&self, whole: Instance) {
         if !self.storage.features.destructor || matches!(self.phase(), Phase::Blank | Phase::Closed) {
             return;
         }
         self.set_phase(Phase::Closed);
         self.objects().for_each(ObjectCell::fill_with_none);
-        let destructor = || guard_unraisable(Some(self.storage.public()), || self.lifecycle().destroy(*self));
-        host::with_error_saved_if(self.storage.store.interpreter.indicator.check().is_err(), || {
-            match Instance::of(self.object).filter(|it| it.layout.may_hold) {
-                Some(holder) => holder.before_owners(&destructor),
-                None => destructor(),
-            }
-        });
+        match whole.layout.may_hold {
+            true => host::with_error_saved(|| whole.before_owners(&|| self.lifecycle().destroy(self))),
+            false => self.lifecycle().destroy(self),
+        }
     }
 
     pub(super) fn traverse(&self, visitor: &Visitor) {

@@ -52,7 +52,7 @@ pub unsafe extern "C" fn clear(object: &Object) -> c_int {
         if let Some(instance) = Instance::of(object) {
             // A view that is garbage too still points into the memory, until it is cleared in its turn.
             if !instance.parts().any(|part| part.is_exported()) {
-                instance.parts().for_each(|part| part.destroy());
+                instance.parts().for_each(|part| part.destroy(instance));
             }
             instance.parts().for_each(|part| part.release_members(Some(host::none())));
         }
@@ -101,7 +101,7 @@ unsafe extern "C" fn dealloc_fully(pointer: *mut ffi::PyObject, layout: &Layout)
         if let Some(instance) = Instance::of(object) {
             instance.unwatch();
             instance.has_weak_references().then(|| park_on_thread_exit(|| ffi::PyObject_ClearWeakRefs(pointer)));
-            instance.parts().for_each(|part| part.destroy());
+            instance.parts().for_each(|part| part.destroy(instance));
             instance.parts().for_each(|part| part.release_members(None));
         }
         dict_of(object, layout).and_then(|dict| dict.replace(None)).into_iter().for_each(trashcan::release);

@@ -65,13 +65,14 @@ fn are_plainly_equal(left: &Object, right: &Object) -> Option<bool> {
         Some(right),
         #[inline(always)]
         || {
-            for pair in compared([left, right]).filter(|_| !left.is(right))? {
+            // SAFETY: both are locked, and nothing here calls Python.
+            for pair in unsafe { compared([left, right]) }.filter(|_| !left.is(right))? {
                 let are_equal = match pair {
                     [Some(Value::Int(left)), Some(Value::Int(right))] => left == right,
                     [Some(Value::Float(left)), Some(Value::Float(right))] => left == right,
                     [Some(Value::Object(left)), Some(Value::Object(right))] => {
-                        left.is(&right)
-                            || are_equal_texts(&left, &right).or_else(|| Some(left.as_bool()? == right.as_bool()?))?
+                        left.is(right)
+                            || are_equal_texts(left, right).or_else(|| Some(left.as_bool()? == right.as_bool()?))?
                     }
                     _ => return None,
                 };
@@ -153,7 +154,8 @@ fn plain_hash(object: &Object) -> Option<isize> {
         object,
         #[inline(always)]
         || {
-            let (members, mut sum) = (compared([object])?, TupleHash::EMPTY);
+            // SAFETY: it is locked, and nothing here calls Python.
+            let (members, mut sum) = (unsafe { compared([object]) }?, TupleHash::EMPTY);
             let count = members.len();
             for [member] in members {
                 sum = sum.with(match member? {

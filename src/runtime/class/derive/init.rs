@@ -48,7 +48,7 @@ pub(super) fn fill(namespace: &mut Namespace, layout: &Layout) -> Result<(), Fai
 }
 
 /// Its parameters are `self` and the members.
-fn body(class: &Shared<Class>, source: &Shared<Source>, complete: bool) -> Attempt<Body> {
+fn body(class: &Shared<Class>, source: &Shared<Source>, complete: bool) -> Attempt<Box<Body>> {
     let Some(layout) = TypeObject::cast(&class.native).and_then(Layout::on) else {
         refuse!("its module is gone", "import it again")
     };

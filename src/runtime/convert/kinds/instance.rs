@@ -40,7 +40,7 @@ impl FromPython for StructPointer {
     }
 
     fn fast(&self) -> Option<Fast> {
-        Some(self.0.fixed_offsets().map_or(Fast::other(self.0.public()), |at| Fast::pointer(&self.0.native, at.data)))
+        Some(self.0.fixed_offsets().map_or(Fast::part(&self.0), |at| Fast::pointer(&self.0.native, at.data)))
     }
 
     fn direct<'a>(&self, object: &'a Object) -> Option<Argument<'a>> {

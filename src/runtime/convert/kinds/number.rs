@@ -38,16 +38,24 @@ impl Number {
         })
     }
 
-    /// For a number that is widened.
+    /// For a number that is widened. `None` if it is above any signed one, and so needs a new object.
     #[inline(always)]
-    pub fn to_value(self, widened: Argument) -> PyResult<Value> {
+    pub fn to_plain(self, widened: Argument) -> Option<Value<&'static Object>> {
         let bits = widened.bits();
-        Ok(match self.0 {
+        Some(match self.0 {
             Scalar::F32 | Scalar::F64 => Value::Float(f64::from_bits(bits)),
-            Scalar::Bool => Value::Object(host::boolean(bits != 0).to_owned()),
-            Scalar::U64 if (bits as i64) < 0 => Value::Object(host::rarely(host::unsigned(bits))?),
+            Scalar::Bool => Value::Object(host::boolean(bits != 0)),
+            Scalar::U64 if (bits as i64) < 0 => return None,
             _ => Value::Int(bits as i64),
         })
+    }
+
+    #[inline(always)]
+    pub fn to_value(self, widened: Argument) -> PyResult<Value> {
+        match self.to_plain(widened) {
+            Some(plain) => Ok(plain.owned()),
+            None => host::rarely(host::unsigned(widened.bits())).map(Value::Object),
+        }
     }
 
     #[inline(always)]
