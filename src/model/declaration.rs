@@ -1,10 +1,10 @@
 //! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
 
 use super::ctype::{Base, CType, Scalar};
+use super::expression::ascii_word;
 use super::mistake::Mistake;
 use super::signature::MAX_TEXT;
 use super::spelled::{Spelled, base_of};
-use super::words::{ByteSet, Words, ascii_word};
 use crate::refuse;
 use smallvec::SmallVec;
 
@@ -102,9 +102,8 @@ fn split(text: &str) -> Result<(SmallVec<[&str; 8]>, &str), Mistake> {
 /// Each bracket, comma and semicolon outside string literals, with its index and the number of brackets around it.
 #[inline(always)]
 fn punctuation(text: &str) -> impl Iterator<Item = (usize, u8, usize)> {
-    static IS_PLAIN: ByteSet = ByteSet::words(b" *", true);
     let (mut depth, mut in_string, mut escaped) = (0_usize, false, usize::MAX);
-    text.bytes().enumerate().filter(|&(_, byte)| !IS_PLAIN.has(byte)).filter_map(move |(index, byte)| {
+    text.bytes().enumerate().filter(|&(_, byte)| !is_word(byte) && byte != b' ').filter_map(move |(index, byte)| {
         match byte {
             _ if index == escaped => {}
             b'\\' => escaped = index + 1,
@@ -267,13 +266,14 @@ fn words_of(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Whether a type's name is C's own or typereg's, so that no enum or converter can stand behind it.
 #[inline]
+#[rustfmt::skip]
 pub fn is_standard(type_name: &str) -> bool {
-    #[rustfmt::skip]
-    static TYPEDEFS: Words = Words::new(&[
-        "TrObject", "TrCall", "void", "size_t", "int64_t", "int32_t", "int16_t", "int8_t", "uint64_t", "uint32_t",
-        "uint16_t", "uint8_t", "intptr_t", "uintptr_t", "ssize_t", "ptrdiff_t", "TrText", "TrBytes", "TrView",
-    ]);
-    is_fundamental(type_name) || TYPEDEFS.has(type_name)
+    is_fundamental(type_name) || matches!(
+        type_name,
+        "TrObject" | "TrCall" | "void" | "size_t" | "int64_t" | "int32_t" | "int16_t" | "int8_t" | "uint64_t"
+            | "uint32_t" | "uint16_t" | "uint8_t" | "intptr_t" | "uintptr_t" | "ssize_t" | "ptrdiff_t" | "TrText"
+            | "TrBytes" | "TrView"
+    )
 }
 
 /// The name of a type, as `TR_STRUCT` spells it, in the form that declarations are matched against.
@@ -289,19 +289,18 @@ pub fn type_name(text: &str) -> Result<&str, Mistake> {
 
 #[inline(always)]
 fn is_word(byte: u8) -> bool {
-    static IS_IN_WORD: ByteSet = ByteSet::words(b":$", true);
-    IS_IN_WORD.has(byte)
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | b'$' | 0x80..)
 }
 
 /// Whether it is a word in a declaration that names neither the type nor what is declared.
 #[inline(always)]
+#[rustfmt::skip]
 fn is_qualifier(word: &str) -> bool {
-    #[rustfmt::skip]
-    static QUALIFIERS: Words = Words::new(&[
-        "const", "struct", "enum", "union", "volatile", "register", "restrict", "__restrict", "__restrict__",
-        "__const", "__const__", "_Nonnull", "_Nullable", "_Null_unspecified",
-    ]);
-    QUALIFIERS.has(word)
+    matches!(
+        word,
+        "const" | "struct" | "enum" | "union" | "volatile" | "register" | "restrict" | "__restrict" | "__restrict__"
+            | "__const" | "__const__" | "_Nonnull" | "_Nullable" | "_Null_unspecified"
+    )
 }
 
 /// Whether `word` is more of the type that starts with `first`, as in `unsigned long`.
@@ -311,11 +310,11 @@ fn continues(first: &str, word: &str) -> bool {
 }
 
 #[inline(always)]
+#[rustfmt::skip]
 fn is_fundamental(word: &str) -> bool {
-    #[rustfmt::skip]
-    static FUNDAMENTAL: Words = Words::new(&[
-        "int", "double", "char", "bool", "float", "long", "unsigned", "short", "signed", "_Bool", "_Complex",
-        "__int64", "__int128",
-    ]);
-    FUNDAMENTAL.has(word)
+    matches!(
+        word,
+        "int" | "double" | "char" | "bool" | "float" | "long" | "unsigned" | "short" | "signed" | "_Bool" | "_Complex"
+            | "__int64" | "__int128"
+    )
 }

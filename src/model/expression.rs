@@ -1,6 +1,5 @@
 //! The little that typereg needs to know of Python's expressions: where one ends, and what an annotation names.
 
-use super::words::{Words, ascii_word};
 use smallvec::SmallVec;
 
 /// The deepest nesting of brackets or quotes in a signature.
@@ -266,13 +265,20 @@ pub fn last_name(dotted: &str) -> &str {
     &dotted[dotted.bytes().rposition(|byte| byte == b'.').map_or(0, |dot| dot + 1)..]
 }
 
+/// How many ASCII letters, digits and underscores the text starts with.
 #[inline(always)]
+pub fn ascii_word(text: &[u8]) -> usize {
+    text.iter().position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').unwrap_or(text.len())
+}
+
+#[inline(always)]
+#[rustfmt::skip]
 pub fn is_keyword(name: &str) -> bool {
-    #[rustfmt::skip]
-    static KEYWORDS: Words = Words::new(&[
-        "False", "None", "True", "and", "as", "assert", "async", "await", "break", "class", "continue", "def", "del",
-        "elif", "else", "except", "finally", "for", "from", "global", "if", "import", "in", "is", "lambda", "nonlocal",
-        "not", "or", "pass", "raise", "return", "try", "while", "with", "yield", "__debug__",
-    ]);
-    KEYWORDS.has(name)
+    matches!(
+        name,
+        "False" | "None" | "True" | "and" | "as" | "assert" | "async" | "await" | "break" | "class" | "continue" | "def"
+            | "del" | "elif" | "else" | "except" | "finally" | "for" | "from" | "global" | "if" | "import" | "in" | "is"
+            | "lambda" | "nonlocal" | "not" | "or" | "pass" | "raise" | "return" | "try" | "while" | "with" | "yield"
+            | "__debug__"
+    )
 }

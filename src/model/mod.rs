@@ -13,4 +13,3 @@ pub mod mistake;
 pub mod signature;
 pub mod slots;
 mod spelled;
-pub mod words;

@@ -1,8 +1,7 @@
 //! Signatures and member declarations, which are written in Python's own syntax.
 
-use super::expression::{Malformed, Scanned, Scanner, alternatives, is_keyword};
+use super::expression::{Malformed, Scanned, Scanner, alternatives, ascii_word, is_keyword};
 use super::mistake::Mistake;
-use super::words::ascii_word;
 use crate::refuse;
 use smallvec::SmallVec;
 

@@ -40,7 +40,9 @@ static void pair(TrModule *module) {
 static bool from_length(TrObject *object, void *value, void *data) {
     return (void)data, *(cplx *)value = TrObject_Length(object), true;
 }
-static TrObject *to_real(const void *value, void *data) { return (void)data, TrObject_FromFloat(creal(*(cplx *)value)); }
+static TrObject *to_real(const void *value, void *data) {
+    return (void)data, TrObject_FromFloat(creal(*(const cplx *)value));
+}
 static void converter(TrModule *module) {
     TrConverterDef own = {sizeof own, from_length, to_real, NULL, NULL};
     TrModule_RegisterConverter(module, "object", TR_STRUCT(cplx), &own);
