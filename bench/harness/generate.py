@@ -12,6 +12,15 @@ SHAPES: list[list[tuple[str, str]]] = [
 ]
 METHODS = 10
 
+Call = tuple[str, list[object], str, list[object]]
+"""The name of a class, its arguments, the name of a method, and that one's."""
+
+
+def calls(count: int) -> list[Call]:
+    arguments: list[object] = [1, 2, 3]
+    each = [(f"m{index}", arguments[: len(SHAPES[index % len(SHAPES)])]) for index in range(METHODS)]
+    return [(f"T{number}", [1, 2], *call) for number in range(count) for call in each]
+
 
 def _methods(number: int, access: str) -> Iterator[tuple[str, list[str], str]]:
     """Each method's name, C parameters and result. No two bodies are the same."""

@@ -1,5 +1,6 @@
 """Run in a fresh interpreter: imports a generated module, calls each method once, and prints what that took."""
 
+import json
 import sys
 import time
 
@@ -15,18 +16,19 @@ def milliseconds_to_import(name: str) -> float:
     return (time.perf_counter() - start) * 1e3
 
 
-def main(name: str, *arities: str) -> None:
+def main(name: str) -> None:
+    """Standard input has a list of `generate.Call`."""
+    calls = json.load(sys.stdin)
     results = {"runtime": milliseconds_to_import("typereg._runtime")} if name.startswith("typereg") else {}
     before = private_kilobytes()
     results["import"] = milliseconds_to_import(name)
     results["memory"] = private_kilobytes() - before
-    types = [value for key, value in vars(sys.modules[name]).items() if key.startswith("T")]
-    calls = [(f"m{index}", (1, 2, 3)[: int(arity)]) for index, arity in enumerate(arities)]
+    types = vars(sys.modules[name])
     start = time.perf_counter()
-    results["sum"] = sum(getattr(each(1, 2), method)(*arguments) for each in types for method, arguments in calls)
+    results["sum"] = sum(getattr(types[each](*values), method)(*arguments) for each, values, method, arguments in calls)
     results["first calls"] = (time.perf_counter() - start) * 1e3
     print(results)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(sys.argv[1])

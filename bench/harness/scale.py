@@ -1,6 +1,7 @@
 """The sections on large modules: what they cost to build, ship and import."""
 
 import ast
+import json
 import os
 import struct
 import subprocess
@@ -10,6 +11,7 @@ from functools import partial
 from importlib import import_module
 
 from . import BENCH, generate, varied
+from .generate import Call
 from .peers import SUFFIXES, Module, build
 from .report import Target
 from .session import VERSION, Session
@@ -29,18 +31,20 @@ def _varied_module(session: Session, peer: str) -> Module:
     return build(session.cache, peer, name, {name + SUFFIXES[peer]: varied.SOURCES[peer](name, 100)}, OPTIMISE[peer])
 
 
-def _probe(module: Module, arities: Sequence[str]) -> dict[str, float]:
+def _probe(module: Module, calls: Sequence[Call]) -> dict[str, float]:
     path = os.pathsep.join([str(module.path.parent), os.environ.get("PYTHONPATH", "")])
-    command = [sys.executable, "-c", (BENCH / "harness" / "probe.py").read_text("utf-8"), module.name, *arities]
-    output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}, cwd=module.path.parent, text=True)
+    command = [sys.executable, "-c", (BENCH / "harness" / "probe.py").read_text("utf-8"), module.name]
+    environment = os.environ | {"PYTHONPATH": path}
+    output = subprocess.check_output(
+        command, input=json.dumps(calls), env=environment, cwd=module.path.parent, text=True
+    )
     return dict(ast.literal_eval(output))
 
 
-def _measure(session: Session, modules: Mapping[str, Module], calls: bool = True) -> dict[str, dict[str, float]]:
+def _measure(session: Session, modules: Mapping[str, Module], calls: Sequence[Call]) -> dict[str, dict[str, float]]:
     """The least of each figure for each module, over fresh processes that take turns."""
-    arities = [str(len(generate.SHAPES[index % len(generate.SHAPES)])) for index in range(generate.METHODS) if calls]
     rounds = range(max(3, session.rounds // 5))
-    runs = [{key: _probe(module, arities) for key, module in modules.items()} for _ in rounds]
+    runs = [{key: _probe(module, calls) for key, module in modules.items()} for _ in rounds]
     best = {key: {what: min(run[key][what] for run in runs) for what in runs[0][key]} for key in modules}
     for key, module in modules.items():
         best[key] |= {"compile": module.seconds, "size": module.path.stat().st_size / 1000}
@@ -52,7 +56,7 @@ def scale(session: Session) -> None:
     others = session.build(list(varied.SOURCES), partial(_varied_module, session))
     if not modules:
         return
-    found = _measure(session, modules)
+    found = _measure(session, modules, generate.calls(100))
     if len({figures["sum"] for peer, figures in found.items() if peer != "floor"}) > 1:
         raise SystemExit(f"the peers disagree on the sum of all methods: {found}")
     if "typereg" in found:
@@ -77,8 +81,11 @@ def scale(session: Session) -> None:
     session.report.heading(f"Scale, CPython {VERSION}")
     session.report.grid("100 types of 10 methods", grid)
     if others:
-        also = _measure(session, others, calls=False)
-        rows = {labels[what]: {peer: also[peer][what] for peer in also} for what in ("size", "import", "memory")}
+        also = _measure(session, others, list(varied.calls(100)))
+        rows = {
+            labels[what]: {peer: also[peer][what] for peer in also}
+            for what in ("size", "import", "first calls", "memory")
+        }
         session.report.grid("100 varied types", rows)
 
     def ratio(what: str, peer: str, other: str) -> float:
@@ -109,7 +116,7 @@ def growth(session: Session) -> None:
     }
     if not modules:
         return
-    found = _measure(session, modules)
+    found = _measure(session, modules, [])
     labels = {"import": "Import, µs", "memory": "Private memory, bytes"}
     factors = {"import": 1000, "memory": 1024}
     grid = {labels[what]: {key: found[key][what] * factors[what] / counts[key] for key in counts} for what in labels}

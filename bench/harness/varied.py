@@ -1,9 +1,12 @@
 """Writes a large module that is unlike the one in generate.py: it has docstrings, properties, special methods, and
 methods whose written signatures are all different."""
 
+import ast
 import random
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from .generate import Call
 
 NOUNS = ["width", "height", "depth", "scale", "offset", "weight", "limit", "start", "stop", "label", "mode", "ratio"]
 VERBS = ["get", "set", "add", "find", "move", "make", "load", "save", "draw", "scan", "push", "pull", "sort", "fill"]
@@ -51,6 +54,14 @@ def _methods(number: int) -> Iterator[Method]:
         defaults = [f" = {type.default}" if index >= required else "" for index, type in enumerate(types)]
         parameters = list(zip(names, types, defaults, strict=True))
         yield Method(f"{verb}_{chance.choice(NOUNS)}", parameters, chance.choice(NUMBERS))
+
+
+def calls(count: int) -> Iterator[Call]:
+    """Each method that is not special, with its parameters' defaults as arguments."""
+    for number in range(count):
+        for method, parameters, _ in _methods(number):
+            if not method.startswith("__"):
+                yield f"T{number}", [1], method, [ast.literal_eval(type.default) for _, type, _ in parameters]
 
 
 def typereg(name: str, count: int) -> str:
