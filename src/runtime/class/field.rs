@@ -31,18 +31,21 @@ impl InlineField {
     /// `None` for an object member that has no value, and for an integer above any signed one.
     ///
     /// # Safety
-    /// It is the base of an instance that has this field. For `'a` that is locked, and no code runs.
+    /// Each is the base of an instance that has this field. For `'a` they are locked, and no code runs.
     #[inline(always)]
-    unsafe fn peek<'a>(self, base: *mut u8) -> Option<Value<&'a Object>> {
+    unsafe fn peek<'a, const N: usize>(self, bases: [*mut u8; N]) -> [Option<Value<&'a Object>>; N] {
         // SAFETY: the member is there, and no read of it is wider than it is.
-        let member = unsafe { Memory::new(base.add(self.1), size_of::<u64>()) };
+        let members = bases.map(|base| unsafe { Memory::new(base.add(self.1), size_of::<u64>()) });
         // The commonest come first, since a jump table would cost them more than the read.
         match self.0 {
             // SAFETY: it holds an object or NULL, and nothing replaces that for `'a`.
-            None => unsafe { Object::maybe(*member.ptr().cast()) }.map(Value::Object),
-            Some(Number(Scalar::I64)) => Some(Value::Int(member.read())),
-            Some(number) if number.0 == Scalar::F64 => Some(Value::Float(member.read())),
-            Some(number) => host::rarely(number.to_plain(number.widen(member))),
+            None => members.map(|it| unsafe { Object::maybe(*it.ptr().cast()) }.map(Value::Object)),
+            Some(Number(Scalar::I64)) => members.map(|it| Some(Value::Int(it.read()))),
+            Some(number) if number.0 == Scalar::F64 => members.map(|it| Some(Value::Float(it.read()))),
+            Some(number) => host::rarely(members.map(
+                #[inline(always)]
+                |it| number.to_plain(number.widen(it)),
+            )),
         }
     }
 }
@@ -57,16 +60,11 @@ pub unsafe fn compared<const N: usize>(
 ) -> Option<impl ExactSizeIterator<Item = [Option<Value<&Object>>; N]>> {
     let is_one_class = objects.iter().all(|it| it.class().is(objects[0].class()));
     let fields = Layout::serving(TypeObject::of(objects[0]))?.data().compared.as_deref().filter(|_| is_one_class)?;
+    let bases = objects.map(|it| it.ptr().cast());
+    // SAFETY: they have the layout with these fields, which has no block.
     Some(fields.iter().map(
         #[inline(always)]
-        move |field| {
-            let mut values = [const { None }; N];
-            for index in 0..N {
-                // SAFETY: they have the layout with these fields, which has no block.
-                values[index] = unsafe { field.peek(objects[index].ptr().cast()) };
-            }
-            values
-        },
+        move |field| unsafe { field.peek(bases) },
     ))
 }
 
@@ -126,9 +124,16 @@ impl<'a> FieldOf<'a> {
     /// `None` if it has to be read with more care.
     #[inline(always)]
     pub fn read_inline(self) -> Option<Value> {
-        // SAFETY: the field is in the instance's layout.
-        self.inline
-            .and_then(|field| host::locked(self.1.object, || unsafe { field.peek(self.1.base()) }.map(Value::owned)))
+        let field = self.inline?;
+        host::locked(
+            self.1.object,
+            #[inline(always)]
+            || {
+                // SAFETY: the field is in the instance's layout, and is given a reference before any code runs.
+                let [value] = unsafe { field.peek([self.1.base()]) };
+                value.map(Value::owned)
+            },
+        )
     }
 
     #[inline(always)]

@@ -11,7 +11,9 @@ use crate::model::mistake::Mistake;
 use crate::model::signature::{Parameter, Passing};
 use crate::refuse;
 use crate::runtime::convert::kinds::{AnyObject, Number};
-use crate::runtime::convert::{Annotation, Argument, Named, Param, Reject, Role, Scope, Stored, Temporaries, Value};
+use crate::runtime::convert::{
+    Annotation, Argument, Fast, Named, Param, Reject, Role, Scope, Stored, Temporaries, Value,
+};
 use crate::runtime::instance::{Intent, Part, Protection, claiming};
 use crate::runtime::store::{Attempt, Failure, Unfit};
 use std::sync::OnceLock;
@@ -267,8 +269,9 @@ impl Member {
         if self.is_object() && saved.is_none() && starts_as_none {
             return Ok(self.assign_object(part, saved));
         }
-        let kind = &*self.param()?.conversion.kind;
-        match kind.restore(saved, !self.flags.has(TR_PRIVATE)) {
+        let param = self.param()?;
+        let kind = &*param.conversion.kind;
+        match param.fast.convert(Fast::ANY, saved).or_else(|| kind.restore(saved, !self.flags.has(TR_PRIVATE))) {
             Some(value) => Ok(Assignment { part, member: self, kind, value }),
             None => self.assign(part, saved, temporaries),
         }

@@ -23,8 +23,8 @@ pub(super) static METHODS: [Method; 2] = [
 fn copy(original: Instance, memo: Option<&Object>) -> PyResult<Owned> {
     // `copyreg.pickle` puts a class's reducer there.
     let reducers =
-        || interpreter(original)?.cached(Cached::Reducers, || host::import("copyreg")?.attr("dispatch_table"));
-    if !is_whole(original) || reducers()?.entry(original.object.class())?.is_some() {
+        interpreter(original)?.cached(Cached::Reducers, || host::import("copyreg")?.attr("dispatch_table"))?;
+    if !is_whole(original) || reducers.entry(original.object.class())?.is_some() {
         return by_reduction(original, memo);
     }
     original.duplicate(|member| memo.is_none() || member.is_atom())?.map_or_else(|| by_members(original, memo), Ok)
