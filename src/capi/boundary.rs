@@ -1,17 +1,10 @@
 //! What every export does with what C hands it.
 
 use crate::abi::{Growing, TR_MAX_PARAMETERS, TrFunctionDef, TrModule, TrTypeDef};
-use crate::host::thread::Attached;
-use crate::host::{self, Failure, Object, Owned, PyResult, Raised, check_raised, raise};
-use crate::model::ctype::Described;
-use crate::model::declaration::type_name;
-use crate::model::mistake::Mistake;
-use crate::refuse;
-use crate::runtime::call::Definition;
-use crate::runtime::module::Registry;
-use crate::runtime::store;
-use crate::runtime::store::c_text::file_name;
+use crate::host::{self, Failure, Object, Owned, PyResult, Raised, check_raised, raise, thread::Attached};
+use crate::model::{Described, Mistake, type_name};
 pub use crate::runtime::store::c_text::{optional_text, required_text};
+use crate::runtime::{call::Definition, module::Registry, store, store::file_name};
 
 pub type TrObject = host::ffi::PyObject;
 

@@ -5,14 +5,11 @@ use super::boundary::{
 };
 use crate::abi::{Growing, TrFieldDef, TrFunctionDef, TrModule, TrType, TrTypeDef};
 use crate::host::{Owned, PyResult};
-use crate::model::flags::{DERIVE, Flags, TYPE};
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use crate::model::flags::{DERIVE, TYPE};
+use crate::model::{Flags, Mistake};
 use crate::runtime::class::{Builder, Draft, describe, once};
-use crate::runtime::module::Registry;
-use crate::runtime::store::Failure;
-use std::ffi::c_char;
-use std::ptr::null;
+use crate::runtime::{module::Registry, store::Failure};
+use std::{ffi::c_char, ptr::null};
 
 /// Slot: the docstring.
 pub const TR_TP_DOC: i32 = 10001;

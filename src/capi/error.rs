@@ -1,9 +1,8 @@
 //! Raising and catching exceptions.
 
 use super::boundary::{TrObject, borrowed, enter, enter_with, enter_with_error_saved, missing};
-use crate::host::{
-    self, Caught, Object, Owned, api, check_raised, exception, ffi, raise, raise_value, with_error_saved,
-};
+use crate::host::{self, Caught, Object, Owned};
+use crate::host::{api, check_raised, exception, ffi, raise, raise_value, with_error_saved};
 use std::ffi::{CStr, c_char};
 
 /// Returns a builtin exception class by its name, such as `"ValueError"`. The `TR_EXC_*` macros call it.

@@ -4,10 +4,7 @@ use super::boundary::{TrObject, definition, enter, optional_text, registry, requ
 use super::version::TR_ABI_VERSION;
 use crate::abi::{Growing, TrCleanup, TrConverterDef, TrEnumItem, TrFunctionDef, TrModule, TrSetup, TrType};
 use crate::host::{self, Failure as Failed, raise};
-use crate::model::extent::Extent;
-use crate::model::flags::{Flags, MODULE};
-use crate::model::signature::Signature;
-use crate::refuse;
+use crate::model::{Extent, Flags, Signature, flags::MODULE};
 use crate::runtime::convert::kinds::Converter;
 use crate::runtime::module::{self, Registry};
 use crate::runtime::store::{Failure, ModuleState};

@@ -2,8 +2,7 @@
 
 use super::boundary::{TrObject, array, borrowed, enter, missing, producing, required_text, unless_raised};
 use crate::host::{self, Object, Owned, PyResult, api, trashcan};
-use crate::runtime::instance::Instance;
-use crate::runtime::store::Failure;
+use crate::runtime::{instance::Instance, store::Failure};
 use std::ffi::c_char;
 
 /// Takes a reference to the object, and returns it.

@@ -2,8 +2,8 @@
 
 use super::boundary::enter;
 use super::slot_type::{TrSlotFunction, TrTypeObject};
-use crate::host::type_object::TypeObject;
-use crate::model::mistake::Mistake;
+use crate::host::TypeObject;
+use crate::model::Mistake;
 use crate::runtime::slot_level::{self, Origin};
 use crate::runtime::store::Failure;
 

@@ -2,11 +2,9 @@
 
 use super::boundary::{TrObject, borrowed, definition, enter, optional_text, required_text, unless_raised};
 use crate::abi::TrFunctionDef;
-use crate::host::type_object::TypeObject;
-use crate::host::{Object, ffi};
+use crate::host::{Object, TypeObject, ffi};
 use crate::runtime::slot_level::{self, Builder};
-use crate::runtime::store::Failure;
-use crate::runtime::store::c_text::file_name;
+use crate::runtime::store::{Failure, file_name};
 use std::ffi::{c_char, c_void};
 use std::mem::transmute;
 

@@ -3,7 +3,7 @@
 use super::boundary::{TrObject, array, borrowed, enter, enter_with, missing, producing, unless_raised};
 use crate::abi::{TrBytes, TrText};
 use crate::host::{self, Owned, PyResult, ffi, py, raise, status};
-use crate::model::ctype::Scalar;
+use crate::model::Scalar;
 use crate::runtime::convert::{Argument, Kind, Reject, kinds::Number};
 use std::ffi::{c_char, c_void};
 

@@ -1,10 +1,8 @@
 //! A type object that we allocate and fill in, as an author would a static struct.
 
 use super::slots::{Place, Suite};
-use super::type_object::{TypeObject, field, flags_in};
-use super::{Object, ObjectCell, Owned, PyResult, ffi, no_memory};
-use std::cell::Cell;
-use std::ptr::NonNull;
+use super::{Object, ObjectCell, Owned, PyResult, TypeObject, ffi, field, no_memory, type_object::flags_in};
+use std::{cell::Cell, ptr::NonNull};
 
 /// It has the room of a heap type object, for the sake of the suites. Until it is ready, it owns its `tp_bases` and
 /// `tp_dict`, and nobody else may be using it.
@@ -17,7 +15,7 @@ pub struct BlankType {
 /// Writes a field of a [`BlankType`]: `fill!(blank.tp_basicsize = 16)`.
 macro_rules! fill {
     ($blank:ident.$field:ident = $value:expr) => {{
-        let (blank, value): (&$crate::host::blank_type::BlankType, _) = (&$blank, $value);
+        let (blank, value): (&$crate::host::BlankType, _) = (&$blank, $value);
         #[allow(unused_unsafe)]
         // SAFETY: the type object is ours, and not yet in use.
         let () = unsafe { (*blank.raw()).$field = value };

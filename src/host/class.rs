@@ -1,7 +1,6 @@
 //! Making the heap types of the typed level.
 
-use super::type_object::flags_in;
-use super::{Object, Owned, PyResult, ffi, made_or_no_memory, py};
+use super::{Object, Owned, PyResult, ffi, made_or_no_memory, py, type_object::flags_in};
 use smallvec::SmallVec;
 use std::ffi::{CStr, c_int, c_ulong, c_void};
 use std::ptr::{null, null_mut};

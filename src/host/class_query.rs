@@ -1,7 +1,6 @@
 //! Questions about a class that is held as a plain object.
 
-use super::type_object::{ClassFunctions, TypeObject, field};
-use super::{Object, Owned, PyResult, ffi, py};
+use super::{ClassFunctions, Object, Owned, PyResult, TypeObject, ffi, field, py};
 use std::ffi::{CStr, c_ulong};
 
 /// Whether `class` is a type that has this flag.

@@ -1,7 +1,6 @@
 //! Objects as the garbage collector sees them, and changing its mind about one.
 
-use super::type_object::{TypeObject, field};
-use super::{Object, Owned, PyResult, api, ffi, list, no_memory};
+use super::{Object, Owned, PyResult, TypeObject, api, ffi, field, list, no_memory};
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 

@@ -4,7 +4,7 @@
 //! (a slot, which CPython calls attached, or [`thread::attached`]), and only [`thread::detached`] gives it up.
 
 pub mod api;
-pub mod blank_type;
+mod blank_type;
 mod buffer;
 mod build;
 mod cell;
@@ -35,12 +35,13 @@ pub mod slots;
 pub mod spec;
 pub mod thread;
 pub mod trashcan;
-pub mod type_object;
+mod type_object;
 mod vectorcall;
 mod version;
 mod writer;
 
 pub use api::PyMethod_New as bound_method;
+pub(crate) use blank_type::{BlankType, fill};
 pub use buffer::*;
 pub use build::*;
 pub use cell::*;
@@ -62,7 +63,7 @@ pub use object::*;
 pub use object_lock::*;
 pub use recursion::*;
 pub use recycle::*;
-pub use type_object::TypeObject;
+pub(crate) use type_object::{ClassFunctions, TypeObject, field};
 pub use vectorcall::*;
 pub use version::*;
 pub use writer::*;

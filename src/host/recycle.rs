@@ -1,7 +1,6 @@
 //! Using an object again once nothing else holds it, in place of freeing it and making another.
 
-use super::inline::Long;
-use super::{FREE_THREADED, Object, Owned, PyResult, ffi, float, int};
+use super::{FREE_THREADED, Object, Owned, PyResult, ffi, float, inline::Long, int};
 use std::cell::Cell;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};

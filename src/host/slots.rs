@@ -1,8 +1,7 @@
 //! Where a function slot lives in a type object, and what this CPython calls it.
 
 use super::ffi::{self, PyHeapTypeObject, PyTypeObject};
-use std::ffi::c_int;
-use std::mem::offset_of;
+use std::{ffi::c_int, mem::offset_of};
 
 /// One of the structs of slots that a type object points to.
 #[derive(Clone, Copy, Debug)]

@@ -1,9 +1,6 @@
 //! Making a heap type from a filled-in [`BlankType`], through `PyType_Spec`.
 
-use super::blank_type::BlankType;
-use super::slots::Place;
-use super::type_object::{TypeObject, field};
-use super::{Object, Owned, PyResult, ffi, made_or_no_memory, py};
+use super::{BlankType, Object, Owned, PyResult, TypeObject, ffi, field, made_or_no_memory, py, slots::Place};
 use std::ffi::c_void;
 
 /// Whether a spec may have a negative size and the `Py_TPFLAGS_MANAGED_*` flags, and its metaclass any size.

@@ -4,10 +4,8 @@ mod holder;
 
 pub(super) use holder::recording;
 
-use super::indicator::check_raised_in;
-use super::{PyResult, check_raised, exit, ffi, py};
-use std::cell::Cell;
-use std::ptr::null_mut;
+use super::{PyResult, check_raised, exit, ffi, indicator::check_raised_in, py};
+use std::{cell::Cell, ptr::null_mut};
 
 thread_local! {
     /// The thread state that [`detached`] put down. `PyGILState_Ensure` could pick another interpreter's.

@@ -1,13 +1,10 @@
 //! Reading any type object.
 
-use super::slots::Place;
-use super::{Object, Owned, PyResult, api, builtin, dict, ffi, string, tuple_of, with_error_saved};
-use std::borrow::Cow;
-use std::cell::UnsafeCell;
+use super::{Object, Owned, PyResult, api, builtin, dict, ffi, slots::Place, string, tuple_of, with_error_saved};
 use std::ffi::{CStr, c_ulong};
-use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{borrow::Cow, cell::UnsafeCell, ptr::null_mut};
 
 /// A type object, which need not be ready.
 #[repr(transparent)]
@@ -16,7 +13,7 @@ pub struct TypeObject(UnsafeCell<ffi::PyTypeObject>);
 /// Reads a field of a [`TypeObject`]: `field!(class.tp_basicsize)`.
 macro_rules! field {
     ($class:ident.$field:ident) => {{
-        let class: &$crate::host::type_object::TypeObject = &$class;
+        let class: &$crate::host::TypeObject = &$class;
         #[allow(unused_unsafe)]
         // SAFETY: the type object is alive.
         let value = unsafe { (*class.raw()).$field };

@@ -1,8 +1,7 @@
 //! The arguments of a vectorcall.
 
 use super::{Object, Owned, PyResult, ffi, no_memory, py};
-use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// The most parameters that the fast paths are specialised for.
 pub(crate) const MAX_UNROLLED: usize = 8;

@@ -1,8 +1,7 @@
 //! Building a `str` from pieces, on the stack while it is short. Any size may come from input, so growing can fail.
 
 use super::{Object, Owned, PyResult, api, no_memory};
-use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// UTF-8 that may hold lone surrogates, since any object's repr may.
 pub struct Writer<'a> {

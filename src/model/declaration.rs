@@ -1,11 +1,7 @@
 //! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
 
-use super::ctype::{Base, CType, Scalar};
-use super::expression::ascii_word;
-use super::mistake::Mistake;
-use super::signature::MAX_TEXT;
 use super::spelled::{Spelled, base_of};
-use crate::refuse;
+use super::{Base, CType, Mistake, Scalar, expression::ascii_word, signature::MAX_TEXT};
 use smallvec::SmallVec;
 
 /// A parameter, a result or a field.

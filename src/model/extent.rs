@@ -1,7 +1,6 @@
 //! Sizes and offsets: of an author's struct, of the members inside it, and of its place in an object.
 
-use super::mistake::Mistake;
-use crate::refuse;
+use super::Mistake;
 
 pub(crate) const MAX_STRUCT_SIZE: usize = 1 << 28;
 pub(crate) const MAX_ALIGNMENT: usize = 4096;

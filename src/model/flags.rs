@@ -1,7 +1,6 @@
 //! The flags of the typed level. No two kinds of flag share a bit, so one in the wrong place is caught.
 
-use super::mistake::Mistake;
-use crate::refuse;
+use super::Mistake;
 
 /// Member flag: Python code cannot assign it, and a second `__init__` leaves it alone.
 pub const TR_READONLY: u32 = 0x1;

@@ -3,8 +3,7 @@
 //! Only [`Declared::is_length_of`] makes an integer a length, and built extensions depend on its exact words. All else
 //! here can only refuse, so it may be as suspicious as it likes.
 
-use super::ctype::{Base, CType, Indirection, Scalar};
-use super::declaration::Declared;
+use super::{Base, CType, Declared, Indirection, Scalar};
 use smallvec::SmallVec;
 
 // Each list is in lower case and without underscores.

@@ -20,7 +20,7 @@ impl Mistake {
         Self(Box::new(Parts { place: "".into(), problem: problem.into(), remedy: remedy.into() }))
     }
 
-    /// For [`refuse`](crate::refuse), whose every use would otherwise hold the code that formats.
+    /// For `refuse!`, whose every use would otherwise hold the code that formats.
     #[cold]
     #[inline(never)]
     pub fn formatted(problem: std::fmt::Arguments, remedy: std::fmt::Arguments) -> Self {
@@ -46,12 +46,4 @@ impl Mistake {
         self.0.place = format!("{place}: {}", self.0.place).into();
         self
     }
-}
-
-/// Returns a [`Mistake`] from the enclosing function. Both texts are format strings.
-#[macro_export]
-macro_rules! refuse {
-    ($problem:literal, $remedy:literal $(,)?) => {
-        return Err($crate::model::mistake::Mistake::formatted(format_args!($problem), format_args!($remedy)).into())
-    };
 }

@@ -9,7 +9,17 @@ pub mod flags;
 mod lengths;
 pub mod linearize;
 pub mod literal;
-pub mod mistake;
+mod mistake;
 pub mod signature;
 pub mod slots;
 mod spelled;
+
+pub use ctype::{Base, CType, Described, Indirection, Scalar};
+pub use declaration::{Declaration, Declared, is_standard, type_name};
+pub use expression::{Alternative, Alternatives};
+pub use extent::{Cursor, Extent, Span};
+pub use flags::Flags;
+pub use literal::Literal;
+pub use mistake::Mistake;
+pub use signature::{Parameter, Parameters, Passing, Signature, parse_name};
+pub use slots::{SLOTS, Slot, SlotSet};

@@ -1,8 +1,7 @@
 //! Signatures and member declarations, which are written in Python's own syntax.
 
+use super::Mistake;
 use super::expression::{Malformed, Scanned, Scanner, alternatives, ascii_word, is_keyword};
-use super::mistake::Mistake;
-use crate::refuse;
 use smallvec::SmallVec;
 
 /// The longest signature or declaration, in bytes.

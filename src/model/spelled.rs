@@ -1,9 +1,6 @@
 //! The kind that a declaration's words spell, against the kind that its descriptor gives.
 
-use super::ctype::{Base, CType, Indirection, Scalar};
-use super::declaration::Declared;
-use super::mistake::Mistake;
-use crate::refuse;
+use super::{Base, CType, Declared, Indirection, Mistake, Scalar};
 use std::ffi::c_long;
 
 /// What the words of a declaration say of its kind.

@@ -4,8 +4,7 @@
 
 use super::limits::{Budget, collect, filled, push, with_room};
 use super::{Error, Node};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 /// Follows each list.
 pub(super) const END: Node = Node::MAX;

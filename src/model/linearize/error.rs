@@ -2,7 +2,7 @@
 
 use super::limits::{MAX_CLASSES, MAX_STEPS};
 use super::{Graph, Node};
-use crate::model::mistake::Mistake;
+use crate::model::Mistake;
 use std::collections::TryReserveError;
 
 #[derive(Debug, PartialEq, Eq)]

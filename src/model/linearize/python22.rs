@@ -3,9 +3,8 @@
 //! Each base's order is merged into the result so far. A class that is new goes in just ahead of the earliest of
 //! the known classes that follow it in the base's order, or at the end if none does.
 
-use super::c3::END;
 use super::limits::{collect, with_room};
-use super::{Error, Node};
+use super::{Error, Node, c3::END};
 
 /// `lists` and `scratch` are as for [`super::c3::Merge::new`].
 pub fn merge(lists: &[Node], scratch: &mut [u32]) -> Result<Vec<Node>, Error> {

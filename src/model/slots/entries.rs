@@ -2,8 +2,7 @@
 
 use super::ids::{PY_TP_DICTOFFSET, PY_TP_VECTORCALL_OFFSET, PY_TP_WEAKLISTOFFSET};
 use super::method::Method;
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use crate::model::Mistake;
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString, c_int, c_long, c_longlong, c_short};
 

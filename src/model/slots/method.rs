@@ -1,9 +1,6 @@
 //! A slot-level method: its calling convention, and the signature that its name may carry.
 
-use crate::model::expression::names;
-use crate::model::mistake::Mistake;
-use crate::model::signature::{Parameter, Passing, Signature};
-use crate::refuse;
+use crate::model::{Mistake, Parameter, Passing, Signature, expression::names};
 use std::ffi::CString;
 
 // The `METH_*` flags, which CPython's stable ABI fixes.

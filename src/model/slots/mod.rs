@@ -1,14 +1,17 @@
 //! The slot table, which says everything about a slot, and the rules for a type that is built from slots.
 
-pub mod entries;
+mod entries;
 pub mod ids;
-pub mod method;
-pub mod outline;
-pub mod shape;
+mod method;
+mod outline;
+mod shape;
 mod table;
 
-use super::mistake::Mistake;
-use crate::refuse;
+use super::Mistake;
+pub use entries::{Entries, Member, OFFSET_MEMBERS, c_string};
+pub use method::{Method, as_static};
+pub use outline::{Outline, TR_METH_FUNCTION};
+pub(crate) use shape::{Proposal, Shape, flag};
 pub use table::SLOTS;
 
 #[derive(Debug)]

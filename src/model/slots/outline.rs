@@ -1,8 +1,7 @@
 //! The signature that tools are shown for a slot-level method or function that has typereg's function type.
 
 use super::method::{CLASS, KEYWORDS, NOARGS, ONE, STATIC, as_called, listed, without_signature};
-use crate::model::mistake::Mistake;
-use crate::model::signature::{Parameter, Signature};
+use crate::model::{Mistake, Parameter, Signature};
 
 /// Add it to the `METH_*` flags of a slot-level method or function to give that typereg's function type, with
 /// annotations and a source position. Calls are forwarded to the builtin that it would have been.

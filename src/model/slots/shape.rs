@@ -1,10 +1,7 @@
 //! Whether a type's sizes, offsets, flags and slots agree with each other and with its base.
 
-use super::entries::Member;
-use super::ids::*;
-use super::{SLOTS, Slot, SlotSet};
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use super::{SLOTS, Slot, SlotSet, entries::Member, ids::*};
+use crate::model::Mistake;
 use rustc_hash::FxHashSet;
 
 /// CPython's `Py_TPFLAGS_*`. Each has had the one value since it appeared.

@@ -1,7 +1,6 @@
 //! One row for each slot, in the order of the ids.
 
-use super::ids::*;
-use super::{Function, Instead::*, Prototype::*, Slot};
+use super::{Function, Instead::*, Prototype::*, Slot, ids::*};
 
 /// A row has the id and, unless the slot holds data, the fields of its [`Function`].
 macro_rules! slots {

@@ -1,9 +1,7 @@
 //! Matching arguments to parameters, as `def` does.
 
 use crate::host::{self, Arguments, MAX_UNROLLED, Object, Owned, PyResult, unrolled};
-use crate::model::mistake::Mistake;
-use crate::model::signature::Passing;
-use crate::refuse;
+use crate::model::{Mistake, Passing};
 use crate::runtime::convert::{Fast, Param};
 use smallvec::SmallVec;
 use std::cell::OnceCell;

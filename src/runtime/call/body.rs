@@ -1,17 +1,13 @@
 //! A function once its signature is known to fit its C declaration: all that a call needs.
 
 use super::plan::{Input, plan};
-use super::result::Results;
-use super::run::CallNeeds;
-use super::{Implementation, Miss, Parameters, Source};
+use super::{Implementation, Miss, Parameters, Source, result::Results, run::CallNeeds};
 use crate::abi::TrThunk;
 use crate::host::{self, Arguments, Frame, Owned, Raised, Shared, api, exception};
-use crate::model::declaration::Declaration;
-use crate::model::signature::{Passing, Signature};
+use crate::model::{Declaration, Passing, Signature};
 use crate::runtime::convert::{Conversion, Param, kinds::Nothing};
 use crate::runtime::store::{Attempt, Failure};
-use std::ffi::CString;
-use std::sync::OnceLock;
+use std::{ffi::CString, sync::OnceLock};
 
 /// What a function that typereg supplies does with a call.
 pub type Action = dyn Fn(&Body, Arguments) -> Result<Owned, Miss>;

@@ -1,12 +1,7 @@
 //! What a function's flags and purpose ask of a plan that is otherwise right.
 
-use super::plan::Plan;
-use super::{Definition, Owner, Purpose, Source};
-use crate::model::ctype::{Described, Indirection};
-use crate::model::declaration::{Declaration, Declared};
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use super::{Definition, Owner, Purpose, Source, plan::Plan};
+use crate::model::{Declaration, Declared, Described, Indirection, Mistake, flags::*};
 use crate::runtime::convert::{Conversion, kinds::*};
 use crate::runtime::instance::Protection;
 

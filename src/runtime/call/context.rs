@@ -2,16 +2,14 @@
 
 use super::{Body, Owner, Purpose};
 use crate::abi::{TrValue, TrView};
-use crate::host::{
-    self, Block, FREE_THREADED, Object, Owned, PyResult, Shared, Visitor, builtin, call_author, check_raised, raise,
-};
+use crate::host::{self, Block, FREE_THREADED, Object, Owned, PyResult, Shared, Visitor};
+use crate::host::{builtin, call_author, check_raised, raise};
 use crate::model::flags::*;
 use crate::runtime::convert::{Named, Scope, Temporaries, Temporary};
 use crate::runtime::instance::{Claims, Instance, Part, Protection, Storage};
 use crate::runtime::store::identifier;
 use std::cell::{Cell, OnceCell};
-use std::ffi::c_void;
-use std::ptr::null_mut;
+use std::{ffi::c_void, ptr::null_mut};
 
 pub struct Call<'a> {
     body: &'a Body,

@@ -1,14 +1,10 @@
 //! The call path that handles any argument, and all that a function can need.
 
-use super::binding::inlined;
-use super::result::ANY_RESULT;
-use super::{Body, Bound, Call, Purpose};
+use super::{Body, Bound, Call, Purpose, binding::inlined, result::ANY_RESULT};
 use crate::abi::{TR_MAX_PARAMETERS, TrValue};
 use crate::host::{self, Arguments, Memory, Object, Owned, PyResult, Raised};
-use crate::model::flags::TR_RESIZES;
-use crate::model::signature::Passing;
-use crate::runtime::convert::kinds::StructPointer;
-use crate::runtime::convert::{Argument, Param, Reject, Temporaries};
+use crate::model::{Passing, flags::TR_RESIZES};
+use crate::runtime::convert::{Argument, Param, Reject, Temporaries, kinds::StructPointer};
 use crate::runtime::instance::{Instance, Intent};
 use std::mem::MaybeUninit;
 

@@ -2,13 +2,12 @@
 
 use super::{Owner, Source};
 use crate::host::Shared;
-use crate::model::ctype::{Base, CType, Indirection, Scalar};
-use crate::model::declaration::{Declaration, Declared};
-use crate::model::expression::{Alternative, is_keyword, unquoted};
+use crate::model::expression::{is_keyword, unquoted};
 use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::model::signature::{Parameter, Parameters, Passing, Signature};
-use crate::refuse;
+use crate::model::{
+    Alternative, Base, CType, Declaration, Declared, Indirection, Mistake, Parameter, Parameters, Passing, Scalar,
+    Signature,
+};
 use crate::runtime::convert::kinds::{AnyObject, Reference, StructPointer};
 use crate::runtime::convert::{Annotation, Conversion, Role, Wanted, not_an_object};
 use crate::runtime::store::{Attempt, Failure, Unfit};

@@ -1,10 +1,7 @@
 //! The part of a plan that keeps C within what Python passed: lengths, and integers that could act as one.
 
 use super::plan::Matcher;
-use crate::model::ctype::{Base, Scalar};
-use crate::model::declaration::Declared;
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use crate::model::{Base, Declared, Mistake, Scalar};
 use crate::runtime::convert::Conversion;
 use crate::runtime::convert::kinds::{Encoding, Number, Text};
 

@@ -1,17 +1,13 @@
 //! What a function gives back: its C result, and the outputs that it fills through pointers.
 
-use super::binding::inlined;
-use super::{Body, Source};
+use super::{Body, Source, binding::inlined};
 use crate::abi::TrValue;
-use crate::host::{
-    self, Block, FreeList, Indicator, Memory, NumberCache, Object, Owned, PyResult, Raised, api, catching,
-};
-use crate::model::ctype::Scalar;
-use crate::model::extent::{Extent, OBJECT_ALIGNMENT};
+use crate::host::{self, Block, FreeList, Indicator, Memory, NumberCache, Object, Owned, PyResult, Raised};
+use crate::host::{api, catching};
+use crate::model::{Extent, Scalar, extent::OBJECT_ALIGNMENT};
 use crate::runtime::convert::kinds::{AnyObject, Nothing, Number, Struct};
 use crate::runtime::convert::{Conversion, Value};
-use std::fmt;
-use std::mem::MaybeUninit;
+use std::{fmt, mem::MaybeUninit};
 
 /// The shape that stands for any result.
 pub(super) const ANY_RESULT: usize = Shape::SPECIALISED.len();

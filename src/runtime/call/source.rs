@@ -3,14 +3,9 @@
 use super::Body;
 use crate::abi::TrFunctionDef;
 use crate::host::Shared;
-use crate::model::ctype::Described;
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::model::signature::Signature;
-use crate::refuse;
-use crate::runtime::convert::Scope;
-use crate::runtime::instance::Storage;
+use crate::model::{Described, Mistake, Signature, flags::*};
 use crate::runtime::store::{Attempt, Failure, GcRef};
+use crate::runtime::{convert::Scope, instance::Storage};
 use std::fmt;
 
 /// A `TrFunctionDef` with its texts read.

@@ -1,11 +1,9 @@
 //! The descriptors through which Python reaches members.
 
 use super::{Class, Member};
-use crate::host::{
-    self, Accessors, GetSet, Memory, NumberCache, Object, Owned, PyResult, Shared, ffi, guard, py, raise,
-};
-use crate::model::ctype::Scalar;
-use crate::model::flags::TR_READONLY;
+use crate::host::{self, Accessors, GetSet, Memory, NumberCache, Object, Owned, PyResult, Shared};
+use crate::host::{ffi, guard, py, raise};
+use crate::model::{Scalar, flags::TR_READONLY};
 use crate::runtime::convert::kinds::{AnyObject, Number};
 use crate::runtime::convert::{Fast, Stored};
 use crate::runtime::instance::{State, Storage};

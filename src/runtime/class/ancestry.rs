@@ -1,12 +1,9 @@
 //! What a new class's bases mean for it: its resolution order, and the memory that it builds on.
 
-use super::layout::native_of;
-use super::{Class, linearize_bases};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, Shared, builtin, ffi};
-use crate::model::flags::{Flags, TR_TYPE_DICT, TR_TYPE_MIXIN, TR_TYPE_WEAKREF};
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use super::{Class, layout::native_of, linearize_bases};
+use crate::host::{self, Object, Owned, PyResult, Shared, TypeObject, builtin, ffi, field};
+use crate::model::flags::{TR_TYPE_DICT, TR_TYPE_MIXIN, TR_TYPE_WEAKREF};
+use crate::model::{Flags, Mistake};
 use crate::runtime::instance::{Layout, mixin};
 use crate::runtime::store::Failure;
 use smallvec::SmallVec;

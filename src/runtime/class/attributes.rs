@@ -1,8 +1,6 @@
 //! Attribute slots that go straight to a member's accessor, which spares the look-up on the class.
 
-use super::accessor::Accessor;
-use super::field::Field;
-use super::{Class, layout::ClassData, slots};
+use super::{Class, accessor::Accessor, field::Field, layout::ClassData, slots};
 use crate::host::{self, Object, Owned, Shared, TypeObject, api};
 use crate::model::flags::*;
 use crate::runtime::instance::Layout;

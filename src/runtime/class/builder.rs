@@ -2,21 +2,12 @@
 
 use super::{Class, Defines, Member, create, namespace, special};
 use crate::host::{Owned, Shared};
-use crate::model::ctype::Described;
-use crate::model::declaration::type_name;
-use crate::model::extent::Extent;
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::model::signature::{Parameter, Signature, parse_name};
-use crate::model::slots::{Slot, ids::PY_TP_RICHCOMPARE};
-use crate::refuse;
+use crate::model::slots::ids::PY_TP_RICHCOMPARE;
+use crate::model::{Described, Extent, Mistake, Parameter, Signature, Slot, flags::*, parse_name, type_name};
 use crate::runtime::call::{Definition, Purpose, Source};
-use crate::runtime::convert::Scope;
-use crate::runtime::instance::Features;
-use crate::runtime::store::Failure;
+use crate::runtime::{convert::Scope, instance::Features, store::Failure};
 use smallvec::SmallVec;
-use std::cell::RefCell;
-use std::sync::OnceLock;
+use std::{cell::RefCell, sync::OnceLock};
 
 pub(crate) const MAX_MEMBERS: usize = 4096;
 const MAX_ATTRIBUTES: usize = 1 << 15;

@@ -1,18 +1,18 @@
 //! Calling a class with no argument tuple, and for a simple class writing the instance in one go.
 
-use super::derive::init;
-use super::{Class, new};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Arguments, Entry, FreeList, MAX_UNROLLED, Memory, Object, Owned, PyResult, Shared, Start};
-use crate::host::{api, ffi, raise, slots::Place, trampoline, type_object::field};
-use crate::model::signature::Passing;
-use crate::runtime::call::Parameters;
+use super::{Class, derive::init, new};
+use crate::host::slots::Place;
+use crate::host::{
+    self, Arguments, Entry, FreeList, MAX_UNROLLED, Memory, Object, Owned, PyResult, Shared, Start, TypeObject, api,
+    ffi, field, raise, trampoline,
+};
+use crate::model::Passing;
 use crate::runtime::call::ladder::{self, ANY_ENDING, ANY_SHAPES, Callee, specialised};
 use crate::runtime::convert::kinds::{AnyObject, Number};
 use crate::runtime::convert::{Argument, Fast, Param, Stored};
-use crate::runtime::function::Function;
 use crate::runtime::instance::{Instance, Layout, Phase, State, mixin};
 use crate::runtime::store::{Failure, GcRef};
+use crate::runtime::{call::Parameters, function::Function};
 
 /// How a class with a typed `__init__` is called.
 pub struct Construction {

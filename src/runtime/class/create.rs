@@ -1,18 +1,13 @@
 //! Ready: from a draft to a live type.
 
-use super::ancestry::Ancestry;
-use super::{Class, Defines, Draft, derive, layout, namespace, new, special};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, FREE_THREADED, Object, ObjectLock, Owned, PyResult, Shared, Weak, api, ffi, slot};
-use crate::model::extent::Cursor;
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::refuse;
-use crate::runtime::convert::Named;
-use crate::runtime::function::Overload;
+use super::{Class, Defines, Draft, ancestry::Ancestry, derive, layout, namespace, new, special};
+use crate::host::{self, FREE_THREADED, Object, ObjectLock, Owned, PyResult, Shared, TypeObject, Weak};
+use crate::host::{api, ffi, field, slot};
+use crate::model::{Cursor, Mistake, flags::*};
 use crate::runtime::instance::{Extras, Features, Layout, Offsets, Place, Protection, State, Storage};
 use crate::runtime::instance::{export, header, mixin, teardown};
 use crate::runtime::store::{Failure, Unfit};
+use crate::runtime::{convert::Named, function::Overload};
 use std::ffi::CString;
 
 /// How big an instance is, and what it has besides the structs.

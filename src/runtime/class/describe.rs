@@ -1,7 +1,6 @@
 //! What a class was registered with, as plain Python data for tools.
 
-use super::layout::native_of;
-use super::{Class, Member};
+use super::{Class, Member, layout::native_of};
 use crate::host::{self, Object, Owned, PyResult, Shared, TypeObject};
 use crate::model::flags::*;
 

@@ -1,12 +1,9 @@
 //! A member at its place in a layout, and the quickest way to read it there.
 
 use super::{Class, Member};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Caught, Memory, Object, PyResult, Raised, Shared, exception};
-use crate::model::ctype::Scalar;
-use crate::model::flags::TR_PRIVATE;
-use crate::runtime::convert::Value;
-use crate::runtime::convert::kinds::Number;
+use crate::host::{self, Caught, Memory, Object, PyResult, Raised, Shared, TypeObject, exception};
+use crate::model::{Scalar, flags::TR_PRIVATE};
+use crate::runtime::convert::{Value, kinds::Number};
 use crate::runtime::instance::{Instance, Layout, Part, Place};
 use std::borrow::Cow;
 

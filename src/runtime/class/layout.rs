@@ -1,18 +1,13 @@
 //! What the classes keep with each layout, and the layouts of mixins, which differ from one subclass to the next.
 
-use super::attributes::Attribute;
-use super::calling::Construction;
-use super::derive::Support;
 use super::field::{Field, InlineField};
-use super::{Class, slots};
-use crate::host::{
-    self, Arguments, Method, Object, ObjectCell, Owned, PyResult, Shared, Start, TypeObject, Visitor, api, builtin,
-};
+use super::{Class, attributes::Attribute, calling::Construction, derive::Support, slots};
+use crate::host::{self, Arguments, Method, Object, ObjectCell, Owned, PyResult, Shared, Start, TypeObject, Visitor};
+use crate::host::{api, builtin};
 use crate::model::flags::*;
 use crate::runtime::instance::{Extension, Extras, Layout, Place, mixin};
 use crate::runtime::store::{Cached, Interpreter, Lazy};
-use std::cell::OnceCell;
-use std::sync::OnceLock;
+use std::{cell::OnceCell, sync::OnceLock};
 
 /// Registered classes in resolution order.
 pub type Lineage = Box<[Shared<Class>]>;

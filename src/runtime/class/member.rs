@@ -2,14 +2,10 @@
 
 use crate::abi::TR_KIND_ENUM;
 use crate::host::{self, Memory, Object, Owned, PyResult, Raised, Shared, raise};
-use crate::model::ctype::{Base, CType, Described, Scalar, TR_KIND_CHAR_ARRAY};
-use crate::model::declaration::Declared;
+use crate::model::ctype::TR_KIND_CHAR_ARRAY;
 use crate::model::expression::names;
-use crate::model::extent::{Extent, Span};
 use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::model::signature::{Parameter, Passing};
-use crate::refuse;
+use crate::model::{Base, CType, Declared, Described, Extent, Mistake, Parameter, Passing, Scalar, Span};
 use crate::runtime::convert::kinds::{AnyObject, Number};
 use crate::runtime::convert::{
     Annotation, Argument, Fast, Named, Param, Reject, Role, Scope, Stored, Temporaries, Value,

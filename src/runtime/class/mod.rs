@@ -21,10 +21,8 @@ pub use builder::{Builder, Draft, once};
 pub use describe::{describe, registered};
 pub use mro::linearize_bases;
 
-use super::convert::Scope;
-use super::function::Overload;
 use super::instance::{Layout, Lifecycle, Part, Storage};
-use super::store::Failure;
+use super::{convert::Scope, function::Overload, store::Failure};
 use crate::abi::TrView;
 use crate::host::{self, Owned, PyResult, Shared, TypeObject, Visitor};
 use crate::model::flags::*;

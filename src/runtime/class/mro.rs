@@ -2,7 +2,6 @@
 
 use crate::host::{Object, Owned, PyResult, builtin, ffi, no_memory, raise};
 use crate::model::linearize::{Error, Graph, Node, Order, Resolver};
-use crate::refuse;
 use crate::runtime::store::Failure;
 use rustc_hash::FxHashMap;
 

@@ -1,10 +1,8 @@
 //! A class's attributes, as the body of a class statement would have left them.
 
-use super::create::has_init;
-use super::{Class, Draft, accessor, derive, special};
+use super::{Class, Draft, accessor, create::has_init, derive, special};
 use crate::host::{self, GetSet, Object, Owned, PyResult, Shared, TypeObject, builtin};
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
+use crate::model::{Mistake, flags::*};
 use crate::runtime::call::{Owner, Purpose, Source};
 use crate::runtime::function::{Function, Overload};
 use crate::runtime::store::{Failure, identifier};

@@ -1,14 +1,10 @@
 //! Slot functions that run a typed special method with no lookup.
 
 use crate::host::slots::Place;
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Arguments, Object, Owned, PyResult, api, builtin, exception, ffi, guard, raise};
-use crate::model::slots::{SLOTS, Slot, ids::*};
-use crate::runtime::convert::Value;
-use crate::runtime::function::Function;
-use crate::runtime::instance::Layout;
-use std::ffi::c_int;
-use std::sync::atomic::AtomicU8;
+use crate::host::{self, Arguments, Object, Owned, PyResult, TypeObject, api, builtin, exception, ffi, guard, raise};
+use crate::model::{SLOTS, Slot, slots::ids::*};
+use crate::runtime::{convert::Value, function::Function, instance::Layout};
+use std::{ffi::c_int, sync::atomic::AtomicU8};
 
 /// What a type's [reserved slot](TypeObject::reserved_slot) points to.
 #[repr(C)]

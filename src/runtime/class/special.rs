@@ -6,9 +6,9 @@
 use super::Class;
 use super::slots::{self, DIRECT_SLOTS, DirectSlot, Table};
 use crate::host::{self, Owned, PyResult, Shared, TypeObject};
-use crate::model::slots::{Prototype, Slot, ids::PY_TP_RICHCOMPARE};
-use crate::runtime::call::Purpose;
-use crate::runtime::function::Function;
+use crate::model::Slot;
+use crate::model::slots::{Prototype, ids::PY_TP_RICHCOMPARE};
+use crate::runtime::{call::Purpose, function::Function};
 use smallvec::SmallVec;
 
 pub fn stem(name: &str) -> Option<&str> {

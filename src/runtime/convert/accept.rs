@@ -3,7 +3,7 @@
 use super::kind::distance::{CONVERTED, EXACT, FAR, NEAR, to_class};
 use super::{Annotation, Scope, kinds};
 use crate::host::{self, Object, PyResult, api, builtin, exception, ffi};
-use crate::model::expression::Alternative;
+use crate::model::Alternative;
 use crate::runtime::store::{Attempt, GcRef, Unfit, blame};
 
 #[derive(Clone)]

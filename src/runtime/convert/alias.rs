@@ -2,7 +2,7 @@
 
 use super::Scope;
 use crate::host::{Object, Owned, PyResult, exception};
-use crate::model::expression::Alternative;
+use crate::model::Alternative;
 use crate::runtime::store::{Failure, blame};
 
 impl Scope {

@@ -1,8 +1,6 @@
 //! An annotation, taken apart far enough to choose a kind.
 
-use crate::model::expression::{Alternative, Alternatives, alternatives};
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use crate::model::{Alternative, Alternatives, Mistake, expression::alternatives};
 
 /// What an annotation asks for, apart from `None`.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,11 +2,7 @@
 
 use crate::abi::{TrBytes, TrValue};
 use crate::host::{self, Block, Buffer, Lent, Memory, Object, Owned, PyResult, View};
-use std::any::Any;
-use std::cell::RefCell;
-use std::ffi::c_int;
-use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::{any::Any, cell::RefCell, ffi::c_int, marker::PhantomData, mem::ManuallyDrop};
 
 /// A `TrValue` that is good for `'a`. Whoever reads one knows the kind that made it.
 #[derive(Clone, Copy)]

@@ -1,13 +1,10 @@
 //! How one parameter, result or member converts: a kind, and what its annotation adds.
 
-use super::accept::Accept;
-use super::kind::distance::EXACT;
 use super::kinds::{AnyObject, KindRef, Nothing};
-use super::{Argument, CValue, Fast, Kind, Reject, Scope, Temporaries, Value};
+use super::{Argument, CValue, Fast, Kind, Reject, Scope, Temporaries, Value, accept::Accept, kind::distance::EXACT};
 use crate::host::{self, Memory, Object, Owned, PyResult, Raised, Shared, raise};
 use crate::runtime::store::GcRef;
-use std::any::Any;
-use std::fmt::Display;
+use std::{any::Any, fmt::Display};
 
 #[derive(Clone)]
 pub struct Conversion {

@@ -2,10 +2,9 @@
 
 use super::Argument;
 use crate::host::{self, Object, builtin, ffi, rarely};
-use crate::model::ctype::Scalar;
+use crate::model::Scalar;
 use crate::runtime::instance::{Instance, Storage};
-use std::hint::cold_path;
-use std::ptr::NonNull;
+use std::{hint::cold_path, ptr::NonNull};
 
 /// The first three are numbered as shapes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,7 +120,7 @@ impl Fast {
             return true;
         }
         cold_path();
-        let base = || host::type_object::TypeObject::of(object).base().map(|base| base.ptr());
+        let base = || host::TypeObject::of(object).base().map(|base| base.ptr());
         self.class == builtin!(PyBaseObject_Type).ptr() || base() == Some(self.class)
     }
 

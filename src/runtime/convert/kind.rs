@@ -5,8 +5,7 @@
 
 use super::{Argument, Fast, Temporaries};
 use crate::host::{self, Memory, NumberCache, Object, Owned, PyResult, Raised};
-use crate::model::ctype::Scalar;
-use crate::model::extent::Extent;
+use crate::model::{Extent, Scalar};
 use crate::runtime::instance::Storage;
 
 pub trait Kind: std::any::Any + FromPython + ToPython + Stored {

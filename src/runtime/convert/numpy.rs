@@ -1,8 +1,7 @@
 //! NumPy's arrays and scalars. Whatever one holds, it has a buffer and `__float__`, and an array has `__index__` too.
 //! So their slots do not say what they are. They are known by name, which needs no NumPy.
 
-use crate::host::type_object::TypeObject;
-use crate::host::{Object, Owned, PyResult};
+use crate::host::{Object, Owned, PyResult, TypeObject};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum NumPy {

@@ -1,14 +1,9 @@
 //! Pairing one C type with one annotation: how the value converts, or why it cannot.
 
-use super::accept::Accept;
 use super::kinds::{self, KindRef};
-use super::scope::Entry;
-use super::{Annotation, Conversion, Named, Scope, Wanted};
+use super::{Annotation, Conversion, Named, Scope, Wanted, accept::Accept, scope::Entry};
 use crate::host::Shared;
-use crate::model::ctype::{Base, Scalar};
-use crate::model::declaration::{Declared, is_standard};
-use crate::model::expression::Alternatives;
-use crate::model::mistake::Mistake;
+use crate::model::{Alternatives, Base, Declared, Mistake, Scalar, is_standard};
 use crate::runtime::store::{Attempt, Unfit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,8 @@
 //! A named value that Python supplies: a function's parameter, or a member.
 
-use super::resolve::literal;
-use super::{Argument, Conversion, Fast, Reject, Temporaries};
+use super::{Argument, Conversion, Fast, Reject, Temporaries, resolve::literal};
 use crate::host::{self, Object, Owned, PyResult};
-use crate::model::signature::{Parameter, Passing};
+use crate::model::{Parameter, Passing};
 use crate::runtime::store::{Attempt, GcRef, Unfit, blame};
 
 #[derive(Clone)]

@@ -1,8 +1,7 @@
 //! What to do about a C type that does not convert. Advice that is safe for only some functions says for which.
 
 use super::{Role, Scope, Wanted};
-use crate::model::ctype::{Base, Indirection, Scalar};
-use crate::model::declaration::{Declared, is_standard};
+use crate::model::{Base, Declared, Indirection, Scalar, is_standard};
 
 impl Scope {
     pub(super) fn remedy(&self, c: &Declared, role: Role, wanted: Wanted) -> String {

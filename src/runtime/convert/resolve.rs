@@ -5,9 +5,8 @@
 
 use super::Scope;
 use crate::host::{self, Object, Owned, PyResult, builtin, exception, ffi, raise};
+use crate::model::Literal;
 use crate::model::expression::{MAX_NESTING, is_keyword, names};
-use crate::model::literal::Literal;
-use crate::refuse;
 use crate::runtime::store::{Failure, blame, identifier};
 
 impl Scope {

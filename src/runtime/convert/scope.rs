@@ -1,14 +1,9 @@
 //! The names that one module's declarations can use: its types, by their C names and their Python names.
 
-use super::globals::Globals;
 use super::kinds::{Converter, Enum, KindRef};
-use super::{Annotation, Wanted};
+use super::{Annotation, Wanted, globals::Globals};
 use crate::host::{Object, PyResult, Shared, Table};
-use crate::model::ctype::Scalar;
-use crate::model::declaration::is_standard;
-use crate::model::expression::last_name;
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use crate::model::{Mistake, Scalar, expression::last_name, is_standard};
 use crate::runtime::instance::Storage;
 use crate::runtime::store::{Failure, GcRef, Store};
 use rustc_hash::FxHashMap;

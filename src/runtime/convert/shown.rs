@@ -1,7 +1,6 @@
 //! A conversion's type as people and tools see it: as text, and as an annotation.
 
-use super::accept::Accept;
-use super::{Annotation, Conversion};
+use super::{Annotation, Conversion, accept::Accept};
 use crate::host::{self, Object, Owned, PyResult, api};
 use crate::model::expression::unquoted;
 

@@ -2,7 +2,7 @@
 
 use super::Function;
 use crate::host::{self, GetSet, Method, Object, Owned, PyResult, api, builtin, ffi, guard, raise, trampoline};
-use crate::model::signature::Passing;
+use crate::model::Passing;
 use crate::runtime::store::identifier;
 use std::ffi::{CStr, c_int};
 

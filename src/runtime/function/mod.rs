@@ -10,11 +10,10 @@ pub use overload::Overload;
 
 use super::call::{Body, Implementation, Source};
 use super::store::{Cached, Failure};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Entry, Object, ObjectCell, Owned, PyResult, Shared, Visitor, ffi, guard_unraisable, slot};
-use std::cell::Cell;
+use crate::host::{self, Entry, Object, ObjectCell, Owned, PyResult, Shared, TypeObject, Visitor};
+use crate::host::{ffi, field, guard_unraisable, slot};
 use std::ffi::{c_int, c_void};
-use std::mem::offset_of;
+use std::{cell::Cell, mem::offset_of};
 
 #[repr(C)]
 pub struct Function {

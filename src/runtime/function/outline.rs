@@ -2,8 +2,7 @@
 
 use super::Function;
 use crate::host::{self, Owned, PyResult, exception};
-use crate::model::expression::unquoted;
-use crate::model::signature::{Parameter, Passing, Signature};
+use crate::model::{Parameter, Passing, Signature, expression::unquoted};
 use crate::runtime::call::{Body, Implementation, Owner, Purpose, Source};
 use crate::runtime::convert::kinds::Nothing;
 use crate::runtime::store::{Failure, identifier};

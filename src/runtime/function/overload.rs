@@ -2,13 +2,10 @@
 
 use super::Function;
 use crate::host::{self, Object, Owned, PyResult, Shared, api};
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::model::signature::Passing;
+use crate::model::{Mistake, Passing, flags::*};
 use crate::runtime::call::{Body, Source, ladder::Rung};
 use crate::runtime::store::{Attempt, Failure, Unfit};
-use std::cell::Cell;
-use std::sync::OnceLock;
+use std::{cell::Cell, sync::OnceLock};
 
 pub(crate) const MAX_OVERLOADS: usize = 256;
 

@@ -1,8 +1,7 @@
 //! Making instances.
 
 use super::{Instance, Layout, mixin};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, FreeList, Object, ObjectCell, Owned, PyResult, api, ffi, raise};
+use crate::host::{self, FreeList, Object, ObjectCell, Owned, PyResult, TypeObject, api, ffi, field, raise};
 
 /// What `__new__` does once it has agreed to. A mixin's instance gets the layout that `layout_of` gives.
 #[inline]

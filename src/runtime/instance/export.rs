@@ -4,9 +4,8 @@ use super::{Instance, Intent, State, claiming};
 use crate::abi::{TR_MAX_DIMENSIONS, TrView};
 use crate::host::{self, Object, Owned, PyResult, Raised, api, collector, ffi, guard, raise};
 use rustc_hash::FxHashSet;
-use std::collections::VecDeque;
 use std::ffi::{CStr, CString, c_int};
-use std::ptr::null_mut;
+use std::{collections::VecDeque, ptr::null_mut};
 
 /// What a `Py_buffer` points into.
 struct Export {

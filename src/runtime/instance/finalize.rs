@@ -6,8 +6,7 @@
 
 use super::sentinel::{Doomed, awaits_other_finalizer};
 use super::{Instance, Layout, Phase, Place, export};
-use crate::host::garbage::Resurrected;
-use crate::host::{self, Object, Owned, PyResult, api, collector};
+use crate::host::{self, Object, Owned, PyResult, api, collector, garbage::Resurrected};
 use rustc_hash::FxHashSet;
 use std::collections::TryReserveError;
 

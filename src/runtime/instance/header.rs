@@ -4,10 +4,8 @@
 //! a module every class is collected. That is known only when setup ends, and instances made before have room for it.
 
 use super::{Layout, Storage, teardown};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, Owned, Shared, api, collector, ffi, no_memory};
-use std::ffi::c_void;
-use std::mem::transmute;
+use crate::host::{self, Object, Owned, Shared, TypeObject, api, collector, ffi, no_memory};
+use std::{ffi::c_void, mem::transmute};
 
 impl Storage {
     /// When setup ends.

@@ -4,8 +4,7 @@
 //! uses nor clears earlier. So a layout outlives every instance.
 
 use super::{Lifecycle, Offsets, Part, Storage, mixin};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, ObjectCell, ObjectLock, Owned, PyResult, Shared, Visitor, ffi};
+use crate::host::{self, Object, ObjectCell, ObjectLock, Owned, PyResult, Shared, TypeObject, Visitor, ffi};
 use crate::runtime::store::{Boxed, Cached, Interpreter, Mark, PyBox};
 
 /// What an instance has besides its structs.

@@ -4,9 +4,8 @@
 //! no more. The structs are in a block of their own, placed for the concrete class when the object is made.
 
 use super::{Extras, Features, Layout, Offsets, Place, Protection, State, Storage, teardown};
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, ObjectLock, Owned, PyResult, Shared, api, ffi, no_memory, slot};
-use crate::model::extent::Cursor;
+use crate::host::{self, Object, ObjectLock, Owned, PyResult, Shared, TypeObject, api, ffi, no_memory, slot};
+use crate::model::Cursor;
 use std::mem::offset_of;
 
 #[repr(C)]

@@ -26,10 +26,9 @@ pub use state::{Phase, Pin, State};
 use super::store::{GcRef, Store};
 use crate::abi::TrView;
 use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Shared, Visitor, Weak, ffi, raise};
-use crate::model::extent::Extent;
+use crate::model::Extent;
 use rustc_hash::FxHashSet;
-use std::cell::RefCell;
-use std::sync::OnceLock;
+use std::{cell::RefCell, sync::OnceLock};
 
 /// What stands between a struct and the code that wants to use it. Each level includes the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

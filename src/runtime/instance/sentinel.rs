@@ -9,13 +9,12 @@
 //! the rest of the garbage, if that has finalizers which must run before.
 
 use super::{Instance, finalize};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Method, Object, Owned, PyResult, Visitor, builtin, collector, ffi, park_on_thread_exit, slot};
+use crate::host::{self, Method, Object, Owned, PyResult, TypeObject, Visitor};
+use crate::host::{builtin, collector, ffi, field, park_on_thread_exit, slot};
 use crate::runtime::store::{Boxed, Cached, Mark, PyBox};
-use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::ptr::null_mut;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{cell::Cell, ptr::null_mut};
 
 #[repr(C)]
 struct Sentinel {

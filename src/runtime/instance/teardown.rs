@@ -3,8 +3,8 @@
 //! The order is: weak references die; destructors run, in resolution order; members and the dict are released.
 
 use super::{Instance, Layout, mixin};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, FreeList, Object, ObjectCell, Owned, Visitor, ffi, park_on_thread_exit, trashcan};
+use crate::host::{self, FreeList, Object, ObjectCell, Owned, TypeObject, Visitor};
+use crate::host::{ffi, field, park_on_thread_exit, trashcan};
 use std::ffi::{c_int, c_void};
 
 /// # Safety

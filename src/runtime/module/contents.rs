@@ -2,11 +2,7 @@
 
 use super::{Registry, shutdown};
 use crate::host::{self, Object, Shared, api, exception, ffi};
-use crate::model::declaration::type_name;
-use crate::model::extent::Extent;
-use crate::model::flags::*;
-use crate::model::signature::parse_name;
-use crate::refuse;
+use crate::model::{Extent, flags::*, parse_name, type_name};
 use crate::runtime::call::{Definition, Source};
 use crate::runtime::class::{Builder, registered};
 use crate::runtime::convert::kinds::{Converter, Enum};

@@ -3,7 +3,7 @@
 use super::Registry;
 use crate::abi::TrModule;
 use crate::host::{self, Object, ObjectCell, Owned, PyResult, Visitor, call_author, ffi, guard, py};
-use crate::model::flags::{Flags, TR_MODULE_THREAD_SAFE};
+use crate::model::{Flags, flags::TR_MODULE_THREAD_SAFE};
 use crate::runtime::store::PyBox;
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr::null_mut;

@@ -12,7 +12,6 @@ pub use registry::Registry;
 use super::class::{Builder, Class};
 use super::store::Failure;
 use crate::host::{Caught, Object, PyResult, Shared, catching, raise};
-use crate::refuse;
 
 /// Each of the registry's tables grows in one piece, which must fit in the allocator's reserve.
 const MAX_CALLS: usize = 1 << 18;

@@ -5,9 +5,8 @@
 
 use crate::host::{self, Literals, Object, PyResult, Shared, Visitor};
 use crate::runtime::class::{Builder, Class};
-use crate::runtime::convert::Scope;
-use crate::runtime::function::Function;
 use crate::runtime::store::{Boxed, Cached, Failure, Interpreter, Mark, PyBox, Store};
+use crate::runtime::{convert::Scope, function::Function};
 use std::cell::{Cell, RefCell};
 use std::ffi::CStr;
 

@@ -1,14 +1,9 @@
 //! The bases and the metaclass of a type that is about to be made.
 
-use super::builder::Builder;
-use super::open::ensure_ready;
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{Object, Owned, spec, tuple_of};
-use crate::model::mistake::Mistake;
-use crate::model::slots::shape::flag;
-use crate::refuse;
-use crate::runtime::class::linearize_bases;
-use crate::runtime::store::Failure;
+use super::{builder::Builder, open::ensure_ready};
+use crate::host::{Object, Owned, TypeObject, field, spec, tuple_of};
+use crate::model::{Mistake, slots::flag};
+use crate::runtime::{class::linearize_bases, store::Failure};
 
 pub struct Ancestry {
     /// A tuple of types that are ready.

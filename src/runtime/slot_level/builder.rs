@@ -1,19 +1,10 @@
 //! What the Register calls do to a builder.
 
-use super::join::Joined;
-use super::place;
-use super::tables::Tables;
-use crate::host::blank_type::{BlankType, fill};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{Caught, Object, Owned, PyResult, builtin, spec};
-use crate::model::mistake::Mistake;
-use crate::model::slots::entries::{Entries, c_string};
-use crate::model::slots::ids::*;
-use crate::model::slots::shape::flag;
-use crate::model::slots::{Slot, SlotSet};
-use crate::refuse;
-use crate::runtime::store::Failure;
-use crate::runtime::store::c_text::optional_text;
+use super::{join::Joined, place, tables::Tables};
+use crate::host::{BlankType, Caught, Object, Owned, PyResult, TypeObject, builtin, field, fill, spec};
+use crate::model::slots::{Entries, c_string, flag};
+use crate::model::{Mistake, Slot, SlotSet, slots::ids::*};
+use crate::runtime::store::{Failure, optional_text};
 use std::ptr::null;
 
 /// Stands in `tp_flags` until flags are given, so that an assignment of 0 shows too. CPython does not use this bit.

@@ -4,17 +4,12 @@
 //! that have the same function, and then hands over to the next base. Where an author's function lies between two
 //! runs, they get different copies, each of which finds its own run.
 
-use super::record::Record;
-use super::{address, function_of, place};
-use crate::host::blank_type::BlankType;
+use super::{address, function_of, place, record::Record};
 use crate::host::ffi::{self, PyObject};
-use crate::host::type_object::{ClassFunctions, TypeObject, field};
-use crate::host::{Object, ObjectCell, Owned, guard, guard_unraisable, park_on_thread_exit, py, trashcan};
-use crate::model::mistake::Mistake;
-use crate::model::slots::SlotSet;
-use crate::model::slots::ids::*;
-use crate::model::slots::shape::{Proposal, flag};
-use crate::refuse;
+use crate::host::{BlankType, ClassFunctions, Object, ObjectCell, Owned, TypeObject};
+use crate::host::{field, guard, guard_unraisable, park_on_thread_exit, py, trashcan};
+use crate::model::slots::{Proposal, flag};
+use crate::model::{Mistake, SlotSet, slots::ids::*};
 use crate::runtime::store::Failure;
 use std::ffi::{c_int, c_void};
 

@@ -4,9 +4,8 @@
 
 use super::address;
 use crate::host::ffi::{self, PyObject};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{Arguments, Object, Owned, PyResult, Start, api, decode, exception, guard, not_implemented};
-use crate::host::{park_on_thread_exit, raise, trampoline};
+use crate::host::{Arguments, Object, Owned, PyResult, Start, TypeObject};
+use crate::host::{api, decode, exception, field, guard, not_implemented, park_on_thread_exit, raise, trampoline};
 use crate::model::slots::ids::*;
 use std::ffi::{CStr, c_char, c_int, c_void};
 

@@ -1,22 +1,13 @@
 //! Ready: checking a builder, and making its type.
 
-use super::ancestry::Ancestry;
 use super::builder::{Builder, NO_FLAGS};
-use super::record::Record;
-use super::{PLACES, address, derived, function_of, place};
-use crate::host::blank_type::fill;
+use super::{PLACES, address, ancestry::Ancestry, derived, function_of, place, record::Record};
 use crate::host::slots::Suite;
 use crate::host::spec::{self, Spec};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{Caught, Object, Owned, PyResult, Raised, exception, ffi, intern};
-use crate::model::mistake::Mistake;
-use crate::model::slots::entries::{Member, OFFSET_MEMBERS, c_string};
-use crate::model::slots::ids::*;
-use crate::model::slots::shape::{Proposal, Shape, flag};
-use crate::model::slots::{SLOTS, SlotSet};
-use crate::refuse;
-use crate::runtime::store::Failure;
-use crate::runtime::store::c_text::optional_text;
+use crate::host::{Caught, Object, Owned, PyResult, Raised, TypeObject, exception, ffi, field, fill, intern};
+use crate::model::slots::{Member, OFFSET_MEMBERS, Proposal, Shape, c_string, flag};
+use crate::model::{Mistake, SLOTS, SlotSet, slots::ids::*};
+use crate::runtime::store::{Failure, optional_text};
 use std::mem::{forget, take};
 use std::ptr::null;
 

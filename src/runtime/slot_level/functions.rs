@@ -3,12 +3,8 @@
 use super::join::{self, Position};
 use super::tables::shared_methods;
 use crate::host::{Object, Owned, builtin, decode, py};
-use crate::model::slots::method::{Method, as_static};
-use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
-use crate::refuse;
-use crate::runtime::call::Owner;
-use crate::runtime::module::Registry;
-use crate::runtime::store::Failure;
+use crate::model::slots::{Method, Outline, TR_METH_FUNCTION, as_static};
+use crate::runtime::{call::Owner, module::Registry, store::Failure};
 
 pub fn add_function(
     module: &Object,

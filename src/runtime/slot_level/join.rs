@@ -1,15 +1,9 @@
 //! Functions of typereg's own type in a slot-level type or module, which has no registry until it needs one.
 
 use super::builder::Builder;
-use crate::host::type_object::TypeObject;
-use crate::host::{self, Object, Owned, PyResult};
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::model::signature::Signature;
-use crate::model::slots::Slot;
-use crate::model::slots::entries::c_string;
-use crate::model::slots::outline::Outline;
-use crate::refuse;
+use crate::host::{self, Object, Owned, PyResult, TypeObject};
+use crate::model::slots::{Outline, c_string};
+use crate::model::{Mistake, Signature, Slot, flags::*};
 use crate::runtime::call::{Definition, Implementation, Owner, Source};
 use crate::runtime::function::{Function, Overload};
 use crate::runtime::module::Registry;

@@ -1,13 +1,9 @@
 //! The slot lookup that always has an answer.
 
-use super::record::Record;
-use super::{address, fallbacks, function_of, stubs};
-use crate::host::type_object::{ClassFunctions, TypeObject};
-use crate::host::{PyResult, ffi};
-use crate::model::slots::ids::*;
-use crate::model::slots::shape::flag;
-use crate::model::slots::{Instead, SLOTS, Slot};
-use crate::refuse;
+use super::{address, fallbacks, function_of, record::Record, stubs};
+use crate::host::{ClassFunctions, PyResult, TypeObject, ffi};
+use crate::model::slots::{Instead, flag};
+use crate::model::{SLOTS, Slot, slots::ids::*};
 use crate::runtime::store::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

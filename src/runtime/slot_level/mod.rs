@@ -21,9 +21,8 @@ pub use functions::add_function;
 pub use lookup::{Origin, find, origin};
 pub use open::{ready, ready_in_place, register, setup};
 
-use crate::host::slots::Place;
-use crate::host::type_object::TypeObject;
-use crate::model::slots::{SLOTS, Slot};
+use crate::host::{TypeObject, slots::Place};
+use crate::model::{SLOTS, Slot};
 
 /// Where this CPython keeps each function slot, in the order of [`SLOTS`].
 static PLACES: [Option<Place>; SLOTS.len()] = {

@@ -1,11 +1,8 @@
 //! The life of a builder, from Setup to Ready. Those that are open are listed, which tells them from other types.
 
 use super::builder::Builder;
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{Object, PyResult, Raised, check_headroom, check_raised, ffi, thread};
-use crate::model::mistake::Mistake;
-use crate::model::slots::shape::flag;
-use crate::refuse;
+use crate::host::{Object, PyResult, Raised, TypeObject, check_headroom, check_raised, ffi, field, thread};
+use crate::model::{Mistake, slots::flag};
 use crate::runtime::store::Failure;
 use rustc_hash::FxHashMap;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};

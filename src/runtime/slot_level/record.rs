@@ -1,9 +1,8 @@
 //! What a finished slot-level type keeps of its registration.
 
 use super::tables::Tables;
-use crate::host::type_object::TypeObject;
-use crate::host::{Owned, PyResult, ffi, py};
-use crate::model::slots::SlotSet;
+use crate::host::{Owned, PyResult, TypeObject, ffi, py};
+use crate::model::SlotSet;
 use std::ptr::null;
 
 pub struct Record {

@@ -1,9 +1,8 @@
 //! For each function slot, a function of its prototype that raises the usual `TypeError`.
 
 use crate::host::ffi::{Py_buffer, PyObject, visitproc};
-use crate::host::type_object::TypeObject;
-use crate::host::{Failure, Object, Raised, guard, raise};
-use crate::model::slots::{Prototype, SLOTS, Slot};
+use crate::host::{Failure, Object, Raised, TypeObject, guard, raise};
+use crate::model::{SLOTS, Slot, slots::Prototype};
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 

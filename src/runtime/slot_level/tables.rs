@@ -1,17 +1,11 @@
 //! CPython's method, member and getset tables: reading the author's, and writing those of the finished type.
 
-use super::builder::Builder;
-use super::join::Position;
-use crate::host::blank_type::{BlankType, fill};
+use super::{builder::Builder, join::Position};
 use crate::host::ffi::{PyGetSetDef, PyMemberDef, PyMethodDef, PyMethodDefPointer};
-use crate::host::{END_OF_MEMBERS, check_headroom};
-use crate::model::mistake::Mistake;
-use crate::model::slots::entries::{Entries, Member, c_string};
-use crate::model::slots::method::Method;
-use crate::model::slots::outline::{Outline, TR_METH_FUNCTION};
-use crate::refuse;
-use crate::runtime::store::Failure;
-use crate::runtime::store::c_text::{optional_text, required_text};
+use crate::host::{BlankType, END_OF_MEMBERS, check_headroom, fill};
+use crate::model::Mistake;
+use crate::model::slots::{Entries, Member, Method, Outline, TR_METH_FUNCTION, c_string};
+use crate::runtime::store::{Failure, optional_text, required_text};
 use rustc_hash::FxHashMap;
 use std::ffi::{CStr, CString, c_char};
 use std::mem::{ManuallyDrop, transmute};

@@ -1,8 +1,6 @@
 //! Reading the text that C hands over.
 
-use crate::model::declaration::type_name;
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use crate::model::{Mistake, type_name};
 use rustc_hash::FxHashSet;
 use std::ffi::{CStr, c_char};
 use std::sync::{LazyLock, Mutex, PoisonError};

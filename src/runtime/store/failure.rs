@@ -1,7 +1,7 @@
 //! Why a registration failed: the author's mistake, or an exception from Python.
 
 use crate::host::{Caught, Raised, exception, raise};
-use crate::model::mistake::Mistake;
+use crate::model::Mistake;
 
 pub enum Failure {
     Mistake(Mistake),

@@ -3,9 +3,7 @@
 use super::{Boxed, Mark, PyBox};
 use crate::host::{self, FREE_THREADED, Indicator, Object, Owned, PyResult, Shared, Visitor};
 use rustc_hash::FxBuildHasher;
-use std::cell::Cell;
-use std::hash::BuildHasher;
-use std::sync::OnceLock;
+use std::{cell::Cell, hash::BuildHasher, sync::OnceLock};
 
 /// The objects that are made once for each interpreter.
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@ mod interpreter;
 mod py_box;
 mod state;
 
+pub use c_text::{file_name, optional_text, required_text};
 pub use failure::{Attempt, Failure, Unfit, blame};
 pub use gc_ref::GcRef;
 pub use interpreter::{Cached, Interpreter, Lazy, identifier, one_per_interpreter};
@@ -14,7 +15,6 @@ pub use py_box::{Boxed, Mark, PyBox};
 pub use state::ModuleState;
 
 use crate::host::{self, Object, Owned, Shared};
-use crate::refuse;
 use std::sync::OnceLock;
 
 /// Their table grows in one piece, which must fit in the allocator's reserve.

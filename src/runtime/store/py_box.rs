@@ -1,10 +1,8 @@
 //! Python objects that own Rust values, so that the collector decides when those go.
 
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, Visitor, ffi, guard_unraisable, slot};
+use crate::host::{self, Object, Owned, PyResult, TypeObject, Visitor, ffi, field, guard_unraisable, slot};
 use std::ffi::{CStr, c_int, c_void};
-use std::marker::PhantomData;
-use std::sync::atomic::AtomicUsize;
+use std::{marker::PhantomData, sync::atomic::AtomicUsize};
 
 /// An empty method table, whose address tells one type of box from the others and from another library's. It is
 /// writable, so that the linker cannot merge two.

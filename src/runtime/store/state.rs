@@ -1,9 +1,7 @@
 //! The author's own struct for one module.
 
 use crate::host::{self, Block, ObjectCell, PyResult};
-use crate::model::extent::Extent;
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use crate::model::{Extent, Mistake};
 
 pub struct ModuleState {
     pub name: &'static str,

@@ -2,7 +2,6 @@
 
 use super::{Namespace, enter, method, offer};
 use crate::host::{self, GetSet, Method, Object, Owned, PyResult};
-use crate::refuse;
 use crate::runtime::instance::{Instance, Intent, Layout, claiming};
 use crate::runtime::store::Failure;
 

@@ -3,10 +3,8 @@
 use super::super::field::compared;
 use super::{enter, method};
 use crate::host::{self, Method, Object, Owned, PyResult, ffi, guard};
-use crate::runtime::convert::Value;
-use crate::runtime::instance::Instance;
-use std::cmp::Ordering;
-use std::ffi::c_int;
+use crate::runtime::{convert::Value, instance::Instance};
+use std::{cmp::Ordering, ffi::c_int};
 
 pub(super) static EQUALITY: [Method; 2] = [
     method!(c"__eq__", METH_O, c"__eq__($self, other, /)\n--\n\nReturn self == other.", by::<{ ffi::Py_EQ }>),

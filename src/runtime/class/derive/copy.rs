@@ -5,9 +5,7 @@ use super::init::{Assignments, store_all};
 use super::pickle::{interpreter, is_whole};
 use super::{gaps, key, method};
 use crate::host::{self, Method, Object, Owned, PyResult, TypeObject};
-use crate::runtime::convert::Temporaries;
-use crate::runtime::instance::Instance;
-use crate::runtime::store::Cached;
+use crate::runtime::{convert::Temporaries, instance::Instance, store::Cached};
 
 pub(super) static METHODS: [Method; 2] = [
     method!(c"__copy__", METH_NOARGS, c"__copy__($self, /)\n--\n\nHelper for copy.copy.", |it, _| copy(it, None)),

@@ -1,13 +1,9 @@
 //! The derived `__init__`, `__match_args__` and `__replace__`.
 
-use super::super::field::Field;
-use super::super::member::Assignment;
+use super::super::{field::Field, member::Assignment};
 use super::{Class, Namespace, offer, reduce::builtin_base};
 use crate::host::{self, Arguments, Method, Object, Owned, PyResult, Shared, TypeObject, raise};
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::model::signature::{Parameter, Passing};
-use crate::refuse;
+use crate::model::{Mistake, Parameter, Passing, flags::*};
 use crate::runtime::call::{Body, Bound, Implementation, Miss, Source};
 use crate::runtime::convert::{Conversion, Param, Temporaries};
 use crate::runtime::instance::{Instance, Intent, Layout, Part, Phase, claiming};

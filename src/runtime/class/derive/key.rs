@@ -6,8 +6,7 @@
 
 use super::super::field::Field;
 use super::{Own, compare, pickle, state};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Object, Owned, PyResult, builtin, ffi};
+use crate::host::{self, Object, Owned, PyResult, TypeObject, builtin, ffi, field};
 use crate::model::flags::TR_READONLY;
 use crate::runtime::instance::Instance;
 use std::collections::VecDeque;

@@ -16,13 +16,10 @@ mod state;
 
 pub use pickle::Support;
 
-use super::namespace::Namespace;
-use super::slots::Own;
-use super::{Class, Defines};
+use super::{Class, Defines, namespace::Namespace, slots::Own};
 use crate::host::{self, Method, Object, Owned, PyResult, Shared};
 use crate::model::flags::*;
-use crate::runtime::instance::Instance;
-use crate::runtime::store::Failure;
+use crate::runtime::{instance::Instance, store::Failure};
 
 /// Defines a [`Method`] on a function of the instance and, for `METH_O`, one argument.
 macro_rules! method {

@@ -1,13 +1,10 @@
 //! Which classes can be pickled, and the methods that they get. `reduce` and `state` do the work.
 
-use super::init::store_all;
 use super::reduce::{LOADERS, reduce, reduce_ex};
-use super::{Class, Namespace, copy, method, offer, state};
-use crate::host::type_object::{TypeObject, field};
-use crate::host::{self, Method, Object, Owned, PyResult, Raised, Shared, builtin, exception, raise};
-use crate::model::flags::*;
-use crate::model::mistake::Mistake;
-use crate::refuse;
+use super::{Class, Namespace, copy, init::store_all, method, offer, state};
+use crate::host::{self, Method, Object, Owned, PyResult, Raised, Shared, TypeObject};
+use crate::host::{builtin, exception, field, raise};
+use crate::model::{Mistake, flags::*};
 use crate::runtime::convert::Temporaries;
 use crate::runtime::instance::{Instance, Layout};
 use crate::runtime::store::{Failure, Interpreter};

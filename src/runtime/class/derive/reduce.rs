@@ -7,9 +7,8 @@ use super::init::{Assignments, store_then};
 use super::pickle::{ASKED, can_carry, get_state, interpreter, is_whole, refusal};
 use super::{key, pickle, state};
 use crate::host::{self, Method, Object, Owned, PyResult, TypeObject, builtin, exception, ffi, raise};
-use crate::runtime::convert::Temporaries;
 use crate::runtime::instance::{Instance, Layout, Part, Phase};
-use crate::runtime::store::Cached;
+use crate::runtime::{convert::Temporaries, store::Cached};
 
 pub(super) fn reduce_ex(instance: Instance, _protocol: &Object) -> PyResult<Owned> {
     let object = instance.object;

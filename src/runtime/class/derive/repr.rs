@@ -3,8 +3,7 @@
 use super::super::field::FieldOf;
 use super::{enter, method};
 use crate::host::{self, Method, Object, Owned, PyResult, Writer, WriterRoom, api};
-use crate::runtime::convert::Value;
-use crate::runtime::instance::Instance;
+use crate::runtime::{convert::Value, instance::Instance};
 use std::ops::ControlFlow;
 
 pub(super) static METHODS: [Method; 1] =

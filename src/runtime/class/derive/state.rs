@@ -5,8 +5,7 @@
 //! matched by name.
 
 use super::super::field::{Field, FieldOf};
-use super::gaps;
-use super::init::Assignments;
+use super::{gaps, init::Assignments};
 use crate::host::{self, Object, Owned, PyResult, ffi, raise};
 use crate::runtime::convert::{Temporaries, Value};
 use crate::runtime::instance::{Instance, Layout};

@@ -4,7 +4,7 @@
 //! may meet C integers of any width and sign.
 
 use super::*;
-use crate::model::signature::parse_name;
+use crate::model::parse_name;
 use crate::runtime::store::{Failure, GcRef, Store, blame, identifier};
 
 pub struct Enum {

@@ -25,11 +25,9 @@ pub use reference::Reference;
 pub use text::{Encoding, Text};
 pub use view::ShapedView;
 
-use super::kind::*;
-use super::{Argument, Fast, FromPython, Named, Role, Temporaries, Wanted, pairing::Pairing};
+use super::{Argument, Fast, FromPython, Named, Role, Temporaries, Wanted, kind::*, pairing::Pairing};
 use crate::host::{self, Memory, Object, Owned, PyResult, Shared, TypeObject, api, builtin, ffi, raise};
-use crate::model::ctype::{Base, Indirection, Scalar};
-use crate::model::extent::Extent;
+use crate::model::{Base, Extent, Indirection, Scalar};
 
 pub type KindRef = Shared<dyn Kind>;
 

@@ -1,8 +1,7 @@
 //! A `const` pointer to one number, which is how C takes one that may be `None`.
 
 use super::*;
-use crate::model::ctype::CType;
-use crate::model::declaration::Declared;
+use crate::model::{CType, Declared};
 use std::cell::UnsafeCell;
 
 pub struct Reference(KindRef);
