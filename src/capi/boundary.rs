@@ -46,7 +46,7 @@ pub fn missing(what: &str) -> Raised {
 /// `object` is NULL, or an object that lives for `'a`.
 #[inline]
 pub unsafe fn borrowed<'a>(object: *mut TrObject) -> PyResult<&'a Object> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `object` is NULL, or an object that lives for `'a`.
     unsafe { Object::maybe(object) }.ok_or_else(|| missing("object"))
 }
 
@@ -55,7 +55,7 @@ pub unsafe fn borrowed<'a>(object: *mut TrObject) -> PyResult<&'a Object> {
 /// # Safety
 /// It is NULL, or a reference that the caller owns.
 pub unsafe fn stolen(value: *mut TrObject) -> Result<Owned, store::Failure> {
-    // SAFETY: the two have one condition.
+    // SAFETY: `value` is NULL, or a reference that the caller owns and gives up.
     unsafe { Owned::from_raw(value) }.map_err(|raised| match check_raised() {
         Ok(()) => Mistake::new("its value is NULL", "pass a new reference").into(),
         Err(_) => raised.into(),
@@ -69,7 +69,7 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize) -> PyResult<&'a [T]> {
         0 => Ok(&[]),
         _ if items.is_null() => Err(missing("array")),
         _ if count > isize::MAX as usize / size_of::<T>() => Err(raise!(PyExc_SystemError, "the size is negative")),
-        // SAFETY: the caller's promise.
+        // SAFETY: `items` is not NULL here, so it is `count` items that live for `'a`, and their size fits an `isize`.
         _ => Ok(unsafe { std::slice::from_raw_parts(items, count) }),
     }
 }
@@ -77,7 +77,7 @@ pub unsafe fn array<'a, T>(items: *const T, count: usize) -> PyResult<&'a [T]> {
 /// # Safety
 /// `module` is NULL, or what a setup function was given and still alive.
 pub unsafe fn registry<'a>(module: *mut TrModule) -> PyResult<&'a Registry> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `module` is NULL, or the live registry that its setup function was given.
     unsafe { module.cast::<Registry>().as_ref() }.ok_or_else(|| missing("module"))
 }
 

@@ -10,7 +10,7 @@ use std::ffi::{CStr, c_char, c_void};
 /// # Safety
 /// `call` is NULL or what a thunk that is still running was given.
 unsafe fn current<'a>(call: *mut TrCall) -> PyResult<&'a Call<'a>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `call` is NULL, or the `Call` that a thunk still running was given.
     unsafe { call.cast::<Call>().as_ref() }.ok_or_else(|| missing("call"))
 }
 
@@ -36,7 +36,7 @@ unsafe fn with_name<T>(
 /// Threads: like every `TrCall_*`, only on the call's own thread, with or without the GIL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Self(call: *mut TrCall) -> *mut TrObject {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a call that is still running.
     enter(|| unsafe { current(call) }.and_then(|call| Ok(call.lend(call.receiver()?).ptr())))
 }
 
@@ -47,7 +47,7 @@ pub unsafe extern "C" fn TrCall_Self(call: *mut TrCall) -> *mut TrObject {
 /// Errors: NULL, with an exception raised, for any other pointer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Object(call: *mut TrCall, data: *const c_void) -> *mut TrObject {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a call that is still running.
     enter(|| unsafe { current(call) }.and_then(|call| Ok(call.lend(call.object_around(None, data.cast())?).ptr())))
 }
 
@@ -59,7 +59,7 @@ pub unsafe extern "C" fn TrCall_Object(call: *mut TrCall, data: *const c_void) -
 /// Errors: NULL, with an exception raised, if `self` has no such struct, or it is not initialised or is closed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_SelfStruct(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a call that is still running, and NULL or a C string.
     unsafe { with_name(call, struct_name, |call, name| Ok(call.struct_in(None, name, size)?.cast())) }
 }
 
@@ -71,7 +71,7 @@ pub unsafe extern "C" fn TrCall_Struct(
     struct_name: *const c_char,
     size: usize,
 ) -> *mut c_void {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a running call, a live object and a C string, or NULL for any of them.
     enter(|| unsafe {
         let object = borrowed(object)?;
         Ok(with_name(call, struct_name, |call, name| Ok(call.struct_in(Some(object), name, size)?.cast())))
@@ -86,7 +86,7 @@ pub unsafe extern "C" fn TrCall_Struct(
 /// Errors: NULL, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_New(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a call that is still running, and NULL or a C string.
     unsafe { with_name(call, struct_name, |call, name| Ok(call.new_struct(name, size)?.cast())) }
 }
 
@@ -99,10 +99,10 @@ pub unsafe extern "C" fn TrCall_New(call: *mut TrCall, struct_name: *const c_cha
 pub unsafe extern "C" fn TrCall_State(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
     #[inline(never)]
     unsafe extern "C" fn fully(call: *mut TrCall, struct_name: *const c_char, size: usize) -> *mut c_void {
-        // SAFETY: the arguments are as documented.
+        // SAFETY: it gets the export's own arguments: NULL or a running call, and NULL or a C string.
         unsafe { with_name(call, struct_name, |call, name| Ok(call.module_state(name, size)?.cast())) }
     }
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a call that is still running, and NULL or a C string.
     unsafe {
         let is_named = |name: &str| !struct_name.is_null() && CStr::from_ptr(struct_name).to_bytes() == name.as_bytes();
         let state = call.cast::<Call>().as_ref().and_then(|call| call.state_at_hand(is_named, size));
@@ -117,7 +117,7 @@ pub unsafe extern "C" fn TrCall_State(call: *mut TrCall, struct_name: *const c_c
 /// Errors: NULL, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Lookup(call: *mut TrCall, name: *const c_char) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a call that is still running, and NULL or a C string.
     unsafe {
         with_name(call, name, |call, name| {
             let (found, module) = (call.scope().registered(name), &call.scope().store.name);
@@ -131,7 +131,7 @@ pub unsafe extern "C" fn TrCall_Lookup(call: *mut TrCall, name: *const c_char) -
 /// NULL: gives NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Data(call: *mut TrCall) -> *mut c_void {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a call that is still running.
     unsafe { call.cast::<Call>().as_ref() }.map_or(std::ptr::null_mut(), Call::user_data)
 }
 
@@ -142,7 +142,7 @@ pub unsafe extern "C" fn TrCall_Data(call: *mut TrCall) -> *mut c_void {
 /// Errors: NULL, with `MemoryError` raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Alloc(call: *mut TrCall, size: usize) -> *mut c_void {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a call that is still running.
     let call = unsafe { call.cast::<Call>().as_ref() };
     // Only a failure needs the GIL.
     let fail = || enter(|| Err(if call.is_some() { with_error_saved(no_memory) } else { missing("call") }));
@@ -158,7 +158,7 @@ pub unsafe extern "C" fn TrCall_Alloc(call: *mut TrCall, size: usize) -> *mut c_
 /// `NotImplemented` is always admitted.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Return(call: *mut TrCall, object: *mut TrObject) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a running call and a live object, or NULL for either.
     enter(|| unsafe {
         let (call, object) = (current(call)?, borrowed(object)?);
         with_error_saved(|| call.return_instead(object)).map(|()| 0)
@@ -178,7 +178,7 @@ pub unsafe extern "C" fn TrCall_Next(
     count: usize,
     keywords: *mut TrObject,
 ) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a running call, an array of `count` live objects and live keywords, or NULL for any.
     unless_raised(|| unsafe {
         super::object::call(&*current(call)?.next_method()?, args, count, keywords).map(Owned::into_ptr)
     })
@@ -190,7 +190,7 @@ pub unsafe extern "C" fn TrCall_Next(
 /// NULL: either may be. Outside `__traverse__` this does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Visit(call: *mut TrCall, object: *mut TrObject) {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a running call and a live object, or NULL for either.
     let (call, object) = unsafe { (call.cast::<Call>().as_ref(), Object::maybe(object)) };
     if let (Some(visitor), Some(object)) = (call.and_then(Call::visitor), object) {
         visitor.visit(object);

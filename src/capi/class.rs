@@ -24,7 +24,7 @@ pub const TR_TP_PADDING: i32 = 10004;
 /// # Safety
 /// `class` is NULL or from `TrType_Setup`, and its module is alive.
 unsafe fn builder<'a>(class: *mut TrType) -> Option<&'a Builder> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `class` is NULL, or a `Builder` that its live module's registry keeps.
     unsafe { class.cast::<Builder>().as_ref() }
 }
 
@@ -37,7 +37,7 @@ fn registry_of(builder: &Builder) -> PyResult<&Registry> {
 /// # Safety
 /// As for [`builder`].
 unsafe fn register(class: *mut TrType, work: impl FnOnce(&Builder) -> Result<bool, Failure>) -> i32 {
-    // SAFETY: the caller's promise.
+    // SAFETY: `class` is NULL or from `TrType_Setup`, and its module is alive.
     let Some(builder) = (unsafe { builder(class) }) else { return -1 };
     enter(|| Ok(if registry_of(builder)?.register(|| work(builder))? == Some(true) { 0 } else { -1 }))
 }
@@ -45,7 +45,7 @@ unsafe fn register(class: *mut TrType, work: impl FnOnce(&Builder) -> Result<boo
 /// # Safety
 /// As for [`builder`].
 unsafe fn edit<E: Into<Failure>>(class: *mut TrType, change: impl FnOnce(&mut Draft) -> Result<(), E>) -> i32 {
-    // SAFETY: the caller's promise.
+    // SAFETY: `class` is NULL or from `TrType_Setup`, and its module is alive.
     unsafe { register(class, |builder| builder.edit(|draft| change(draft).map_err(E::into))) }
 }
 
@@ -64,7 +64,7 @@ pub unsafe extern "C" fn TrType_Setup(
     size: usize,
     alignment: usize,
 ) -> *mut TrType {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a live module, and each name is NULL or a C string.
     enter(|| unsafe {
         let (registry, name) = (registry(module)?, required_text(name, "name"));
         let struct_name = optional_text(struct_name, "struct name");
@@ -83,7 +83,7 @@ pub unsafe extern "C" fn TrType_Setup(
 /// `TrType_Ready`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrType_Register(r#type: *mut TrType, slot: i32, value: usize) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a type of a live module, and for `TR_TP_DOC` the value is NULL or a C string.
     unsafe {
         edit(r#type, |draft| match slot {
             TR_TP_DOC => {
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn TrType_Register(r#type: *mut TrType, slot: i32, value: 
 /// Adds a base that is a typed class: one that is ready, or from `TrModule_ImportType`. Bases count in the order given.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrType_RegisterBase(r#type: *mut TrType, base: *mut TrType) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a type of a live module, for each of the two.
     unsafe {
         edit(r#type, |draft| {
             let base = builder(base).ok_or_else(|| Mistake::new("a base is NULL", "check that it was made ready"))?;
@@ -117,7 +117,7 @@ pub unsafe extern "C" fn TrType_RegisterBase(r#type: *mut TrType, base: *mut TrT
 /// Adds any other base by its name: `"list"`, `"Exception"`, `"collections.abc.Sized"`, or an attribute of this module.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrType_RegisterPythonBase(r#type: *mut TrType, name: *const c_char) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a type of a live module, and NULL or a C string.
     unsafe {
         edit(r#type, |draft| {
             let base = draft.scope.class_named(required_text(name, "name of a base")?)?;
@@ -147,7 +147,7 @@ pub unsafe extern "C" fn TrType_RegisterMember(
     let field_type =
         TrTypeDef { size: size_of::<TrTypeDef>() as u16, kind, bytes: size, name: null(), item: null(), count: 0 };
     let field = TrFieldDef { size: size_of::<TrFieldDef>() as u16, struct_name, offset, field_type: &field_type };
-    // SAFETY: the arguments are as documented.
+    // SAFETY: `field` and its type are whole and outlive the call. The rest is what C passed for the same parameters.
     unsafe { TrType_RegisterField(r#type, declaration, &field, flags, doc) }
 }
 
@@ -163,7 +163,7 @@ pub unsafe extern "C" fn TrType_RegisterField(
     flags: u32,
     doc: *const c_char,
 ) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a type of a live module, C strings and a field of the size that it states, or NULL for any.
     unsafe {
         edit(r#type, |draft| {
             let (declaration, doc) = (required_text(declaration, "member name")?, optional_text(doc, "docstring")?);
@@ -190,7 +190,7 @@ pub unsafe extern "C" fn TrType_RegisterMethod(
     flags: u32,
     doc: *const c_char,
 ) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a type of a live module, C strings and a descriptor of the size it states, or NULL for any.
     unsafe {
         edit(r#type, |draft| {
             let signature = required_text(signature, "method name")?;
@@ -210,7 +210,7 @@ pub unsafe extern "C" fn TrType_RegisterProperty(
     setter: *const TrFunctionDef,
     doc: *const c_char,
 ) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a type of a live module, C strings and descriptors of the size they state, or NULL for any.
     unsafe {
         edit(r#type, |draft| {
             let (declaration, setter) =
@@ -231,7 +231,7 @@ pub unsafe extern "C" fn TrType_RegisterConstant(
     name: *const c_char,
     value: *mut TrObject,
 ) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a type of a live module, a C string and a reference that it gives up, or NULL for any.
     enter(|| unsafe {
         if r#type.is_null() {
             // With no builder to keep it, an exception from making the value stays raised.
@@ -252,7 +252,7 @@ pub unsafe extern "C" fn TrType_RegisterConstant(
 /// even if this is ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrType_Ready(r#type: *mut *mut TrType) -> i32 {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a writable variable, which holds NULL or a type of a live module.
     enter(|| unsafe {
         let builder =
             r#type.as_ref().and_then(|&class| builder(class)).ok_or_else(|| missing("type given to TrType_Ready"))?;
@@ -267,7 +267,7 @@ pub unsafe extern "C" fn TrType_Ready(r#type: *mut *mut TrType) -> i32 {
 /// Errors: NULL, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrType_Object(r#type: *mut TrType) -> *mut TrObject {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a type of a live module.
     let builder = unsafe { builder(r#type) };
     enter(|| Ok(builder.ok_or_else(|| missing("type"))?.class().map_err(Failure::from)?.public().ptr()))
 }
@@ -282,6 +282,6 @@ pub unsafe extern "C" fn TrType_Object(r#type: *mut TrType) -> *mut TrObject {
 /// Errors: NULL, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrType_Describe(class_object: *mut TrObject) -> *mut TrObject {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a live object.
     enter(|| -> PyResult<_> { describe(unsafe { borrowed(class_object) }?).map(Owned::into_ptr) })
 }

@@ -45,7 +45,7 @@ pub unsafe extern "C" fn TrErr_Builtin(name: *const c_char) -> *mut TrObject {
 /// Threads: like every `TrErr_*` and `TrObject_*`, it takes the GIL if the thread does not hold it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrErr_Set(exception_class: *mut TrObject, message: *const c_char) {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and a C string, or NULL for either.
     enter(|| unsafe {
         let class = borrowed(exception_class)?;
         let message = || match message.is_null() {
@@ -61,7 +61,7 @@ pub unsafe extern "C" fn TrErr_Set(exception_class: *mut TrObject, message: *con
 /// Ownership: both are borrowed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrErr_SetObject(exception_class: *mut TrObject, argument: *mut TrObject) {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes two live objects, or NULL for either.
     enter(|| unsafe {
         let (class, argument) = (borrowed(exception_class)?, borrowed(argument)?);
         with_error_saved(|| Err(raise_value(class, &*host::tuple_of(&[argument])?)))
@@ -118,7 +118,7 @@ pub extern "C" fn TrErr_Take() -> *mut TrObject {
 /// NULL: does nothing.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrErr_Restore(exception: *mut TrObject) {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a reference that it gives up.
     enter(|| match unsafe { Owned::from_raw(exception) }.map(Caught::of) {
         Ok(Some(caught)) => Err(caught.restore()),
         Ok(None) => Err(with_error_saved(|| raise!(PyExc_TypeError, "exceptions must derive from BaseException"))),

@@ -117,7 +117,7 @@ impl Failure {
 /// # Safety
 /// `graph` is NULL or a live graph that no other thread is using.
 unsafe fn enter(graph: *mut TrGraph, work: impl FnOnce(&mut TrGraph) -> Result<i32, Failure>) -> i32 {
-    // SAFETY: the caller's promise.
+    // SAFETY: `graph` is NULL or a graph not yet freed, which one thread uses at a time.
     let Some(graph) = (unsafe { graph.as_mut() }) else { return -1 };
     let work = || if is_short_of_memory() { Err(Failure::of(Error::NoMemory, &graph.graph)) } else { work(graph) };
     let result = catch_unwind(AssertUnwindSafe(work));

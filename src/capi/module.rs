@@ -21,7 +21,7 @@ unsafe fn register<T: Failed>(
     work: impl FnOnce(&Registry, &str) -> Result<T, Failure>,
 ) -> T {
     enter(|| {
-        // SAFETY: the caller's promise.
+        // SAFETY: `module` is NULL or a live module, and `name` is NULL or a C string.
         let (registry, name) = unsafe { (registry(module)?, required_text(name, "name")) };
         let place = |failure: Failure| match name.as_deref() {
             Ok(name) => failure
@@ -69,7 +69,7 @@ pub unsafe extern "C" fn TrModule_Init(
 /// Threads: like every registration, only during setup and on its thread.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrModule_RegisterDoc(module: *mut TrModule, doc: *const c_char) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a live module, and NULL or a C string.
     unsafe {
         register(module, "attribute", c"__doc__".as_ptr(), |registry, name| {
             let doc = host::string(optional_text(doc, "docstring")?.unwrap_or_default())?;
@@ -94,7 +94,7 @@ pub unsafe extern "C" fn TrModule_RegisterFunction(
     flags: u32,
     doc: *const c_char,
 ) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live module, C strings and a descriptor of the size that it states, or NULL for any.
     unsafe {
         register(module, "function", signature, |registry, signature| {
             registry.add_function(signature, definition(function)?, flags, optional_text(doc, "docstring")?).map(|()| 0)
@@ -115,7 +115,7 @@ pub unsafe extern "C" fn TrModule_RegisterConstant(
     name: *const c_char,
     value: *mut TrObject,
 ) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live module, a C string and a reference that it gives up, or NULL for any.
     enter(|| unsafe {
         let value = stolen(value);
         Ok(register(module, "constant", name, |registry, name| registry.add_constant(name, &*value?).map(|()| 0)))
@@ -136,7 +136,7 @@ pub unsafe extern "C" fn TrModule_RegisterException(
     base: *const c_char,
     doc: *const c_char,
 ) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a live module, and each text is NULL or a C string.
     unsafe {
         register(module, "exception", name, |registry, name| {
             let base = optional_text(base, "base")?.map(str::trim);
@@ -164,7 +164,7 @@ pub unsafe extern "C" fn TrModule_RegisterEnum(
     doc: *const c_char,
 ) -> i32 {
     const MAX_ITEMS: usize = 65_536;
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live module, C strings and `count` items whose names are C strings, or NULL for any.
     unsafe {
         register(module, "enum", name, |registry, name| {
             if items.is_null() || !(1..=MAX_ITEMS).contains(&count) {
@@ -193,7 +193,7 @@ pub unsafe extern "C" fn TrModule_RegisterConverter(
     alignment: usize,
     converter: *const TrConverterDef,
 ) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live module, C strings and a definition of the size that it states, or NULL for any.
     unsafe {
         register(module, "converter", annotation, |registry, annotation| {
             let Some(functions) = Growing::read(converter) else {
@@ -220,7 +220,7 @@ pub unsafe extern "C" fn TrModule_ImportType(
     size: usize,
     alignment: usize,
 ) -> *mut TrType {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a live module, and each text is NULL or a C string.
     unsafe {
         register(module, "import", name, |registry, name| {
             let (struct_name, extent) = (optional_text(struct_name, "struct name")?, Extent::checked(size, alignment)?);
@@ -241,7 +241,7 @@ pub unsafe extern "C" fn TrModule_RegisterState(
     size: usize,
     alignment: usize,
 ) -> *mut c_void {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a live module, and NULL or a C string.
     unsafe {
         register(module, "state", struct_name, |registry, name| {
             Ok(registry.add_state(name, Extent::checked(size, alignment)?)?.cast())
@@ -257,7 +257,7 @@ pub unsafe extern "C" fn TrModule_RegisterState(
 /// Errors: see `TrModule_RegisterDoc`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrModule_RegisterStateObject(module: *mut TrModule, field: *mut *mut TrObject) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a live module. A field, once found in the state, holds NULL or its own reference.
     unsafe {
         register(module, "object in", c"state".as_ptr(), |registry, _| {
             Ok(ModuleState::add_object(registry.scope.store.state.get().map(|it| &**it), field).map(|()| 0)?)
@@ -279,7 +279,7 @@ pub unsafe extern "C" fn TrModule_RegisterCleanup(module: *mut TrModule, cleanup
         registry.cleanups.push(Box::new(run));
         Ok(0)
     };
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or a live module, and the name is a literal.
     let status = unsafe { register(module, "function", c"cleanup".as_ptr(), add) };
     if let (Some(run), true) = (run, status < 0) {
         host::thread::attached(|_| host::run_unraisable(None, run));

@@ -30,7 +30,7 @@ pub unsafe extern "C" fn TrObject_Release(object: *mut TrObject) {
 /// Errors: -1, with an exception raised and the field unchanged, if either is NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Store(field: *mut *mut TrObject, value: *mut TrObject) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object, and an aligned field that holds NULL or a reference of its own; or NULL.
     enter(|| unsafe {
         let field = std::ptr::NonNull::new(field).ok_or_else(|| missing("field"))?;
         if let Some(old) = host::ObjectCell::at(field.as_ptr().cast()).replace(Some(borrowed(value)?.to_owned())) {
@@ -51,9 +51,9 @@ pub(super) unsafe fn call(
 ) -> PyResult<Owned> {
     // The callee may replace the member that it, an argument or the array itself was borrowed from.
     let callable = callable.to_owned();
-    // SAFETY: the caller's promise.
+    // SAFETY: `args` is NULL or `count` pointers, and `keywords` is NULL or a live object.
     let (arguments, keywords) = unsafe { (array(args, count)?, Object::maybe(keywords)) };
-    // SAFETY: the caller's promise.
+    // SAFETY: each of `args` is NULL or an object, which lives while no Python code has run.
     let keep = |&argument: &*mut TrObject| unsafe { borrowed(argument) }.map(Object::to_owned);
     match (arguments, keywords) {
         ([], None) => host::call_with_recursion_check(&callable, &[]),
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn TrObject_Call(
     count: usize,
     keywords: *mut TrObject,
 ) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live callable, an array of `count` live objects and live keywords, or NULL for any.
     producing(|| unsafe { call(borrowed(callable)?, args, count, keywords) })
 }
 
@@ -92,7 +92,7 @@ unsafe fn with<const N: usize, T: host::Failure>(
     work: impl FnOnce([&Object; N]) -> PyResult<T>,
 ) -> T {
     unless_raised(|| {
-        // SAFETY: the caller's promise.
+        // SAFETY: each of `objects` is NULL or a live object.
         objects.iter().try_for_each(|&object| unsafe { borrowed(object) }.map(drop))?;
         // SAFETY: none is NULL. They are kept, since the work may replace the member that one was borrowed from.
         let kept = objects.map(|object| unsafe { Object::at(object) }.to_owned());
@@ -110,77 +110,77 @@ unsafe fn text<'a>(name: *const c_char) -> PyResult<&'a str> {
 /// Imports a module by its dotted name, and returns it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Import(name: *const c_char) -> *mut TrObject {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a C string.
     producing(|| host::import(unsafe { text(name) }?))
 }
 
 /// Returns `getattr(object, name)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_GetAttr(object: *mut TrObject, name: *const c_char) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and a C string, or NULL for either.
     unsafe { with([object], |[object]| object.get(&*host::string(text(name)?)?).map(Owned::into_ptr)) }
 }
 
 /// Does `setattr(object, name, value)`, and returns 0, or -1 with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_SetAttr(object: *mut TrObject, name: *const c_char, value: *mut TrObject) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes two live objects and a C string, or NULL for any of them.
     unsafe { with([object, value], |[object, value]| object.set_attr(text(name)?, value).map(|()| 0)) }
 }
 
 /// Returns `object[key]`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_GetItem(object: *mut TrObject, key: *mut TrObject) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: each pointer that C passes is NULL or a live object.
     unsafe { with([object, key], |[object, key]| object.item(key).map(Owned::into_ptr)) }
 }
 
 /// Does `object[key] = value`, and returns 0, or -1 with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_SetItem(object: *mut TrObject, key: *mut TrObject, value: *mut TrObject) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: each pointer that C passes is NULL or a live object.
     unsafe { with([object, key, value], |[object, key, value]| object.set_item(key, value).map(|()| 0)) }
 }
 
 /// Returns `len(object)`, or -1 with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Length(object: *mut TrObject) -> i64 {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a live object.
     unsafe { with([object], |[object]| Ok(api::PyObject_Size(object)? as i64)) }
 }
 
 /// Returns `hash(object)`, or -1 with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Hash(object: *mut TrObject) -> i64 {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a live object.
     unsafe { with([object], |[object]| Ok(object.hash()? as i64)) }
 }
 
 /// Returns 1 if the two are the same object or are equal, 0 if not, or -1 with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Equal(left: *mut TrObject, right: *mut TrObject) -> i32 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: each pointer that C passes is NULL or a live object.
     unsafe { with([left, right], |[left, right]| left.equals(right).map(i32::from)) }
 }
 
 /// Returns `bool(object)` as 1 or 0, or -1 with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_IsTrue(object: *mut TrObject) -> i32 {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a live object.
     unsafe { with([object], |[object]| object.is_true().map(i32::from)) }
 }
 
 /// Returns `repr(object)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Repr(object: *mut TrObject) -> *mut TrObject {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a live object.
     unsafe { with([object], |[object]| object.repr().map(Owned::into_ptr)) }
 }
 
 /// Returns `iter(object)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Iter(object: *mut TrObject) -> *mut TrObject {
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a live object.
     unsafe { with([object], |[object]| object.iter().map(Owned::into_ptr)) }
 }
 
@@ -190,7 +190,7 @@ pub unsafe extern "C" fn TrObject_Iter(object: *mut TrObject) -> *mut TrObject {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Next(iterator: *mut TrObject) -> *mut TrObject {
     let next = |[iterator]: [&Object; 1]| Ok(iterator.next_item()?.map_or(std::ptr::null_mut(), Owned::into_ptr));
-    // SAFETY: the argument is as documented.
+    // SAFETY: C passes NULL or a live object.
     unsafe { with([iterator], next) }
 }
 
@@ -202,7 +202,7 @@ pub unsafe extern "C" fn TrObject_Next(iterator: *mut TrObject) -> *mut TrObject
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_Close(object: *mut TrObject) -> i32 {
     enter(|| {
-        // SAFETY: the argument is as documented.
+        // SAFETY: C passes NULL or a live object.
         let object = unsafe { borrowed(object) }?;
         host::with_error_saved(|| host::with_recursion_check(|| Instance::expected(object)?.close())).map(|()| 0)
     })

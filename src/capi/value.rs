@@ -6,6 +6,7 @@ use crate::host::{self, Owned, PyResult, ffi, py, raise, status};
 use crate::model::Scalar;
 use crate::runtime::convert::{Argument, Kind, Reject, kinds::Number};
 use std::ffi::{c_char, c_void};
+use std::ptr::NonNull;
 
 /// Returns `None`; `TR_NONE` is short for this.
 ///
@@ -57,7 +58,7 @@ pub extern "C" fn TrObject_FromBool(value: bool) -> *mut TrObject {
 /// NULL: `data` may be if `size` is 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_FromText(data: *const c_char, size: usize) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or `size` readable bytes.
     producing(|| host::decode(unsafe { array(data.cast(), size) }?))
 }
 
@@ -66,7 +67,7 @@ pub unsafe extern "C" fn TrObject_FromText(data: *const c_char, size: usize) -> 
 /// NULL: `data` may be if `size` is 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_FromBytes(data: *const c_void, size: usize) -> *mut TrObject {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes NULL or `size` readable bytes.
     producing(|| host::bytes(unsafe { array(data.cast(), size) }?))
 }
 
@@ -78,7 +79,7 @@ pub unsafe extern "C" fn TrObject_FromBytes(data: *const c_void, size: usize) ->
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_NewTuple(items: *const *mut TrObject, count: usize) -> *mut TrObject {
     enter(|| {
-        // SAFETY: the arguments are as documented.
+        // SAFETY: C passes NULL or an array of `count` pointers.
         let items = unsafe { array(items, count) }?;
         // SAFETY: each is NULL or an object.
         let tuple = producing(|| host::tuple(items.iter().map(|&item| Ok(unsafe { borrowed(item) }?.to_owned()))));
@@ -123,9 +124,9 @@ pub unsafe extern "C" fn TrObject_Append(list: *mut TrObject, item: *mut TrObjec
 /// # Safety
 /// `object` is NULL or an object, and `out` is NULL or has room for a `T`.
 unsafe fn read<T>(object: *mut TrObject, out: *mut T, convert: impl FnOnce(&host::Object) -> PyResult<T>) -> bool {
-    // SAFETY: the caller's promise.
+    // SAFETY: `object` is NULL or a live object, and `out` is NULL or a writable `T`.
     unless_raised(|| unsafe {
-        let out = std::ptr::NonNull::new(out).ok_or_else(|| missing("place for the value"))?;
+        let out = NonNull::new(out).ok_or_else(|| missing("place for the value"))?;
         convert(borrowed(object)?).map(|value| out.write(value)).map(|()| true)
     })
 }
@@ -144,7 +145,7 @@ fn number_in(object: &host::Object, scalar: Scalar) -> PyResult<u64> {
 /// Errors: false, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsInt(object: *mut TrObject, value: *mut i64) -> bool {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and a variable to write to, or NULL for either.
     unsafe { read(object, value, |object| Ok(number_in(object, Scalar::I64)? as i64)) }
 }
 
@@ -153,7 +154,7 @@ pub unsafe extern "C" fn TrObject_AsInt(object: *mut TrObject, value: *mut i64) 
 /// Errors: false, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsUnsigned(object: *mut TrObject, value: *mut u64) -> bool {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and a variable to write to, or NULL for either.
     unsafe { read(object, value, |object| number_in(object, Scalar::U64)) }
 }
 
@@ -162,7 +163,7 @@ pub unsafe extern "C" fn TrObject_AsUnsigned(object: *mut TrObject, value: *mut 
 /// Errors: false, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsFloat(object: *mut TrObject, value: *mut f64) -> bool {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and a variable to write to, or NULL for either.
     unsafe { read(object, value, |object| number_in(object, Scalar::F64).map(f64::from_bits)) }
 }
 
@@ -177,7 +178,7 @@ pub unsafe extern "C" fn TrObject_AsText(object: *mut TrObject, text: *mut TrTex
         true => object.text().map(|text| TrText { data: text.as_ptr().cast(), size: text.len() }),
         false => Err(raise!(PyExc_TypeError, "expected str, not {}", object.type_name())),
     };
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and a variable to write to, or NULL for either.
     unsafe { read(object, text, convert) }
 }
 
@@ -192,7 +193,7 @@ pub unsafe extern "C" fn TrObject_AsBytes(object: *mut TrObject, bytes: *mut TrB
         Some(bytes) => Ok(TrBytes { data: bytes.as_ptr(), size: bytes.len() }),
         None => Err(raise!(PyExc_TypeError, "expected bytes, not {}", object.type_name())),
     };
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and a variable to write to, or NULL for either.
     unsafe { read(object, bytes, convert) }
 }
 
@@ -201,9 +202,9 @@ pub unsafe extern "C" fn TrObject_AsBytes(object: *mut TrObject, bytes: *mut TrB
 /// Errors: -1, with an exception raised.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrObject_AsSlice(object: *mut TrObject, length: i64, start: *mut i64, step: *mut i64) -> i64 {
-    // SAFETY: the arguments are as documented.
+    // SAFETY: C passes a live object and two variables, or NULL for any. Only a slice is unpacked.
     unless_raised(|| unsafe {
-        let (slice, start, step) = (borrowed(object)?, start.as_mut(), step.as_mut());
+        let (slice, start, step) = (borrowed(object)?, NonNull::new(start), NonNull::new(step));
         let (start, step) = start.zip(step).ok_or_else(|| missing("place for the start or the step"))?;
         let length = isize::try_from(length).ok().filter(|&length| length >= 0 && ffi::PySlice_Check(slice.ptr()) != 0);
         let length = length
@@ -211,7 +212,7 @@ pub unsafe extern "C" fn TrObject_AsSlice(object: *mut TrObject, length: i64, st
         let (mut first, mut stop, mut stride) = (0, 0, 0);
         host::with_recursion_check(|| status(py!(PySlice_Unpack(slice.ptr(), &mut first, &mut stop, &mut stride))))?;
         let count = ffi::PySlice_AdjustIndices(length, &mut first, &mut stop, stride);
-        (*start, *step) = (first as i64, stride as i64);
+        (*start.as_ptr(), *step.as_ptr()) = (first as i64, stride as i64);
         Ok(count as i64)
     })
 }

@@ -21,7 +21,7 @@ macro_rules! methods {
     ($owner:ty: $($method:ident = $name:ident(self $(, $argument:ident: $type:ty)*) -> $result:ty;)*) => {
         impl $owner {$(
             pub fn $method(&self $(, $argument: $type)*) -> $result {
-                // SAFETY: as for `api!`.
+                // SAFETY: the thread is attached, the arguments are alive, and the table says what each one returns.
                 unsafe { Returned::from_c(py!($name(self.to_c() $(, $argument.to_c())*))) }
             }
         )*}

@@ -39,13 +39,13 @@ pub fn int(value: i64) -> PyResult<Owned> {
 
 #[inline(always)]
 pub fn unsigned(value: u64) -> PyResult<Owned> {
-    // SAFETY: as for `int`.
+    // SAFETY: the thread is attached, no Python code can run, and it gives a new reference or NULL.
     unsafe { Owned::from_raw(ffi::PyLong_FromUnsignedLongLong(value)) }
 }
 
 #[inline(always)]
 pub fn float(value: f64) -> PyResult<Owned> {
-    // SAFETY: as for `int`.
+    // SAFETY: the thread is attached, no Python code can run, and it gives a new reference or NULL.
     unsafe { Owned::from_raw(ffi::PyFloat_FromDouble(value)) }
 }
 

@@ -67,7 +67,7 @@ pub unsafe fn new_class(
 /// # Safety
 /// `class` is a type that no other thread uses yet.
 pub unsafe fn add_type_flags(class: *mut ffi::PyTypeObject, flags: c_ulong) {
-    // SAFETY: the caller's promise.
+    // SAFETY: `class` is a type, and no other thread reads its flags yet.
     unsafe { *flags_in(class) |= flags }
 }
 

@@ -84,7 +84,7 @@ pub(crate) const HEADER_SIZE: usize = 2 * size_of::<usize>();
 /// # Safety
 /// There is a GIL, and the class is a heap type of fixed size that will free the room too.
 pub unsafe fn allocate_with_room_for_header(class: *mut ffi::PyTypeObject) -> PyResult<Owned> {
-    // SAFETY: the caller's promise. A zeroed header says that the object is not tracked.
+    // SAFETY: the class has a fixed size and frees the room too. A zeroed header says the object is not tracked.
     unsafe {
         let memory = ffi::PyObject_Calloc(1, HEADER_SIZE + (*class).tp_basicsize as usize);
         if memory.is_null() {

@@ -13,7 +13,7 @@ pub struct GetSet(ffi::PyGetSetDef);
 
 // SAFETY: it points only to static text and code, and CPython never writes to it.
 unsafe impl Sync for Method {}
-// SAFETY: as for a method.
+// SAFETY: it points only to static text and code, and CPython never writes to it.
 unsafe impl Sync for GetSet {}
 
 type Made = Option<Owned>;

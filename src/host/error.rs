@@ -67,7 +67,7 @@ pub fn refuse_truth(object: &Object, result: &Object) -> Raised {
 /// # Safety
 /// As for [`Owned::from_raw`].
 pub unsafe fn made_or_no_memory(new_reference: *mut ffi::PyObject) -> PyResult<Owned> {
-    // SAFETY: the two have one condition.
+    // SAFETY: `new_reference` is NULL, or a reference that the caller owns and gives up.
     unsafe { Owned::from_raw(new_reference) }.map_err(|_| check_raised().err().unwrap_or_else(no_memory))
 }
 

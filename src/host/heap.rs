@@ -85,7 +85,7 @@ static HEAP: Heap = Heap;
 unsafe impl GlobalAlloc for Heap {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promise.
+        // SAFETY: `GlobalAlloc` never asks for a size of zero.
         let block = from_system(|system| unsafe { system.alloc(layout) });
         if block.is_null() { lend(layout) } else { block }
     }
@@ -96,12 +96,12 @@ unsafe impl GlobalAlloc for Heap {
             return take_back(block, layout);
         }
         faults::count_blocks(-1);
-        // SAFETY: the caller's promise, and it is the system's.
+        // SAFETY: the block was allocated with this layout, and by the system, since it is no loan.
         unsafe { System.dealloc(block, layout) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: the caller's promise. A block that the system fails to resize is left as it was.
+        // SAFETY: the block has this layout, and `size` is valid for it. One that fails to resize is left as it was.
         unsafe {
             let is_the_systems = !is_loan(block) && !faults::refuses_memory();
             let resized = if is_the_systems { System.realloc(block, layout, size) } else { null_mut() };

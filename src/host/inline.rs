@@ -68,7 +68,7 @@ impl Object {
     /// It is an int that has room for this digit.
     #[inline(always)]
     unsafe fn digit(&self, index: usize) -> *mut u32 {
-        // SAFETY: the caller's promise.
+        // SAFETY: the object is an int with room for the digit at `index`.
         unsafe { (&raw mut (*self.ptr().cast::<Long>()).digits).cast::<u32>().add(index) }
     }
 
@@ -218,7 +218,7 @@ impl Object {
 /// The object is a `list` or of a subclass.
 #[inline(always)]
 pub unsafe fn append(list: &Object, item: Owned) -> PyResult<()> {
-    // SAFETY: the caller's promise. With a GIL, nothing else is using the list.
+    // SAFETY: the object is a list, and only a place below `allocated` is filled, under the GIL.
     unsafe {
         let (fields, size) = (list.ptr().cast::<ffi::PyListObject>(), ffi::Py_SIZE(list.ptr()));
         if FREE_THREADED || size >= (*fields).allocated {
@@ -237,7 +237,7 @@ pub fn are_same(left: &[u8], right: &[u8]) -> Option<bool> {
     /// Both have a `T` there.
     #[inline(always)]
     unsafe fn match_at<T: Eq>(left: &[u8], right: &[u8], at: usize) -> bool {
-        // SAFETY: the caller's promise.
+        // SAFETY: both slices have a `T` at `at`, and the reads need no alignment.
         unsafe {
             left.as_ptr().add(at).cast::<T>().read_unaligned() == right.as_ptr().add(at).cast::<T>().read_unaligned()
         }

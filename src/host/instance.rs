@@ -9,7 +9,7 @@ use super::{Object, Owned, PyResult, ffi, park_on_thread_exit};
 #[inline(never)]
 pub unsafe fn allocate(class: &Object) -> PyResult<Owned> {
     let class = class.ptr().cast::<ffi::PyTypeObject>();
-    // SAFETY: the caller's promise.
+    // SAFETY: `class` is a type of fixed size, and the caller fills the instance before it can be dropped.
     let allocate = || unsafe {
         match (ffi::PyType_IS_GC(class), (*class).tp_alloc) {
             (0, Some(own)) if !std::ptr::fn_addr_eq(own, ffi::PyType_GenericAlloc as ffi::allocfunc) => own(class, 0),

@@ -137,7 +137,7 @@ mod without_gil {
             if let Locked::Pair { is_current: false, .. } = *locked {
                 locked.release();
             }
-            // SAFETY: the caller's promise.
+            // SAFETY: until `release`, the objects live, `self` stays in place, and later sections have ended.
             unsafe {
                 match &mut *locked {
                     Locked::Pair { objects: [first, second], section, is_current } if !*is_current => {

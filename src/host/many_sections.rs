@@ -25,7 +25,7 @@ impl Marker {
     /// # Safety
     /// It stays in place until it is ended, innermost first.
     unsafe fn begin(&self) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the section and its mutex stay in place until it is ended, innermost first.
         unsafe { ffi::PyCriticalSection_BeginMutex(self.0.get().cast(), self.1.get().cast()) }
     }
 }
@@ -43,7 +43,7 @@ unsafe fn outer(section: &Section) -> (usize, bool) {
 /// # Safety
 /// It is the innermost section.
 unsafe fn end(section: &Section) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the section is this thread's innermost.
     unsafe { ffi::PyCriticalSection_End(section.get().cast()) }
 }
 
@@ -89,7 +89,7 @@ impl Many {
     /// Until [`Self::release`], the objects live, `self` does not move, and no section begun later is still open.
     pub unsafe fn hold(&self) {
         let mut sections = self.sections.borrow_mut();
-        // SAFETY: the caller's promise. Sections begin in order, and do not move once they have.
+        // SAFETY: the objects live until `release`. Sections begin in order, and do not move once they have.
         unsafe {
             if self.begun.get() == 0 {
                 self.floor.begin();
@@ -128,7 +128,7 @@ impl Many {
 
     pub fn release(&self) {
         if self.begun.get() > 0 {
-            // SAFETY: whoever called `hold` promised that no later section is open.
+            // SAFETY: no later section is open, which `hold` requires of its caller.
             unsafe {
                 self.end_above_floor(&self.sections.borrow());
                 end(&self.floor.0);

@@ -68,7 +68,7 @@ impl Object {
     /// `pointer` is a Python object that lives for `'a`.
     #[inline(always)]
     pub unsafe fn at<'a>(pointer: *mut ffi::PyObject) -> &'a Self {
-        // SAFETY: the caller's promise, and the two types have one layout.
+        // SAFETY: `pointer` is an object that lives for `'a`, and `Object` has the layout of `PyObject`.
         unsafe { &*pointer.cast() }
     }
 
@@ -76,7 +76,7 @@ impl Object {
     /// `pointer` is NULL, or a Python object that lives for `'a`.
     #[inline(always)]
     pub unsafe fn maybe<'a>(pointer: *mut ffi::PyObject) -> Option<&'a Self> {
-        // SAFETY: as for `at`.
+        // SAFETY: `pointer` is NULL or an object that lives for `'a`, and `Object` has the layout of `PyObject`.
         unsafe { pointer.cast::<Self>().as_ref() }
     }
 
@@ -180,7 +180,7 @@ impl Object {
     /// Adds to a dict, unless it has the key already. Then it returns what is there.
     pub fn add_entry(&self, key: &Self, value: &Self) -> PyResult<Option<Owned>> {
         let mut found = null_mut();
-        // SAFETY: as for `entry`.
+        // SAFETY: all three are alive, and anything but a dict raises. What it finds is a new reference.
         unsafe {
             let add = || ffi::compat::PyDict_SetDefaultRef(self.ptr(), key.ptr(), value.ptr(), &mut found);
             let was_there = status(park_on_thread_exit(add))?;

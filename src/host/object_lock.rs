@@ -153,7 +153,7 @@ unsafe impl Sync for Shared {}
 static SHARED: Shared = Shared(UnsafeCell::new(Waiters::new(Vec::new())));
 
 fn shared() -> &'static (Mutex<Waiters>, Condvar) {
-    // SAFETY: see `Shared`.
+    // SAFETY: it is replaced only in a child just forked, whose one thread holds no guard.
     unsafe { &*SHARED.0.get() }
 }
 

@@ -21,7 +21,7 @@ fn may_recycle() -> bool {
 /// [`RECYCLES`] is true, and the count is right.
 #[inline(always)]
 unsafe fn with_count(object: *mut ffi::PyObject, count: isize) -> Owned {
-    // SAFETY: the caller's promise.
+    // SAFETY: `object` is not NULL, and where `RECYCLES` is true its first word is its count.
     unsafe {
         *object.cast::<isize>() = count;
         Owned::from_raw(object).unwrap_unchecked()
@@ -54,7 +54,7 @@ impl<'a> FreeList<'a> {
 
     #[inline(always)]
     fn room(&self) -> &Cell<usize> {
-        // SAFETY: as for `first`.
+        // SAFETY: the type is alive, and the GIL protects the field.
         unsafe { &*(&raw mut (*self.0).as_sequence.was_sq_ass_slice).cast() }
     }
 

@@ -40,7 +40,7 @@ pub fn release(object: Owned) {
 pub unsafe fn run(step: Step, object: *mut ffi::PyObject) {
     DEPTH.with(|depth| {
         let is_shallow = depth.replace(depth.get() + 1) < MAX_DEPTH;
-        // SAFETY: the caller's promise.
+        // SAFETY: `step` is right for the object at any time until the outermost `run` returns.
         unsafe { if is_shallow { step(object) } else { run_in_turn(step, object) } };
         depth.update(|depth| depth - 1);
     });
@@ -57,13 +57,13 @@ unsafe fn run_in_turn(step: Step, object: *mut ffi::PyObject) {
     let postpone = |queue: &mut Vec<_>| queue.try_reserve(1).map(|()| queue.push((step, object))).is_ok();
     match WAITING.with_borrow_mut(|queues| queues.get_mut(&context).map(postpone)) {
         Some(true) => return,
-        // SAFETY: the caller's promise.
+        // SAFETY: `step` is right for the object now, and it was not queued, so it runs once.
         Some(false) => return unsafe { step(object) },
         None => _ = WAITING.with_borrow_mut(|queues| queues.insert(context, Vec::new())),
     }
     let mut next = Some((step, object));
     while let Some((step, object)) = next {
-        // SAFETY: the caller's promise, now or when it was put off.
+        // SAFETY: each step is right for its object until the outermost `run` returns, and is taken once.
         unsafe { step(object) };
         next = WAITING.with_borrow_mut(|queues| queues.get_mut(&context)?.pop());
     }

@@ -43,7 +43,7 @@ impl TypeObject {
     /// `pointer` is NULL, or a type object that lives for `'a`.
     #[inline]
     pub unsafe fn maybe<'a>(pointer: *mut ffi::PyTypeObject) -> Option<&'a Self> {
-        // SAFETY: the caller's promise, and the two types have one layout.
+        // SAFETY: `pointer` is NULL or a type that lives for `'a`, and `TypeObject` has the layout of one.
         unsafe { pointer.cast::<Self>().as_ref() }
     }
 
@@ -173,7 +173,7 @@ impl TypeObject {
     /// # Safety
     /// The function has the slot's prototype, and no other thread has the type yet.
     pub unsafe fn replace_function(&self, place: Place, function: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the slot is this type's, no other thread has the type yet, and the function has its prototype.
         self.slot(place).inspect(|&slot| unsafe { *slot = function });
     }
 

@@ -55,7 +55,7 @@ impl Snapshot {
     /// `state` is a thread state.
     unsafe fn of(state: *mut PyThreadState) -> Self {
         const STATE_SIZE_AT_MOST: usize = 512;
-        // SAFETY: the caller's promise.
+        // SAFETY: `state` is a thread state, which starts with the fields of `Header`.
         let Header { interpreter, cframe, creator, .. } = unsafe { state.cast::<Header>().read_volatile() };
         // With no Python code running, it points into the state itself.
         let stack = (cframe.wrapping_sub(state.addr()) >= STATE_SIZE_AT_MOST).then_some(cframe);

@@ -57,7 +57,7 @@ impl Body {
     /// As for [`Self::perform`].
     #[inline(never)]
     pub(super) unsafe fn run_converted(&self, arguments: &[Argument]) -> PyResult<Owned> {
-        // SAFETY: the two have one condition.
+        // SAFETY: the body is a C function, and each argument was converted for its parameter.
         host::catching(|| unsafe { self.perform(arguments, &Temporaries::default()) })
     }
 

@@ -65,7 +65,7 @@ pub(super) unsafe fn create(
         arranged.1.block.is_none() && classes.iter().any(|it| it.derives.has(TR_DERIVE_EQ | TR_DERIVE_HASH));
     let compared = is_compared.then(|| fields.iter().filter(|it| it.is_public).map(|it| it.inline).collect()).flatten();
     let data = ClassData { construction, specials, attributes, classes, fields, compared, field_names, pickling };
-    // SAFETY: the two have one condition.
+    // SAFETY: the offsets keep what they place apart, and inside the instances of any type given this layout.
     unsafe { Layout::create(interpreter, arranged, is_registered, data) }
 }
 

@@ -79,13 +79,13 @@ unsafe extern "C" fn traverse(module: *mut ffi::PyObject, visit: ffi::visitproc,
 }
 
 unsafe extern "C" fn clear(module: *mut ffi::PyObject) -> c_int {
-    // SAFETY: as for `traverse`.
+    // SAFETY: CPython calls this only once the module has its state.
     let registry = unsafe { registry_of(module) }.replace(None);
     registry.and_then(PyBox::<Registry>::of).inspect(|registry| registry.is_dropped.set(true));
     0
 }
 
 unsafe extern "C" fn free(module: *mut c_void) {
-    // SAFETY: as for `traverse`.
+    // SAFETY: CPython passes the module, and only one that has its state.
     unsafe { clear(module.cast()) };
 }

@@ -55,7 +55,7 @@ impl Builder {
         match slot {
             Err(_) if is_optional => Ok(()),
             Err(mistake) => Err(mistake.into()),
-            // SAFETY: the caller's promise.
+            // SAFETY: `value` is what this slot takes: a function of its prototype, or its text, table or object.
             Ok(slot) => unsafe { self.store(slot, value) }.map_err(|why| why.within("slot", &slot.constant())),
         }
     }

@@ -85,7 +85,7 @@ unsafe extern "C" fn setattr(object: &Object, name: *const c_char, value: *mut P
 extern "C" fn getattro(object: &Object, name: &Object) -> *mut PyObject {
     guard(|| {
         let (get, name) = (nearest(object, |class| field!(class.tp_getattr))?, name.text()?);
-        // SAFETY: the slot's contract, and a NUL follows the text.
+        // SAFETY: the function is that of a class of the object, and a NUL follows the text.
         Ok(park_on_thread_exit(|| unsafe { get(object.ptr(), name.as_ptr().cast_mut().cast()) }))
     })
 }
@@ -93,7 +93,7 @@ extern "C" fn getattro(object: &Object, name: &Object) -> *mut PyObject {
 unsafe extern "C" fn setattro(object: &Object, name: &Object, value: *mut PyObject) -> c_int {
     guard(|| {
         let (set, name) = (nearest(object, |class| field!(class.tp_setattr))?, name.text()?);
-        // SAFETY: the slot's contract, and a NUL follows the text.
+        // SAFETY: the function is that of a class of the object, and a NUL follows the text.
         Ok(park_on_thread_exit(|| unsafe { set(object.ptr(), name.as_ptr().cast_mut().cast(), value) }))
     })
 }

@@ -82,7 +82,7 @@ pub fn register(handle: Option<&TypeObject>, call: impl FnOnce(&mut Builder) -> 
 /// The variable holds NULL, a builder or a type object.
 pub unsafe fn ready(variable: Option<&mut *mut ffi::PyTypeObject>) -> PyResult<()> {
     let variable = variable.ok_or_else(no_builder)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: the variable holds NULL, a type object or a builder, whose handle is a blank type object.
     let handle = unsafe { TypeObject::maybe(*variable) }.ok_or_else(no_builder)?;
     let Some(mut builder) = take(handle) else { return ready_in_place(Some(handle)) };
     *variable = std::ptr::null_mut();

@@ -22,7 +22,7 @@ unsafe fn named(
     add: impl FnOnce(&str, Option<&str>) -> Result<(), Mistake>,
 ) -> Result<(), Failure> {
     check_headroom()?;
-    // SAFETY: the caller's promise.
+    // SAFETY: `name` and `doc` are each NULL or a C string.
     let (name, doc) = unsafe { (required_text(name, &format!("{noun} name"))?, optional_text(doc, "docstring")) };
     doc.and_then(|doc| add(name, doc)).map_err(|mistake| mistake.within(noun, name).into())
 }
@@ -33,7 +33,7 @@ unsafe fn named(
 /// `table` is NULL or such a table, and a row starts with its name.
 unsafe fn rows<'a, T: 'a>(table: *const T) -> impl Iterator<Item = &'a T> {
     let all = (0..).map(move |index| table.wrapping_add(index));
-    // SAFETY: the caller's promise. Some tables end with less than a whole row.
+    // SAFETY: each row up to the last starts with a name. Only that is read, as the last may be cut short.
     all.take_while(|row| !row.is_null() && unsafe { !row.cast::<*const c_char>().read().is_null() })
         .map(|row| unsafe { &*row })
 }
@@ -41,7 +41,7 @@ unsafe fn rows<'a, T: 'a>(table: *const T) -> impl Iterator<Item = &'a T> {
 /// Each of these takes texts that are NULL or NUL-terminated, and tables that end as CPython's do.
 impl Builder {
     pub unsafe fn add_method(&mut self, row: &PyMethodDef, (file, line): Position) -> Result<(), Failure> {
-        // SAFETY: the texts are as above, and each field of the union is an address.
+        // SAFETY: the row's texts are NULL or C strings, and each field of the union is an address.
         unsafe {
             named("method", (row.ml_name, row.ml_doc), |name, doc| {
                 let function = transmute::<PyMethodDefPointer, usize>(row.ml_meth);
@@ -61,7 +61,7 @@ impl Builder {
             let member = Member::new(name, row.type_code, row.offset, row.flags, doc)?;
             self.entries.claim("member", &member.name).map(|()| self.entries.members.push(member))
         };
-        // SAFETY: the texts are as above.
+        // SAFETY: the row's name and docstring are each NULL or a C string.
         unsafe { named("member", (row.name, row.doc), add) }
     }
 
@@ -75,7 +75,7 @@ impl Builder {
             self.tables.getsets.push(PyGetSetDef { name, doc, ..*row });
             Ok(())
         };
-        // SAFETY: the texts are as above.
+        // SAFETY: the row's name and docstring are each NULL or a C string.
         unsafe { named("getset", (row.name, row.doc), add) }
     }
 
@@ -85,7 +85,7 @@ impl Builder {
         members: *const PyMemberDef,
         getsets: *const PyGetSetDef,
     ) -> Result<(), Failure> {
-        // SAFETY: the tables, and the texts in them, are as above.
+        // SAFETY: each table is NULL or ends in a row with no name, and its texts are NULL or C strings.
         unsafe {
             rows(methods).try_for_each(|row| self.add_method(row, ("", 0)))?;
             rows(members).try_for_each(|row| self.add_member(row))?;

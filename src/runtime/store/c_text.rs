@@ -16,7 +16,7 @@ pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Optio
     if text.is_null() {
         return Ok(None);
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: `text` is not NULL here, so it is a C string that lives for `'a`.
     match unsafe { CStr::from_ptr(text) }.to_str() {
         Ok(text) if text.len() > MAX_BYTES => refuse!("the {what} is longer than {MAX_BYTES} bytes", "shorten it"),
         Ok(text) => Ok(Some(text)),
@@ -30,7 +30,7 @@ pub unsafe fn optional_text<'a>(text: *const c_char, what: &str) -> Result<Optio
 /// As for [`optional_text`].
 #[inline]
 pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a str, Mistake> {
-    // SAFETY: the caller's promise.
+    // SAFETY: `text` is NULL, or a C string that lives for `'a`.
     match unsafe { optional_text(text, what) }?.map(str::trim) {
         None => refuse!("the {what} is NULL", "pass a {what}"),
         Some("") => refuse!("the {what} is empty", "pass a {what}"),
@@ -43,7 +43,7 @@ pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a s
 /// # Safety
 /// As for [`optional_text`].
 pub unsafe fn file_name<'a>(file: *const c_char) -> &'a str {
-    // SAFETY: the caller's promise.
+    // SAFETY: `file` is NULL, or a C string that lives for `'a`.
     unsafe { optional_text(file, "file name") }.unwrap_or_default().unwrap_or_default()
 }
 
