@@ -1,6 +1,6 @@
 //! The arguments of a vectorcall.
 
-use super::{Object, Owned, PyResult, ffi, no_memory, py};
+use super::{Object, Owned, PyResult, ffi, no_memory, py, raise};
 use std::{marker::PhantomData, mem::MaybeUninit};
 
 /// The most parameters that the fast paths are specialised for.
@@ -127,7 +127,9 @@ impl<'a> Arguments<'a> {
         let keywords = keywords.as_deref().map_or(std::ptr::null_mut(), Object::ptr);
         // SAFETY: it is the slot of the callable's own type, with a tuple, and a dict or NULL.
         super::with_recursion_check(|| unsafe {
-            let call = (*callable.type_ptr()).tp_call.expect("it is callable");
+            let call = (*callable.type_ptr()).tp_call;
+            let call =
+                call.ok_or_else(|| raise!(PyExc_TypeError, "'{}' object is not callable", callable.type_name()))?;
             Owned::from_raw(super::park_on_thread_exit(|| call(callable.ptr(), positional.ptr(), keywords)))
         })
     }

@@ -141,6 +141,8 @@ def test_fallbacks_do_what_python_does():
     values = (py_object * 2)("ab", 1)
     made = answer(deque, "tp_vectorcall", deque, c_void_p(ctypes.addressof(values)), c_ssize_t(1), ("maxlen",))
     assert made == deque("b")
+    with pytest.raises(TypeError, match="'float' object is not callable"):
+        answer(deque, "tp_vectorcall", 1.5, c_void_p(ctypes.addressof(values)), c_ssize_t(0), c_void_p())
 
 
 def test_what_cannot_be_looked_up():
