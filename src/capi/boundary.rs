@@ -3,7 +3,7 @@
 use crate::abi::{Growing, TR_MAX_PARAMETERS, TrFunctionDef, TrModule, TrTypeDef};
 use crate::host::{self, Failure, Object, Owned, PyResult, Raised, check_raised, raise, thread::Attached};
 use crate::model::{Described, Mistake, type_name};
-pub use crate::runtime::store::c_text::{optional_text, required_text};
+pub use crate::runtime::store::{optional_text, required_text};
 use crate::runtime::{call::Definition, module::Registry, store, store::file_name};
 
 pub type TrObject = host::ffi::PyObject;

@@ -1,10 +1,10 @@
 //! What a C function can ask of its call.
 
-use super::boundary::{TrObject, borrowed, enter, enter_with_error_saved, missing, unless_raised};
+use super::boundary::{TrObject, borrowed, enter, enter_with_error_saved, missing, required_text, unless_raised};
 use crate::abi::TrCall;
 use crate::host::{Object, Owned, PyResult, no_memory, raise, with_error_saved};
-use crate::runtime::call::Call;
-use crate::runtime::store::{Failure, c_text};
+use crate::model::type_name;
+use crate::runtime::{call::Call, store::Failure};
 use std::ffi::{CStr, c_char, c_void};
 
 /// # Safety
@@ -24,7 +24,11 @@ unsafe fn with_name<T>(
     work: impl FnOnce(&Call, &str) -> PyResult<*mut T>,
 ) -> *mut T {
     // SAFETY: the caller passes a call or NULL, and text or NULL.
-    enter_with_error_saved(|| unsafe { work(current(call)?, c_text::name(name).map_err(Failure::from)?) })
+    enter_with_error_saved(|| unsafe {
+        let (call, name) = (current(call)?, required_text(name, "name").map_err(Failure::from)?);
+        // C may have spelled a type with `struct` or `const`.
+        work(call, type_name(name).unwrap_or(name))
+    })
 }
 
 /// Returns `self`, or `cls` in a class method.

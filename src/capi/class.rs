@@ -1,8 +1,7 @@
 //! Typed classes: Setup, Register, Ready.
 
-use super::boundary::{
-    TrObject, borrowed, definition, described, enter, missing, optional_text, registry, required_text, stolen,
-};
+use super::boundary::{TrObject, borrowed, definition, described, enter, missing, registry, stolen};
+use super::boundary::{optional_text, required_text};
 use crate::abi::{Growing, TrFieldDef, TrFunctionDef, TrModule, TrType, TrTypeDef};
 use crate::host::{Owned, PyResult};
 use crate::model::flags::{DERIVE, TYPE};

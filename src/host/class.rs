@@ -66,14 +66,7 @@ pub unsafe fn new_class(
 
 /// # Safety
 /// `class` is a type that no other thread uses yet.
-pub unsafe fn add_type_flags(class: *mut ffi::PyTypeObject, flags: c_ulong) {
+pub unsafe fn set_type_flag(class: *mut ffi::PyTypeObject, flag: c_ulong, is_set: bool) {
     // SAFETY: `class` is a type, and no other thread reads its flags yet.
-    unsafe { *flags_in(class) |= flags }
-}
-
-/// # Safety
-/// As for [`add_type_flags`].
-pub unsafe fn remove_type_flags(class: *mut ffi::PyTypeObject, flags: c_ulong) {
-    // SAFETY: the caller's promise.
-    unsafe { *flags_in(class) &= !flags }
+    unsafe { if is_set { *flags_in(class) |= flag } else { *flags_in(class) &= !flag } }
 }

@@ -1,7 +1,6 @@
 //! All the garbage of a collection that is under way.
 
 use super::{FREE_THREADED, Object, Owned, api, collector, ffi};
-use rustc_hash::FxHashMap;
 use std::collections::TryReserveError;
 
 /// Walks the collector's ring from its head, the one link that has no object and so no mark.
@@ -62,7 +61,7 @@ pub unsafe fn all_if_any(member: &Object, is_wanted: impl Fn(&Object) -> bool) -
 }
 
 /// For each object, how many references to it come from outside the garbage.
-type Counts = FxHashMap<*mut ffi::PyObject, isize>;
+type Counts = rustc_hash::FxHashMap<*mut ffi::PyObject, isize>;
 
 /// What finalizers have made reachable again.
 pub struct Resurrected(Counts);

@@ -4,7 +4,6 @@
 //! care, and a step is left only to a caller that is known to be further up the same stack.
 
 use super::{FREE_THREADED, Owned, ffi, py, thread, with_error_saved};
-use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 
@@ -14,7 +13,7 @@ type Step = unsafe fn(*mut ffi::PyObject);
 
 /// The thread state and the running Python frame, which no two greenlets or interpreters share.
 type Context = (usize, usize);
-type Queues = FxHashMap<Context, Vec<(Step, *mut ffi::PyObject)>>;
+type Queues = rustc_hash::FxHashMap<Context, Vec<(Step, *mut ffi::PyObject)>>;
 
 thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };

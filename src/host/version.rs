@@ -1,7 +1,6 @@
 //! Refusing an interpreter that this library was not built for.
 
 use super::{FREE_THREADED, PyResult, Raised, ffi, py};
-use std::ffi::CStr;
 
 const MINOR: usize = 10
     + cfg!(Py_3_11) as usize
@@ -15,7 +14,7 @@ const MINOR: usize = 10
 pub fn check_interpreter() -> PyResult<()> {
     static MISMATCH: std::sync::LazyLock<Option<String>> = std::sync::LazyLock::new(|| {
         // SAFETY: it is static text.
-        let running = unsafe { CStr::from_ptr(ffi::Py_GetVersion()) }.to_string_lossy();
+        let running = unsafe { std::ffi::CStr::from_ptr(ffi::Py_GetVersion()) }.to_string_lossy();
         let is_right =
             running.starts_with(&format!("3.{MINOR}.")) && running.contains("free-threading") == FREE_THREADED;
         let (built, running) = (if FREE_THREADED { "t" } else { "" }, running.split(['|', '(']).next()?.trim());

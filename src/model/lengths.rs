@@ -4,7 +4,6 @@
 //! here can only refuse, so it may be as suspicious as it likes.
 
 use super::{Base, CType, Declared, Indirection, Scalar};
-use smallvec::SmallVec;
 
 // Each list is in lower case and without underscores.
 const LENGTHS: &str = "size len length count n num";
@@ -33,7 +32,7 @@ const ARRAYS: &str = "data buf ptr base array arr";
 /// The last word of a pointer that is no plain run of items, whatever follows it.
 const NOT_A_RUN: &str = "handle ctx context opaque user userdata cookie self result counter matrix grid";
 
-type Letters = SmallVec<[u8; 32]>;
+type Letters = smallvec::SmallVec<[u8; 32]>;
 
 fn letters(name: &str) -> Letters {
     name.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase()).collect()

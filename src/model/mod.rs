@@ -16,7 +16,7 @@ mod spelled;
 
 pub use ctype::{Base, CType, Described, Indirection, Scalar};
 pub use declaration::{Declaration, Declared, is_standard, type_name};
-pub use expression::{Alternative, Alternatives};
+pub use expression::{Alternative, Alternatives, is_keyword, unquoted};
 pub use extent::{Cursor, Extent, Span};
 pub use flags::Flags;
 pub use literal::Literal;

@@ -2,7 +2,6 @@
 
 use super::Mistake;
 use super::expression::{Malformed, Scanned, Scanner, alternatives, ascii_word, is_keyword};
-use smallvec::SmallVec;
 
 /// The longest signature or declaration, in bytes.
 pub(crate) const MAX_TEXT: usize = 16_384;
@@ -34,7 +33,7 @@ pub struct Parameter<'a> {
     pub default: Option<&'a str>,
 }
 
-pub type Parameters<'a> = SmallVec<[Parameter<'a>; 4]>;
+pub type Parameters<'a> = smallvec::SmallVec<[Parameter<'a>; 4]>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature<'a> {

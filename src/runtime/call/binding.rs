@@ -3,7 +3,6 @@
 use crate::host::{self, Arguments, MAX_UNROLLED, Object, Owned, PyResult, unrolled};
 use crate::model::{Mistake, Passing};
 use crate::runtime::convert::{Fast, Param};
-use smallvec::SmallVec;
 use std::cell::OnceCell;
 
 /// In place of a number of parameters: however many there are.
@@ -27,7 +26,7 @@ pub struct Parameters {
 #[derive(Default)]
 pub struct Bound([OnceCell<Owned>; 2]);
 
-type Objects<'a> = SmallVec<[&'a Object; MAX_UNROLLED]>;
+type Objects<'a> = smallvec::SmallVec<[&'a Object; MAX_UNROLLED]>;
 
 impl Parameters {
     pub fn new(list: Vec<Param>) -> Result<Self, Mistake> {

@@ -2,16 +2,11 @@
 
 use super::{Owner, Source};
 use crate::host::Shared;
-use crate::model::expression::{is_keyword, unquoted};
-use crate::model::flags::*;
-use crate::model::{
-    Alternative, Base, CType, Declaration, Declared, Indirection, Mistake, Parameter, Parameters, Passing, Scalar,
-    Signature,
-};
+use crate::model::{Alternative, Base, CType, Declaration, Declared, Indirection, Mistake, Parameter, Parameters};
+use crate::model::{Passing, Scalar, Signature, flags::*, is_keyword, unquoted};
 use crate::runtime::convert::kinds::{AnyObject, Reference, StructPointer};
 use crate::runtime::convert::{Annotation, Conversion, Role, Wanted, not_an_object};
 use crate::runtime::store::{Attempt, Failure, Unfit};
-use smallvec::SmallVec;
 
 pub struct Input {
     pub parameter: Parameter<'static>,
@@ -291,7 +286,7 @@ impl Matcher<'_> {
         let parts = match annotation.alternatives[..] {
             _ if count == 1 => returns.into_iter().collect(),
             [only] if is_tuple(&only) && !annotation.nullable => only.arguments().unwrap_or_default(),
-            _ => SmallVec::new(),
+            _ => smallvec::SmallVec::new(),
         };
         if parts.len() != count {
             let (text, whole) = (self.declaration.parameters[first].text, returns.unwrap_or("missing"));

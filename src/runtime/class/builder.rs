@@ -6,14 +6,13 @@ use crate::model::slots::ids::PY_TP_RICHCOMPARE;
 use crate::model::{Described, Extent, Mistake, Parameter, Signature, Slot, flags::*, parse_name, type_name};
 use crate::runtime::call::{Definition, Purpose, Source};
 use crate::runtime::{convert::Scope, instance::Features, store::Failure};
-use smallvec::SmallVec;
 use std::{cell::RefCell, sync::OnceLock};
 
 pub(crate) const MAX_MEMBERS: usize = 4096;
 const MAX_ATTRIBUTES: usize = 1 << 15;
 pub(crate) const MAX_BASES: usize = 64;
 
-type Indices = SmallVec<[u16; 8]>;
+type Indices = smallvec::SmallVec<[u16; 8]>;
 /// A field's struct by name, its offset and its type.
 type Placed<'a> = (&'a str, usize, &'a Described<'a>);
 

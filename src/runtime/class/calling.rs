@@ -1,11 +1,8 @@
 //! Calling a class with no argument tuple, and for a simple class writing the instance in one go.
 
 use super::{Class, derive::init, new};
-use crate::host::slots::Place;
-use crate::host::{
-    self, Arguments, Entry, FreeList, MAX_UNROLLED, Memory, Object, Owned, PyResult, Shared, Start, TypeObject, api,
-    ffi, field, raise, trampoline,
-};
+use crate::host::{self, Arguments, Entry, FreeList, MAX_UNROLLED, Memory, Object, Owned, PyResult, Shared, Start};
+use crate::host::{TypeObject, api, ffi, field, raise, slots::Place, trampoline};
 use crate::model::Passing;
 use crate::runtime::call::ladder::{self, ANY_ENDING, ANY_SHAPES, Callee, specialised};
 use crate::runtime::convert::kinds::{AnyObject, Number};

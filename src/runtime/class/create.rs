@@ -247,7 +247,7 @@ fn new_native(draft: &Draft, ancestry: &Ancestry, shape: &Shape, derives: Flags)
 
 fn seal(class: &TypeObject) {
     // SAFETY: no other thread has the type yet.
-    unsafe { host::add_type_flags(class.raw(), ffi::Py_TPFLAGS_IMMUTABLETYPE) };
+    unsafe { host::set_type_flag(class.raw(), ffi::Py_TPFLAGS_IMMUTABLETYPE, true) };
     api::PyType_Modified(class);
 }
 
@@ -291,7 +291,7 @@ fn finish_in_python(class: &Shared<Class>, draft: &mut Draft, has_dict: bool) ->
     }
     if class.flags.has(TR_TYPE_FINAL) {
         // SAFETY: no other thread has the type yet.
-        unsafe { host::remove_type_flags(public.ptr().cast(), ffi::Py_TPFLAGS_BASETYPE) };
+        unsafe { host::set_type_flag(public.ptr().cast(), ffi::Py_TPFLAGS_BASETYPE, false) };
     }
     class.storage.public.get_or_init(|| class.store.hold(public));
     Ok(filled.overloads)

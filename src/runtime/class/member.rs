@@ -2,14 +2,11 @@
 
 use crate::abi::TR_KIND_ENUM;
 use crate::host::{self, Memory, Object, Owned, PyResult, Raised, Shared, raise};
-use crate::model::ctype::TR_KIND_CHAR_ARRAY;
-use crate::model::expression::names;
 use crate::model::flags::*;
 use crate::model::{Base, CType, Declared, Described, Extent, Mistake, Parameter, Passing, Scalar, Span};
-use crate::runtime::convert::kinds::{AnyObject, Number};
-use crate::runtime::convert::{
-    Annotation, Argument, Fast, Named, Param, Reject, Role, Scope, Stored, Temporaries, Value,
-};
+use crate::model::{ctype::TR_KIND_CHAR_ARRAY, expression::names};
+use crate::runtime::convert::{Annotation, Argument, Fast, Named, Param, Reject, Role, Scope, Stored, Temporaries};
+use crate::runtime::convert::{Value, kinds::AnyObject, kinds::Number};
 use crate::runtime::instance::{Intent, Part, Protection, claiming};
 use crate::runtime::store::{Attempt, Failure, Unfit};
 use std::sync::OnceLock;

@@ -5,7 +5,6 @@
 
 use super::Scope;
 use crate::host::{self, Object, ObjectCell, Owned, PyResult, Raised, Visitor, api, ffi};
-use std::path::Path;
 
 pub struct Globals {
     dict: ObjectCell,
@@ -68,7 +67,7 @@ impl Scope {
     pub fn locate(&self, file: &str) -> String {
         let own_file = || Ok::<_, Raised>(self.module_globals()?.item(&*host::string("__file__")?)?.text()?.to_owned());
         let own_file = own_file().map_err(Raised::clear).unwrap_or_default();
-        let mut candidates = Path::new(&own_file).ancestors().skip(1).map(|folder| folder.join(file));
+        let mut candidates = std::path::Path::new(&own_file).ancestors().skip(1).map(|folder| folder.join(file));
         candidates.find(|path| path.is_file()).map_or(file.into(), |path| path.to_string_lossy().into())
     }
 }

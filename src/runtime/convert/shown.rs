@@ -2,7 +2,7 @@
 
 use super::{Annotation, Conversion, accept::Accept};
 use crate::host::{self, Object, Owned, PyResult, api};
-use crate::model::expression::unquoted;
+use crate::model::unquoted;
 
 impl Conversion {
     /// The class that it is known to be without looking up a name.

@@ -5,7 +5,6 @@ use crate::host::{self, Arguments, Object, Owned, PyResult, Raised, raise};
 use crate::runtime::call::{Body, Bound, Implementation, Miss, Purpose};
 use crate::runtime::convert::{Param, Reject};
 use smallvec::SmallVec;
-use std::fmt;
 
 impl Function {
     #[inline(never)]
@@ -34,7 +33,7 @@ fn explain(function: &Function, body: &Body, miss: Miss, arguments: Arguments) -
         Miss::Unbound => function.twin().and_then(|twin| host::with_recursion_check(|| arguments.pass_to(&twin))),
         Miss::Rejected { index, reject, object } => {
             let (param, name) = (&body.parameters.list[index], body.source.qualified_name());
-            let subject = fmt::from_fn(|out| match body.source.purpose {
+            let subject = std::fmt::from_fn(|out| match body.source.purpose {
                 Purpose::Setter if index == 1 => write!(out, "{name}"),
                 _ => write!(out, "{name}() argument '{}'", param.written.name),
             });

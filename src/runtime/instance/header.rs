@@ -19,7 +19,7 @@ impl Storage {
         unsafe {
             (*class).tp_alloc = Some(ffi::PyType_GenericAlloc);
             if is_wanted {
-                host::add_type_flags(class, ffi::Py_TPFLAGS_HAVE_GC);
+                host::set_type_flag(class, ffi::Py_TPFLAGS_HAVE_GC, true);
                 (*class).tp_traverse = Some(transmute::<*const (), ffi::traverseproc>(teardown::traverse as _));
                 (*class).tp_clear = Some(transmute::<*const (), ffi::inquiry>(teardown::clear as _));
                 (*class).tp_dealloc = Some(teardown::dealloc);

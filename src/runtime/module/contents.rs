@@ -9,7 +9,6 @@ use crate::runtime::convert::kinds::{Converter, Enum};
 use crate::runtime::convert::{Annotation, Named, Scope};
 use crate::runtime::function::Overload;
 use crate::runtime::store::{Failure, GcRef, ModuleState, blame, identifier};
-use std::ffi::CString;
 
 impl Registry {
     fn text(&self, text: &str) -> &'static str {
@@ -43,7 +42,7 @@ impl Registry {
             let base = host::class_name(&base);
             refuse!("its base '{base}' is not an exception", "name an exception class, or pass NULL");
         }
-        let for_c = |text: &str| CString::new(text).unwrap_or_default();
+        let for_c = |text: &str| std::ffi::CString::new(text).unwrap_or_default();
         let (full_name, doc) = (for_c(&format!("{}.{name}", self.scope.store.name)), doc.map(for_c));
         let class = self.scope.store.hold(api::PyErr_NewExceptionWithDoc(&full_name, doc.as_deref(), &base, None)?);
         self.scope.publish(name, class.clone()).map(|()| class)

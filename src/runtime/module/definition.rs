@@ -6,7 +6,6 @@ use crate::host::{self, Object, ObjectCell, Owned, PyResult, Visitor, call_autho
 use crate::model::{Flags, flags::TR_MODULE_THREAD_SAFE};
 use crate::runtime::store::PyBox;
 use std::ffi::{CStr, CString, c_int, c_void};
-use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -38,7 +37,7 @@ pub fn definition(name: &CStr, setup: SetupFunction, flags: Flags) -> *mut ffi::
             m_name: name.as_ptr(),
             m_doc: std::ptr::null(),
             m_size: size_of::<usize>() as isize,
-            m_methods: null_mut(),
+            m_methods: std::ptr::null_mut(),
             m_slots: slots.as_mut_ptr(),
             m_traverse: Some(traverse),
             m_clear: Some(clear),

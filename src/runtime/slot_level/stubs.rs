@@ -4,7 +4,6 @@ use crate::host::ffi::{Py_buffer, PyObject, visitproc};
 use crate::host::{Failure, Object, Raised, TypeObject, guard, raise};
 use crate::model::{SLOTS, Slot, slots::Prototype};
 use std::ffi::{c_char, c_int, c_void};
-use std::ptr::null_mut;
 
 type Any = *mut PyObject;
 
@@ -51,7 +50,7 @@ macro_rules! stubs {
     };
 }
 
-const NONE: Any = null_mut();
+const NONE: Any = std::ptr::null_mut();
 
 stubs! {
     Unary: fn unary(object: Any) -> Any { refuse(SLOT, object, NONE) }

@@ -1,6 +1,6 @@
 //! Reading the text that C hands over.
 
-use crate::model::{Mistake, type_name};
+use crate::model::Mistake;
 use rustc_hash::FxHashSet;
 use std::ffi::{CStr, c_char};
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -45,16 +45,6 @@ pub unsafe fn required_text<'a>(text: *const c_char, what: &str) -> Result<&'a s
 pub unsafe fn file_name<'a>(file: *const c_char) -> &'a str {
     // SAFETY: `file` is NULL, or a C string that lives for `'a`.
     unsafe { optional_text(file, "file name") }.unwrap_or_default().unwrap_or_default()
-}
-
-/// Reads the name of a type, which C may have spelled with `struct` or `const`, or of a class.
-///
-/// # Safety
-/// As for [`optional_text`].
-#[inline]
-pub unsafe fn name<'a>(text: *const c_char) -> Result<&'a str, Mistake> {
-    // SAFETY: the caller's promise.
-    unsafe { required_text(text, "name") }.map(|text| type_name(text).unwrap_or(text))
 }
 
 /// A copy that lasts as long as the process, as a literal would. Importing a module again finds the same one.

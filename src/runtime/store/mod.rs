@@ -1,6 +1,6 @@
 //! What every other part builds on: who owns a module's objects and texts, and how a registration fails.
 
-pub mod c_text;
+mod c_text;
 mod failure;
 mod gc_ref;
 mod interpreter;

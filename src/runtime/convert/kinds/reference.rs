@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::model::{CType, Declared};
-use std::cell::UnsafeCell;
 
 pub struct Reference(KindRef);
 
@@ -36,7 +35,7 @@ impl FromPython for Reference {
     fn convert<'a>(&self, object: &'a Object, temporaries: &'a Temporaries) -> Result<Argument<'a>, Reject> {
         let value = self.0.convert(object, temporaries)?;
         let stored = Argument::written(|cell| drop(self.0.store(cell, value)));
-        Ok(Argument::pointer(temporaries.keep(UnsafeCell::new(stored.raw()))))
+        Ok(Argument::pointer(temporaries.keep(std::cell::UnsafeCell::new(stored.raw()))))
     }
 }
 

@@ -2,7 +2,6 @@
 
 use super::*;
 use crate::abi::{TR_MAX_DIMENSIONS, TrView};
-use std::cell::UnsafeCell;
 
 pub struct ShapedView {
     pub is_writable: bool,
@@ -55,7 +54,7 @@ impl FromPython for ShapedView {
                 || Reject::Value(format!("must not repeat one item along all {TR_MAX_DIMENSIONS} dimensions"));
             view.strides[idle.ok_or_else(refusal)?] = raw.itemsize;
         }
-        Ok(Argument::pointer(temporaries.keep(UnsafeCell::new(view))))
+        Ok(Argument::pointer(temporaries.keep(std::cell::UnsafeCell::new(view))))
     }
 }
 
