@@ -60,7 +60,8 @@ pub(super) unsafe fn call(
         ([only], None) => host::call_with_recursion_check(&callable, &[&*keep(only)?]),
         ([first, second], None) => host::call_with_recursion_check(&callable, &[&*keep(first)?, &*keep(second)?]),
         _ => {
-            let (kept, keywords) = (host::tuple(arguments.iter().map(keep))?, keywords.map(Object::to_owned));
+            // The keywords come first: before 3.12, making a tuple can run the collector, and so Python code.
+            let (keywords, kept) = (keywords.map(Object::to_owned), host::tuple(arguments.iter().map(keep))?);
             host::with_recursion_check(|| callable.call_with(kept.as_tuple().unwrap_or_default(), keywords.as_deref()))
         }
     }
