@@ -2,172 +2,133 @@
 //!
 //! Waiting is rare enough for all objects to share one table of waiters and one condition variable.
 
+mod waiters;
+
+pub use waiters::{ThreadId, serving, this_thread};
+
+use smallvec::SmallVec;
 use std::cell::{Cell, UnsafeCell};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::Instant;
+use waiters::{current, waiters};
 
-/// A number that no other thread of the process has had. It is never 0.
-type ThreadId = u64;
-
-static NEXT_THREAD: AtomicU64 = AtomicU64::new(1);
-
-thread_local! {
-    static THIS_THREAD: Cell<ThreadId> = const { Cell::new(0) };
-    static THREAD_END: ThreadEnd = const { ThreadEnd };
-}
-
-struct ThreadEnd;
-
-impl Drop for ThreadEnd {
-    fn drop(&mut self) {
-        // If a later destructor takes a lock, it does so as a new thread, which stays listed.
-        let ended = THIS_THREAD.take();
-        waiters().living.retain(|&thread| thread != ended);
-    }
-}
-
-#[inline]
-fn this_thread() -> ThreadId {
-    if THIS_THREAD.get() == 0 {
-        enlist_thread();
-    }
-    THIS_THREAD.get()
-}
-
-#[cold]
-fn enlist_thread() {
-    #[cfg(unix)]
-    watch_forks();
-    THIS_THREAD.set(NEXT_THREAD.fetch_add(1, Relaxed));
-    waiters().living.push(THIS_THREAD.get());
-    _ = THREAD_END.try_with(|_| ());
-}
+type Threads = SmallVec<[ThreadId; 4]>;
 
 /// Zeroed memory is a free lock. The GIL, or else the object's critical section, protects it.
 pub struct ObjectLock {
     /// Atomic, since a search for a deadlock reads it with neither.
     owner: AtomicU64,
+    /// A thread for each shared use, if there is any. That search reads it too, so while the lock is awaited it changes
+    /// only under the table's mutex.
+    sharers: UnsafeCell<Option<Box<Threads>>>,
     depth: Cell<u32>,
     is_awaited: Cell<bool>,
 }
 
-/// Why a lock's owner will never release it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Exclusive,
+    Shared,
+}
+
+/// Why those who hold a lock will never release it.
 pub enum Stuck {
-    /// It is waiting, directly or through others, for this thread.
+    /// One is waiting, directly or through others, for this thread.
     Deadlock,
-    /// It ended with a greenlet suspended in a call, or exists only in the parent process.
+    /// One ended with a greenlet suspended in a call, or exists only in the parent process.
     Gone,
     /// Python is exiting, and lets no other thread run.
     Exiting,
 }
 
 impl ObjectLock {
-    /// A newcomer lets those who are waiting go first.
-    #[inline]
-    pub fn is_available(&self, has_waited: bool) -> bool {
-        match self.owner.load(Relaxed) {
-            0 => has_waited || !self.is_awaited.get(),
-            owner => owner == this_thread(),
+    #[inline(always)]
+    fn sharers(&self) -> &[ThreadId] {
+        // SAFETY: the caller has the object's section or, for an awaited lock, the mutex. A change takes both.
+        unsafe { &*self.sharers.get() }.as_deref().map_or(&[], |sharers| sharers)
+    }
+
+    fn change_sharers(&self, change: impl FnOnce(&mut Threads)) {
+        let _table = self.is_awaited.get().then(waiters);
+        // SAFETY: this thread has all that a reader could have, and keeps no slice from `sharers`.
+        let sharers = unsafe { &mut *self.sharers.get() };
+        change(sharers.get_or_insert_default());
+        sharers.take_if(|sharers| sharers.is_empty());
+    }
+
+    /// The threads whose use rules out this one by `thread`.
+    fn rivals(&self, thread: ThreadId, access: Access) -> impl Iterator<Item = ThreadId> {
+        let sharers = if access == Access::Exclusive { self.sharers() } else { &[] };
+        sharers.iter().copied().chain([self.owner.load(Relaxed)]).filter(move |&holder| holder != 0 && holder != thread)
+    }
+
+    /// Takes an exclusive use, if that needs no more thought. [`Self::release`] ends it.
+    #[inline(always)]
+    pub fn try_acquire(&self) -> bool {
+        let (thread, owner) = (current(), self.owner.load(Relaxed));
+        let is_free = owner == thread || owner == 0 && !self.is_awaited.get() && self.sharers().is_empty();
+        if is_free {
+            self.owner.store(thread, Relaxed);
+            self.depth.update(|depth| depth + 1);
         }
+        is_free
+    }
+
+    /// `since` is when the thread began to wait. A newcomer lets those who are waiting go first.
+    #[inline]
+    pub fn is_available(&self, access: Access, since: Option<Instant>) -> bool {
+        let is_idle = self.owner.load(Relaxed) == 0 && !self.is_awaited.get() && self.sharers().is_empty();
+        is_idle || self.is_available_in_use(access, since)
+    }
+
+    fn is_available_in_use(&self, access: Access, since: Option<Instant>) -> bool {
+        let thread = current();
+        let has_it = self.owner.load(Relaxed) == thread || self.sharers().contains(&thread);
+        let is_next = || match access {
+            Access::Exclusive => since.is_some(),
+            Access::Shared => !waiters().should_yield(thread, self, since),
+        };
+        self.rivals(thread, access).next().is_none() && (has_it || !self.is_awaited.get() || is_next())
     }
 
     /// It is available.
     #[inline]
-    pub fn acquire(&self) {
-        self.owner.store(this_thread(), Relaxed);
+    pub fn acquire(&self, access: Access) {
+        let thread = current();
+        if access == Access::Shared {
+            return self.change_sharers(|sharers| sharers.push(thread));
+        }
+        self.owner.store(thread, Relaxed);
         self.depth.update(|depth| depth + 1);
     }
 
+    /// Ends an exclusive use.
     #[inline]
     pub fn release(&self) {
         self.depth.update(|depth| depth - 1);
         if self.depth.get() == 0 {
             self.owner.store(0, Relaxed);
-            if self.is_awaited.get() {
-                waiters().releases += 1;
-                shared().1.notify_all();
-            }
+            self.is_awaited.get().then(waiters::wake);
         }
+    }
+
+    pub fn release_shared(&self) {
+        let thread = current();
+        self.change_sharers(|sharers| {
+            _ = sharers.iter().rposition(|&it| it == thread).map(|at| sharers.swap_remove(at))
+        });
+        self.is_awaited.get().then(waiters::wake);
     }
 
     /// Detaches until some lock is released, or until it is time to look for signals. `unlocked` runs its argument
     /// without the object's critical section.
     #[cold]
-    pub fn wait(&self, unlocked: impl FnOnce(&dyn Fn())) -> Result<(), Stuck> {
-        let thread = this_thread();
-        let seen = waiters().join(thread, self)?;
+    pub fn wait(&self, access: Access, since: Instant, unlocked: impl FnOnce(&dyn Fn())) -> Result<(), Stuck> {
+        let thread = current();
+        let seen = waiters().join(thread, self, access, since)?;
         self.is_awaited.set(true);
-        let sleep = || drop(shared().1.wait_timeout_while(waiters(), SIGNAL_INTERVAL, |now| now.releases == seen));
-        unlocked(&|| super::thread::detached(sleep));
-        let list = &mut waiters().list;
-        list.retain(|&(waiter, _)| waiter != thread);
-        self.is_awaited.set(list.iter().any(|&(_, lock)| std::ptr::eq(lock, self)));
-        list.shrink_to_fit();
+        unlocked(&|| super::thread::detached(|| waiters::sleep(seen)));
+        self.is_awaited.set(waiters().leave(thread, self));
         Ok(())
     }
-}
-
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(20);
-
-struct Waiters {
-    /// Each thread with the lock that it wants. It acquires and releases nothing while it is listed.
-    list: Vec<(ThreadId, *const ObjectLock)>,
-    /// Counts the releases that somebody was waiting for.
-    releases: u64,
-    living: Vec<ThreadId>,
-}
-
-impl Waiters {
-    const fn new(living: Vec<ThreadId>) -> (Mutex<Self>, Condvar) {
-        (Mutex::new(Self { list: Vec::new(), releases: 0, living }), Condvar::new())
-    }
-
-    /// Lists the thread, and gives the count of releases so far.
-    fn join(&mut self, thread: ThreadId, lock: &ObjectLock) -> Result<u64, Stuck> {
-        let owner = lock.owner.load(Relaxed);
-        let waited_for = |&owner: &ThreadId| {
-            let (_, lock) = self.list.iter().find(|&&(waiter, _)| waiter == owner)?;
-            // SAFETY: a listed thread is inside `wait`, which borrows the lock.
-            Some(unsafe { &**lock }.owner.load(Relaxed))
-        };
-        // SAFETY: callable from any thread at any time.
-        let is_exiting = unsafe { super::ffi::Py_IsInitialized() } == 0;
-        if owner != 0 && !self.living.contains(&owner) {
-            return Err(Stuck::Gone);
-        } else if owner != 0 && is_exiting {
-            return Err(Stuck::Exiting);
-        } else if std::iter::successors(Some(owner), waited_for).take(self.list.len() + 1).any(|it| it == thread) {
-            return Err(Stuck::Deadlock);
-        }
-        self.list.push((thread, lock));
-        Ok(self.releases)
-    }
-}
-
-struct Shared(UnsafeCell<(Mutex<Waiters>, Condvar)>);
-
-// SAFETY: it is replaced only where no other thread exists, and only an atomic is read through its pointers.
-unsafe impl Sync for Shared {}
-
-static SHARED: Shared = Shared(UnsafeCell::new(Waiters::new(Vec::new())));
-
-fn shared() -> &'static (Mutex<Waiters>, Condvar) {
-    // SAFETY: it is replaced only in a child just forked, whose one thread holds no guard.
-    unsafe { &*SHARED.0.get() }
-}
-
-fn waiters() -> MutexGuard<'static, Waiters> {
-    shared().0.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-#[cfg(unix)]
-fn watch_forks() {
-    unsafe extern "C" fn in_child() {
-        // SAFETY: the child has one thread, which holds no guard. A waiter in the parent may have had the mutex.
-        unsafe { SHARED.0.get().write(Waiters::new(vec![THIS_THREAD.get()])) };
-    }
-    static WATCH: std::sync::Once = std::sync::Once::new();
-    // SAFETY: the handler is fit to run in a child.
-    WATCH.call_once(|| _ = unsafe { libc::pthread_atfork(None, None, Some(in_child)) });
 }

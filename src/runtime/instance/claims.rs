@@ -2,21 +2,38 @@
 
 use super::{Instance, Part, Phase, Pin, Protection};
 use crate::abi::TR_MAX_PARAMETERS;
-use crate::host::{self, FREE_THREADED, Locks, Object, ObjectLock, Owned, PyResult, Raised, Stuck, api, raise};
+use crate::host::{self, Access, FREE_THREADED, Locks, Object, ObjectLock, Owned, PyResult, Raised, Stuck, api, raise};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
+use std::time::Instant;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
     /// C will see the struct.
     Use,
+    /// As `Use`, together with other calls that share the object's lock.
+    Share,
+    /// As `Use`, whoever has the object's lock.
+    Unlocked,
     /// One member is read or written, whatever the others hold.
     Member,
     /// All members are written, in place of the constructor.
     Restore,
     /// It is constructed or closed, in whatever phase it is.
     Construct,
+}
+
+impl Intent {
+    #[inline(always)]
+    fn shows_c(self) -> bool {
+        matches!(self, Self::Use | Self::Share | Self::Unlocked)
+    }
+
+    #[inline(always)]
+    fn access(self) -> Access {
+        if self == Self::Share { Access::Shared } else { Access::Exclusive }
+    }
 }
 
 /// More than arguments can be, so that only the structs that C asks for are indexed.
@@ -49,7 +66,7 @@ pub fn claiming<'a, T>(
     work: impl FnOnce() -> PyResult<T>,
 ) -> PyResult<T> {
     let parts = parts.into_iter();
-    let mut each = parts.clone().filter(|part| intent == Intent::Use || part.storage.counts_calls());
+    let mut each = parts.clone().filter(|part| intent.shows_c() || part.storage.counts_calls());
     match (each.next(), each.next()) {
         (None, _) if !FREE_THREADED => work(),
         (Some(only), None) if !FREE_THREADED && only.storage.protection != Protection::Locked => {
@@ -68,9 +85,11 @@ impl<'a> Claims<'a> {
     /// Takes effect at the next [`Self::enter`].
     #[inline]
     pub fn add(&self, part: Part<'a>, intent: Intent) {
-        let lock = (part.storage.protection == Protection::Locked).then(|| Instance::of(part.object)?.lock()).flatten();
+        let turn = part.turn();
+        let lock = turn.filter(|_| intent != Intent::Unlocked).map(|(_, lock)| lock);
         self.list.borrow_mut().push(Claim { part, intent, lock, pin: None });
         self.sections.add(part.object);
+        turn.filter(|(keeper, _)| !keeper.is(part.object)).inspect(|(keeper, _)| self.sections.add(keeper));
     }
 
     /// Notes, before any other, a part that the caller already has the right to.
@@ -95,7 +114,10 @@ impl<'a> Claims<'a> {
             && (!is_indexed || places.get_or_insert_default().try_reserve(1).is_ok())
             && self.sections.make_room();
         drop(places);
-        has_room.then(|| self.add(part, Intent::Use));
+        // What the call has stated of an object holds for all its structs.
+        let is_stated = |claim: &&Claim| claim.part.object.is(part.object) && claim.intent.shows_c();
+        let intent = self.list.borrow().iter().take(SEARCHED).find(is_stated).map_or(Intent::Use, |claim| claim.intent);
+        has_room.then(|| self.add(part, intent));
         // SAFETY: its conditions are this function's. Making room may have let sections go, so it comes first.
         unsafe { self.enter() }?;
         has_room.then_some(()).ok_or_else(host::no_memory)?;
@@ -136,30 +158,31 @@ impl<'a> Claims<'a> {
             self.borrowed.get().is_some_and(|own| own.object.is(claim.part.object) || own.phase() == Phase::Closed);
         let is_closing_too = is_own && claim.part.phase() == Phase::Closing;
         claim.pin = claim.part.pin(if is_closing_too { Intent::Construct } else { claim.intent })?;
-        claim.lock.inspect(|lock| lock.acquire());
+        claim.lock.inspect(|lock| lock.acquire(claim.intent.access()));
         self.entered.update(|entered| entered + 1);
         Ok(())
     }
 
     #[inline]
     fn wait_until_free(&self, hold: impl Fn()) -> PyResult<()> {
-        let unavailable = |has_waited| {
+        let unavailable = |since| {
             let list = self.list.borrow();
-            let mut locks = list[self.entered.get()..].iter().filter_map(|it| Some((it.part.object, it.lock?)));
-            locks.find(|(_, lock)| !lock.is_available(has_waited))
+            let mut locks =
+                list[self.entered.get()..].iter().filter_map(|it| Some((it.part.object, it.lock?, it.intent.access())));
+            locks.find(|&(_, lock, access)| !lock.is_available(access, since))
         };
-        let mut has_waited = false;
-        while let Some((object, lock)) = unavailable(has_waited) {
+        let mut since = None;
+        while let Some((object, lock, access)) = unavailable(since) {
             let unlocked = |sleep: &dyn Fn()| {
                 self.sections.release();
                 sleep();
                 hold();
             };
-            lock.wait(unlocked).map_err(|stuck| refuse_to_wait(object, stuck))?;
+            let since = *since.get_or_insert_with(Instant::now);
+            lock.wait(access, since, unlocked).map_err(|stuck| refuse_to_wait(object, stuck))?;
             api::PyErr_CheckSignals()?;
             // A signal handler may have let some of the sections go.
             hold();
-            has_waited = true;
         }
         Ok(())
     }
@@ -185,13 +208,22 @@ impl Drop for Claims<'_> {
             unsafe { self.sections.hold() };
             // The lock outlasts the pin, whose end may run the destructors.
             claim.pin = None;
-            claim.lock.inspect(|lock| lock.release());
+            claim
+                .lock
+                .inspect(|lock| if claim.intent == Intent::Share { lock.release_shared() } else { lock.release() });
         }
         self.sections.release();
     }
 }
 
 impl<'a> Part<'a> {
+    /// The lock under which its calls take turns, with the object whose critical section protects that.
+    #[inline]
+    pub fn turn(&self) -> Option<(&'a Object, &'a ObjectLock)> {
+        let instance = (self.storage.protection == Protection::Locked).then(|| Instance::of(self.object))??;
+        Some((self.object, instance.lock()?))
+    }
+
     /// Checks the phase, and pins a struct that could be destroyed.
     #[inline(always)]
     fn pin(&self, intent: Intent) -> PyResult<Option<Pin<'a>>> {
@@ -199,7 +231,7 @@ impl<'a> Part<'a> {
         self.prepare_if_late()?;
         match (state.phase.get(), intent) {
             (Phase::Ready, _) | (_, Intent::Construct) | (Phase::Blank, Intent::Restore) => {}
-            (Phase::Fresh, Intent::Use) => self.lifecycle().check_members(*self)?,
+            (Phase::Fresh, _) if intent.shows_c() => self.lifecycle().check_members(*self)?,
             (Phase::Fresh, _) => {}
             _ => return Err(self.unusable()),
         }
