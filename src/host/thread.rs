@@ -1,11 +1,16 @@
 //! Attaching to the interpreter and detaching from it.
 
+mod gate;
 mod holder;
+mod kept;
+mod visit;
 
 pub(super) use holder::recording;
+pub use visit::admit_visitors;
 
-use super::{PyResult, check_raised, exit, ffi, indicator::check_raised_in, py};
+use super::{PyResult, ffi, indicator::check_raised_in, py};
 use std::{cell::Cell, ptr::null_mut};
+use visit::Visit;
 
 thread_local! {
     /// The thread state that [`detached`] put down. `PyGILState_Ensure` could pick another interpreter's.
@@ -40,14 +45,23 @@ fn own_state() -> *mut ffi::PyThreadState {
 
 /// Shows that the thread is attached.
 #[derive(Clone, Copy)]
-pub struct Attached(*mut ffi::PyThreadState);
+pub struct Attached {
+    state: *mut ffi::PyThreadState,
+    is_visitor: bool,
+}
 
 impl Attached {
-    /// As [`check_raised`], with no call.
+    /// As [`check_raised`](super::check_raised), with no call.
     #[inline(always)]
     pub fn check_raised(self) -> PyResult<()> {
         // SAFETY: only `attached` makes one, for its work.
-        unsafe { check_raised_in(self.0) }
+        unsafe { check_raised_in(self.state) }
+    }
+
+    /// Whether Python did not start this thread, and neither Python code nor another call of typereg is running on it.
+    /// An exception that the work leaves raised is then reported as unraisable.
+    pub fn is_visitor(self) -> bool {
+        self.is_visitor
     }
 }
 
@@ -57,46 +71,65 @@ pub fn attached<R>(work: impl FnOnce(Attached) -> R) -> R {
     #[cold]
     #[inline(never)]
     fn attaching<R>(work: impl FnOnce(Attached) -> R) -> R {
-        let _attachment = Attachment::new();
-        relocking(state(), work)
-    }
-    #[inline(always)]
-    fn relocking<R>(state: *mut ffi::PyThreadState, work: impl FnOnce(Attached) -> R) -> R {
-        let result = work(Attached(state));
-        super::relock();
-        result
+        let attachment = Attachment::new(null_mut());
+        relocking(Attached { state: state(), is_visitor: attachment.as_ref().is_some_and(Attachment::is_visit) }, work)
     }
     let own = own_state();
-    if own.is_null() { attaching(work) } else { relocking(own, work) }
+    if own.is_null() { attaching(work) } else { relocking(Attached { state: own, is_visitor: false }, work) }
+}
+
+/// As [`attached`], but a thread that Python did not start enters this interpreter. It gets `None`, and `work` does not
+/// run, if that is a subinterpreter that has begun to end. The pointer is followed only while the interpreter lives.
+#[inline(always)]
+pub fn attached_to<R>(interpreter: *mut ffi::PyInterpreterState, work: impl FnOnce(Attached) -> R) -> Option<R> {
+    #[inline(never)]
+    fn attaching<R>(interpreter: *mut ffi::PyInterpreterState, work: impl FnOnce(Attached) -> R) -> Option<R> {
+        let attachment = Attachment::new(interpreter)?;
+        Some(relocking(Attached { state: state(), is_visitor: attachment.is_visit() }, work))
+    }
+    match own_state() {
+        own if own.is_null() => attaching(interpreter, work),
+        own => Some(relocking(Attached { state: own, is_visitor: false }, work)),
+    }
+}
+
+#[inline(always)]
+fn relocking<R>(attached: Attached, work: impl FnOnce(Attached) -> R) -> R {
+    let result = work(attached);
+    super::relock();
+    result
 }
 
 enum Attachment {
     PickedUp { put_down: *mut ffi::PyThreadState },
-    Ensured { before: ffi::PyGILState_STATE, foreign: bool },
+    Ensured { before: ffi::PyGILState_STATE },
+    Visit(Visit),
 }
 
 impl Attachment {
-    #[cold]
-    fn new() -> Self {
+    /// It fails only as [`Visit::begin`] does, and so never for the main interpreter.
+    #[inline(never)]
+    fn new(interpreter: *mut ffi::PyInterpreterState) -> Option<Self> {
         let put_down = PUT_DOWN.replace(null_mut());
         let Some(state) = Some(put_down).filter(|state| !state.is_null()).or_else(holder::caller) else {
-            // SAFETY: callable from any thread.
-            let foreign = unsafe { ffi::PyGILState_GetThisThreadState() }.is_null();
-            if foreign {
-                // CPython would stop the thread during shutdown, but crashes after it.
-                exit::park_after_shutdown();
+            if visit::is_foreign() {
+                return Visit::begin(interpreter).map(Self::Visit);
             }
             // SAFETY: callable from any thread, and it guards itself against being unwound.
-            return Self::Ensured { before: unsafe { ffi::PyGILState_Ensure() }, foreign };
+            return Some(Self::Ensured { before: unsafe { ffi::PyGILState_Ensure() } });
         };
         // SAFETY: it is this thread's own state, which is not attached.
         unsafe { py!(PyEval_RestoreThread(state)) };
-        Self::PickedUp { put_down }
+        Some(Self::PickedUp { put_down })
+    }
+
+    fn is_visit(&self) -> bool {
+        matches!(self, Self::Visit(visit) if visit.is_outermost)
     }
 }
 
 impl Drop for Attachment {
-    #[cold]
+    #[inline(never)]
     fn drop(&mut self) {
         match *self {
             Self::PickedUp { put_down } => {
@@ -104,14 +137,9 @@ impl Drop for Attachment {
                 unsafe { ffi::PyEval_SaveThread() };
                 PUT_DOWN.set(put_down);
             }
-            Self::Ensured { before, foreign } => {
-                // A thread that Python did not start loses its state here, and the exception with it.
-                if let (true, Err(raised)) = (foreign, check_raised()) {
-                    raised.report(None);
-                }
-                // SAFETY: it is what `PyGILState_Ensure` gave.
-                unsafe { py!(PyGILState_Release(before)) };
-            }
+            // SAFETY: it is what `PyGILState_Ensure` gave.
+            Self::Ensured { before } => unsafe { py!(PyGILState_Release(before)) },
+            Self::Visit(_) => {}
         }
     }
 }

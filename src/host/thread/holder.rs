@@ -109,7 +109,7 @@ fn is_further_state(running: *mut PyThreadState, first: *mut PyThreadState) -> b
     /// Whether typereg has been called under a further state, and so may have left finalizers in its interpreter.
     static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
     let entered = Some(super::PUT_DOWN.get()).filter(|state| !state.is_null()).or_else(caller);
-    if entered == Some(running) {
+    if entered == Some(running) || super::visit::current() == running {
         return true;
     }
     // SAFETY: callable from any thread.

@@ -25,6 +25,7 @@ pub struct Registry {
 
 impl Registry {
     pub fn new(name: &str, globals: &Object, literals: Literals) -> PyResult<PyBox<Self>> {
+        host::thread::admit_visitors()?;
         let interpreter = Interpreter::current()?;
         let class = interpreter.cached(Cached::RegistryType, PyBox::<Self>::new_type)?.to_owned();
         let scope = Scope::new(Store::new(name, Shared::clone(&interpreter), literals).into(), globals)?.into();
