@@ -108,6 +108,21 @@ TR_PRINTF_ static inline void TrErr_Format(TrObject *exception_class, const char
     free(message);
 }
 
+static inline void tr_restore_with_field(TrObject *raised, const char *name, TrObject *value) {
+    if (raised)
+        TrObject_SetAttr(raised, name, value);
+    TrObject_Release(value);
+    TrErr_Restore(raised);
+}
+
+/** Sets an attribute of the exception that is raised, if any, and takes over `value`. The exception is put aside while
+ * `value` is evaluated, so that can make an object: `TrErr_SetField("code", TrObject_FromInt(code));`. */
+#define TrErr_SetField(name, value)                    \
+    do {                                               \
+        TrObject *tr_raised = TrErr_Take();            \
+        tr_restore_with_field(tr_raised, name, value); \
+    } while (0)
+
 /** As `TrObject_FromText`, for text that ends at a NUL. NULL fails. */
 static inline TrObject *TrObject_FromString(const char *text) {
     return TrObject_FromText(text, text ? strlen(text) : 1);

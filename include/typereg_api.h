@@ -29,6 +29,41 @@ typedef struct _typeobject TrTypeObject;
 #define TR_KIND_ENUM 32
 
 /**
+ * From `TrObject_Classify`: none of the others.
+ */
+#define TR_IS_OTHER 0
+
+/**
+ * From `TrObject_Classify`: `None`.
+ */
+#define TR_IS_NONE 1
+
+/**
+ * From `TrObject_Classify`: a `bool`, which `TrObject_AsInt` reads too.
+ */
+#define TR_IS_BOOL 2
+
+/**
+ * From `TrObject_Classify`: an `int`.
+ */
+#define TR_IS_INT 3
+
+/**
+ * From `TrObject_Classify`: a `float`.
+ */
+#define TR_IS_FLOAT 4
+
+/**
+ * From `TrObject_Classify`: a `str`.
+ */
+#define TR_IS_STR 5
+
+/**
+ * From `TrObject_Classify`: a `bytes`.
+ */
+#define TR_IS_BYTES 6
+
+/**
  * Slot: the docstring.
  */
 #define TR_TP_DOC 10001
@@ -810,7 +845,8 @@ typedef struct _typeobject TrTypeObject;
 #define TR_METH_FUNCTION 65536
 
 /**
- * One call of a C function. It is valid until that function returns, on the thread that called it.
+ * One call of a C function. It is valid until that function returns, on the thread that called it unless an
+ * export says otherwise.
  */
 typedef struct TrCall TrCall;
 
@@ -1137,7 +1173,7 @@ extern "C" {
  *
  * Errors: NULL, with an exception raised, in a plain function, a static method, a destructor or a traverser.
  *
- * Threads: like every `TrCall_*`, only on the call's own thread, with or without the GIL.
+ * Threads: like every `TrCall_*` but `TrCall_Fail` and `TrCall_Failed`, only on the call's own thread, with or without the GIL.
  */
 TrObject *TrCall_Self(struct TrCall *call);
 
@@ -1237,6 +1273,43 @@ TrObject *TrCall_Next(struct TrCall *call, TrObject *const *args, size_t count, 
  * NULL: either may be. Outside `__traverse__` this does nothing.
  */
 void TrCall_Visit(struct TrCall *call, TrObject *object);
+
+/**
+ * Releases the GIL, as `TR_RELEASE_GIL` does, until `TrCall_AcquireGil` or the function's return. Returns 0. If the
+ * GIL is released already, it does nothing.
+ *
+ * Errors: -1, with an exception raised, if one of the call's structs has no lock, and in a traverser.
+ */
+int32_t TrCall_ReleaseGil(struct TrCall *call);
+
+/**
+ * Takes back the GIL that `TrCall_ReleaseGil` released. Otherwise, as under `TR_RELEASE_GIL`, it does nothing.
+ *
+ * NULL: does nothing.
+ */
+void TrCall_AcquireGil(struct TrCall *call);
+
+/**
+ * Makes the call raise this exception when the C function returns, unless it has failed already. An exception that
+ * the function raises itself becomes this one's context.
+ *
+ * Ownership: the message is copied. The class must outlast the call, as those of `TR_EXC_*` and `TrCall_Lookup` do.
+ *
+ * NULL: `message` may be. A NULL class stands for the exception that is raised on the call's own thread. A NULL call
+ * does nothing.
+ *
+ * Threads: any, until the function returns. It never takes the GIL, and neither do the `TR_EXC_*` macros.
+ */
+void TrCall_Fail(struct TrCall *call, TrObject *exception_class, const char *message);
+
+/**
+ * Returns whether the call has failed, as by `TrCall_Fail`, so that work for it can stop early.
+ *
+ * NULL: gives false.
+ *
+ * Threads: any, until the function returns. It only reads one word.
+ */
+bool TrCall_Failed(struct TrCall *call);
 
 /**
  * Starts a class whose instances each hold the struct that `TR_STRUCT` describes, or with `TR_NO_STRUCT` nothing.
@@ -1431,6 +1504,16 @@ TrObject *TrErr_Take(void);
 void TrErr_Restore(TrObject *exception);
 
 /**
+ * Runs the handlers of any signals that have come, and returns 0. Call it in a long loop, so that Ctrl-C can end that.
+ *
+ * Errors: -1 if a handler raises, as with `KeyboardInterrupt`, or if an exception is raised already.
+ *
+ * Threads: only Python's main thread runs handlers. Without the GIL, that thread takes it at most once in 10 ms, and
+ * the others do not take it.
+ */
+int32_t TrErr_CheckSignals(void);
+
+/**
  * Makes an empty graph.
  *
  * Ownership: the caller frees it with `TrGraph_Free`.
@@ -1536,7 +1619,8 @@ int32_t TrModule_RegisterFunction(struct TrModule *module,
 int32_t TrModule_RegisterConstant(struct TrModule *module, const char *name, TrObject *value);
 
 /**
- * Adds an exception class, and returns it. `base` is the name of a class, such as `"ValueError"`.
+ * Adds an exception class, and returns it. `base` is the name of a class, such as `"ValueError"`. A `name`
+ * such as `"Error(code: int)"` declares fields, which are `None` until `TrErr_SetField` sets them.
  *
  * Ownership: the result is borrowed from the module. In a call, `TrCall_Lookup` finds it again.
  *
@@ -1657,6 +1741,15 @@ int32_t TrObject_Store(TrObject **field, TrObject *value);
 TrObject *TrObject_Call(TrObject *callable, TrObject *const *args, size_t count, TrObject *keywords);
 
 /**
+ * Calls the object's method of this name. The other arguments are as for `TrObject_Call`.
+ */
+TrObject *TrObject_CallMethod(TrObject *object,
+                              const char *name,
+                              TrObject *const *args,
+                              size_t count,
+                              TrObject *keywords);
+
+/**
  * Imports a module by its dotted name, and returns it.
  */
 TrObject *TrObject_Import(const char *name);
@@ -1700,6 +1793,11 @@ int32_t TrObject_Equal(TrObject *left, TrObject *right);
  * Returns `bool(object)` as 1 or 0, or -1 with an exception raised.
  */
 int32_t TrObject_IsTrue(TrObject *object);
+
+/**
+ * Returns `isinstance(object, classes)` as 1 or 0, or -1 with an exception raised.
+ */
+int32_t TrObject_IsInstance(TrObject *object, TrObject *classes);
 
 /**
  * Returns `repr(object)`.
@@ -2010,6 +2108,24 @@ bool TrObject_AsBytes(TrObject *object, struct TrBytes *bytes);
  * Errors: -1, with an exception raised.
  */
 int64_t TrObject_AsSlice(TrObject *object, int64_t length, int64_t *start, int64_t *step);
+
+/**
+ * Returns which `TR_IS_*` the object is, for a `switch`. A subclass counts as its base, but a `bool` is no `int`. No
+ * Python code runs, and this works with an exception raised.
+ *
+ * Errors: -1, with an exception raised, for NULL.
+ */
+int32_t TrObject_Classify(TrObject *object);
+
+/**
+ * Points `*bytes` at the memory of any object that has a contiguous buffer, and returns an object that holds it there.
+ *
+ * Ownership: a new reference. The memory lasts, and cannot be resized, until that is released.
+ *
+ * Errors: NULL, with an exception raised: `TypeError` if the object has no buffer, and `BufferError` if its bytes do
+ * not lie in C order.
+ */
+TrObject *TrObject_HoldBuffer(TrObject *object, struct TrBytes *bytes);
 
 /**
  * Returns the ABI level of the running library.

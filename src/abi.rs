@@ -10,11 +10,27 @@ pub const TR_MAX_DIMENSIONS: usize = 8;
 /// Added to the kind of a member whose C type is an enum. A function's descriptor names its types, and never has this.
 pub const TR_KIND_ENUM: u8 = 0x20;
 
+/// From `TrObject_Classify`: none of the others.
+pub const TR_IS_OTHER: i32 = 0;
+/// From `TrObject_Classify`: `None`.
+pub const TR_IS_NONE: i32 = 1;
+/// From `TrObject_Classify`: a `bool`, which `TrObject_AsInt` reads too.
+pub const TR_IS_BOOL: i32 = 2;
+/// From `TrObject_Classify`: an `int`.
+pub const TR_IS_INT: i32 = 3;
+/// From `TrObject_Classify`: a `float`.
+pub const TR_IS_FLOAT: i32 = 4;
+/// From `TrObject_Classify`: a `str`.
+pub const TR_IS_STR: i32 = 5;
+/// From `TrObject_Classify`: a `bytes`.
+pub const TR_IS_BYTES: i32 = 6;
+
 /// A module while it is being set up.
 pub struct TrModule(());
 /// A typed class: a builder until `TrType_Ready`, and the finished type after it. Its module owns it.
 pub struct TrType(());
-/// One call of a C function. It is valid until that function returns, on the thread that called it.
+/// One call of a C function. It is valid until that function returns, on the thread that called it unless an
+/// export says otherwise.
 pub struct TrCall(());
 
 /// UTF-8 text that may contain NULs. As an argument, a NUL follows it.

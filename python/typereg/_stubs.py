@@ -72,6 +72,8 @@ class _Writer:
             return self.descriptor(name, value, owner)
         if name in ("__match_args__", "__all__"):
             return [f"{name} = {self.spell.value(tuple(value))}"]
+        if owner and issubclass(owner, BaseException) and name in (fields := inspect.get_annotations(owner)):
+            return [f"{name}: {self.spell.annotation(fields[name])}"]
         kind = type[value] if isinstance(value, type) else type(value)
         return [f"{name}: {self.spell.name('typing', 'ClassVar' if owner else 'Final')}[{self.spell.annotation(kind)}]"]
 

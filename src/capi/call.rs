@@ -37,7 +37,7 @@ unsafe fn with_name<T>(
 ///
 /// Errors: NULL, with an exception raised, in a plain function, a static method, a destructor or a traverser.
 ///
-/// Threads: like every `TrCall_*`, only on the call's own thread, with or without the GIL.
+/// Threads: like every `TrCall_*` but `TrCall_Fail` and `TrCall_Failed`, only on the call's own thread, with or without the GIL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Self(call: *mut TrCall) -> *mut TrObject {
     // SAFETY: C passes NULL or a call that is still running.
@@ -199,4 +199,57 @@ pub unsafe extern "C" fn TrCall_Visit(call: *mut TrCall, object: *mut TrObject) 
     if let (Some(visitor), Some(object)) = (call.and_then(Call::visitor), object) {
         visitor.visit(object);
     }
+}
+
+/// Releases the GIL, as `TR_RELEASE_GIL` does, until `TrCall_AcquireGil` or the function's return. Returns 0. If the
+/// GIL is released already, it does nothing.
+///
+/// Errors: -1, with an exception raised, if one of the call's structs has no lock, and in a traverser.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_ReleaseGil(call: *mut TrCall) -> i32 {
+    // SAFETY: C passes NULL, or the call that it is running in.
+    let check = || unsafe { current(call) }.and_then(Call::check_may_release).map(|()| 0);
+    let status = enter_with_error_saved(check);
+    // SAFETY: the check has passed, so it is that call.
+    (status == 0).then(|| unsafe { &*call.cast::<Call>() }.release_gil());
+    status
+}
+
+/// Takes back the GIL that `TrCall_ReleaseGil` released. Otherwise, as under `TR_RELEASE_GIL`, it does nothing.
+///
+/// NULL: does nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_AcquireGil(call: *mut TrCall) {
+    // SAFETY: C passes NULL, or the call that it is running in.
+    unsafe { call.cast::<Call>().as_ref() }.inspect(|call| call.acquire_gil());
+}
+
+/// Makes the call raise this exception when the C function returns, unless it has failed already. An exception that
+/// the function raises itself becomes this one's context.
+///
+/// Ownership: the message is copied. The class must outlast the call, as those of `TR_EXC_*` and `TrCall_Lookup` do.
+///
+/// NULL: `message` may be. A NULL class stands for the exception that is raised on the call's own thread. A NULL call
+/// does nothing.
+///
+/// Threads: any, until the function returns. It never takes the GIL, and neither do the `TR_EXC_*` macros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Fail(call: *mut TrCall, exception_class: *mut TrObject, message: *const c_char) {
+    // SAFETY: C passes NULL or a call that is running, a class that outlasts it, and NULL or a C string.
+    unsafe {
+        if let Some(call) = call.cast::<Call>().as_ref().filter(|call| !call.has_failed()) {
+            call.fail_with(exception_class, (!message.is_null()).then(|| CStr::from_ptr(message).to_bytes()));
+        }
+    }
+}
+
+/// Returns whether the call has failed, as by `TrCall_Fail`, so that work for it can stop early.
+///
+/// NULL: gives false.
+///
+/// Threads: any, until the function returns. It only reads one word.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrCall_Failed(call: *mut TrCall) -> bool {
+    // SAFETY: C passes NULL, or a call that is running.
+    unsafe { call.cast::<Call>().as_ref() }.is_some_and(Call::has_failed)
 }

@@ -125,3 +125,14 @@ pub unsafe extern "C" fn TrErr_Restore(exception: *mut TrObject) {
         Err(_) => Ok(()),
     })
 }
+
+/// Runs the handlers of any signals that have come, and returns 0. Call it in a long loop, so that Ctrl-C can end that.
+///
+/// Errors: -1 if a handler raises, as with `KeyboardInterrupt`, or if an exception is raised already.
+///
+/// Threads: only Python's main thread runs handlers. Without the GIL, that thread takes it at most once in 10 ms, and
+/// the others do not take it.
+#[unsafe(no_mangle)]
+pub extern "C" fn TrErr_CheckSignals() -> i32 {
+    host::thread::check_signals().map_or(-1, |()| 0)
+}

@@ -122,7 +122,8 @@ pub unsafe extern "C" fn TrModule_RegisterConstant(
     })
 }
 
-/// Adds an exception class, and returns it. `base` is the name of a class, such as `"ValueError"`.
+/// Adds an exception class, and returns it. `base` is the name of a class, such as `"ValueError"`. A `name`
+/// such as `"Error(code: int)"` declares fields, which are `None` until `TrErr_SetField` sets them.
 ///
 /// Ownership: the result is borrowed from the module. In a call, `TrCall_Lookup` finds it again.
 ///

@@ -86,6 +86,34 @@ pub unsafe extern "C" fn TrObject_Call(
     producing(|| unsafe { call(borrowed(callable)?, args, count, keywords) })
 }
 
+/// Calls the object's method of this name. The other arguments are as for `TrObject_Call`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_CallMethod(
+    object: *mut TrObject,
+    name: *const c_char,
+    args: *const *mut TrObject,
+    count: usize,
+    keywords: *mut TrObject,
+) -> *mut TrObject {
+    // SAFETY: C passes NULL or a live object for each, NULL or a C string, and `count` arguments.
+    producing(|| unsafe {
+        // Looking the method up may replace the members that these were borrowed from.
+        let (mut kept, args) = (smallvec::SmallVec::<[Owned; 8]>::new(), array(args, count)?);
+        kept.try_reserve(count + 1).map_err(|_| host::no_memory())?;
+        [object].iter().chain(args).try_for_each(|&each| borrowed(each).map(|each| kept.push(each.to_owned())))?;
+        let (keywords, name) = (Object::maybe(keywords).map(Object::to_owned), host::intern(text(name)?)?);
+        host::with_recursion_check(|| match keywords {
+            Some(keywords) => call(&*kept[0].get(&name)?, kept[1..].as_ptr().cast(), count, keywords.ptr()),
+            None => Owned::from_raw(host::py!(PyObject_VectorcallMethod(
+                name.ptr(),
+                kept.as_ptr().cast(),
+                kept.len(),
+                std::ptr::null_mut()
+            ))),
+        })
+    })
+}
+
 /// # Safety
 /// Each is NULL or an object.
 unsafe fn with<const N: usize, T: host::Failure>(
@@ -169,6 +197,13 @@ pub unsafe extern "C" fn TrObject_Equal(left: *mut TrObject, right: *mut TrObjec
 pub unsafe extern "C" fn TrObject_IsTrue(object: *mut TrObject) -> i32 {
     // SAFETY: C passes NULL or a live object.
     unsafe { with([object], |[object]| object.is_true().map(i32::from)) }
+}
+
+/// Returns `isinstance(object, classes)` as 1 or 0, or -1 with an exception raised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_IsInstance(object: *mut TrObject, classes: *mut TrObject) -> i32 {
+    // SAFETY: C passes NULL or a live object for each.
+    unsafe { with([object, classes], |[object, classes]| object.is_instance(classes).map(i32::from)) }
 }
 
 /// Returns `repr(object)`.

@@ -1,8 +1,10 @@
 //! Objects from C values, and C values from objects.
 
 use super::boundary::{TrObject, array, borrowed, enter, enter_with, missing, producing, unless_raised};
-use crate::abi::{TrBytes, TrText};
-use crate::host::{self, Owned, PyResult, ffi, py, raise, status};
+use crate::abi::{
+    TR_IS_BOOL, TR_IS_BYTES, TR_IS_FLOAT, TR_IS_INT, TR_IS_NONE, TR_IS_OTHER, TR_IS_STR, TrBytes, TrText,
+};
+use crate::host::{self, Owned, PyResult, builtin, ffi, py, raise, status};
 use crate::model::Scalar;
 use crate::runtime::convert::{Argument, Kind, Reject, kinds::Number};
 use std::ffi::{c_char, c_void};
@@ -214,5 +216,49 @@ pub unsafe extern "C" fn TrObject_AsSlice(object: *mut TrObject, length: i64, st
         let count = ffi::PySlice_AdjustIndices(length, &mut first, &mut stop, stride);
         (*start.as_ptr(), *step.as_ptr()) = (first as i64, stride as i64);
         Ok(count as i64)
+    })
+}
+
+/// Returns which `TR_IS_*` the object is, for a `switch`. A subclass counts as its base, but a `bool` is no `int`. No
+/// Python code runs, and this works with an exception raised.
+///
+/// Errors: -1, with an exception raised, for NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_Classify(object: *mut TrObject) -> i32 {
+    fn of_class(is: impl Fn(&host::Object) -> bool) -> Option<i32> {
+        let classes = [
+            (builtin!(PyBool_Type), TR_IS_BOOL),
+            (builtin!(PyLong_Type), TR_IS_INT),
+            (builtin!(PyUnicode_Type), TR_IS_STR),
+            (builtin!(PyFloat_Type), TR_IS_FLOAT),
+            (builtin!(PyBytes_Type), TR_IS_BYTES),
+        ];
+        classes.into_iter().find(|(class, _)| is(class)).map(|(_, answer)| answer)
+    }
+    // SAFETY: C passes NULL or a live object.
+    let exact = match unsafe { host::Object::maybe(object) } {
+        // Comparing addresses needs no GIL.
+        Some(object) if object.is_none() => Some(TR_IS_NONE),
+        object => object.and_then(|object| of_class(|class| object.class().is(class))),
+    };
+    // SAFETY: C passes NULL or a live object.
+    let derived = || unsafe { borrowed(object) }.map(|it| of_class(|class| it.has_type(class)).unwrap_or(TR_IS_OTHER));
+    exact.unwrap_or_else(|| enter(derived))
+}
+
+/// Points `*bytes` at the memory of any object that has a contiguous buffer, and returns an object that holds it there.
+///
+/// Ownership: a new reference. The memory lasts, and cannot be resized, until that is released.
+///
+/// Errors: NULL, with an exception raised: `TypeError` if the object has no buffer, and `BufferError` if its bytes do
+/// not lie in C order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn TrObject_HoldBuffer(object: *mut TrObject, bytes: *mut TrBytes) -> *mut TrObject {
+    // SAFETY: C passes NULL or a live object, and NULL or room for the result.
+    producing(|| unsafe {
+        let out = std::ptr::NonNull::new(bytes).ok_or_else(|| missing("place for the value"))?;
+        let (holder, data, size) = host::hold_buffer(borrowed(object)?.to_owned())?;
+        out.write(TrBytes { data, size });
+        Ok(holder)
     })
 }

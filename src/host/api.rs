@@ -49,6 +49,7 @@ api! {
     PyIndex_Check(object: &Object) -> bool;
     PyIter_Check(object: &Object) -> bool;
     PyList_Append(list: &Object, item: &Object) -> Done;
+    PyMemoryView_FromObject(object: &Object) -> New;
     PyMethod_New(function: &Object, receiver: &Object) -> New;
     PyNumber_AsSsize_t(number: &Object, overflow: Option<&Object>) -> PyResult<isize>;
     PyNumber_Float(number: &Object) -> New;

@@ -107,3 +107,18 @@ pub fn owner_of_view(view: &Object) -> Option<PyResult<Owned>> {
     }
     view.class().is(builtin!(PyMemoryView_Type)).then(|| view.attr("obj"))
 }
+
+/// An object that keeps this one's bytes in place, with their address and their number.
+#[inline]
+pub fn hold_buffer(object: Owned) -> PyResult<(Owned, *const u8, usize)> {
+    if let Some((data, size)) = object.exact_bytes().map(|bytes| (bytes.as_ptr(), bytes.len())) {
+        return Ok((object, data, size));
+    } else if !super::api::PyObject_CheckBuffer(&object) {
+        return Err(super::raise!(PyExc_TypeError, "expected a bytes-like object, not {}", object.type_name()));
+    }
+    let holder = super::with_recursion_check(|| super::api::PyMemoryView_FromObject(&object))?;
+    let unordered = || super::raise!(PyExc_BufferError, "the {} is not contiguous, in C order", object.type_name());
+    let buffer = Buffer::default();
+    let (start, size) = buffer.take(&holder, &[ffi::PyBUF_FULL_RO])?.contiguous().ok_or_else(unordered)?;
+    Ok((holder, start.ptr().cast_const().cast(), size))
+}

@@ -3,9 +3,11 @@
 mod gate;
 mod holder;
 mod kept;
+mod signals;
 mod visit;
 
 pub(super) use holder::recording;
+pub use signals::check_signals;
 pub use visit::admit_visitors;
 
 use super::{PyResult, ffi, indicator::check_raised_in, py};
@@ -27,6 +29,41 @@ pub fn detached<R>(work: impl FnOnce() -> R) -> R {
     // SAFETY: it is the state that this thread put down.
     unsafe { py!(PyEval_RestoreThread(state)) };
     result
+}
+
+/// As [`detached`], for a stretch that C begins and ends.
+#[derive(Default)]
+pub struct Detachment {
+    state: Cell<*mut ffi::PyThreadState>,
+    outer: Cell<*mut ffi::PyThreadState>,
+}
+
+impl Detachment {
+    #[inline(always)]
+    pub fn has_begun(&self) -> bool {
+        !self.state.get().is_null()
+    }
+
+    /// It does nothing unless the thread is attached.
+    pub fn begin(&self) {
+        if !own_state().is_null() && !self.has_begun() {
+            signals::note_raised();
+            // SAFETY: the thread is attached.
+            self.state.set(unsafe { ffi::PyEval_SaveThread() });
+            self.outer.set(PUT_DOWN.replace(self.state.get()));
+        }
+    }
+
+    /// It does nothing inside a callback, which has the GIL and gives it up again.
+    #[inline(never)]
+    pub fn end(&self) {
+        if self.has_begun() && PUT_DOWN.get() == self.state.get() && own_state().is_null() {
+            PUT_DOWN.set(self.outer.get());
+            // SAFETY: it is the state that this thread put down.
+            unsafe { py!(PyEval_RestoreThread(self.state.take())) };
+            super::relock();
+        }
+    }
 }
 
 /// The running thread state. Before 3.12 it is the GIL holder's, whichever thread asks.
@@ -131,6 +168,7 @@ impl Attachment {
 impl Drop for Attachment {
     #[inline(never)]
     fn drop(&mut self) {
+        (!self.is_visit()).then(signals::note_raised);
         match *self {
             Self::PickedUp { put_down } => {
                 // SAFETY: `new` attached the thread.

@@ -28,6 +28,23 @@ TR_FUNCTION(void, points, TrCall *call, int64_t times) {
     while (times-- > 0 && TR_NEW(call, Point)) {}
 }
 TR_FUNCTION(void, complain, const char *message) { TrErr_Set(TR_EXC_VALUE, message); }
+TR_FUNCTION(void, complain_with_field, TrCall *call, const char *message) {
+    TrErr_Set(TrCall_Lookup(call, "Coded"), message);
+    TrErr_SetField("code", TrObject_FromInt(1000));
+}
+TR_FUNCTION(void, fail_twice, TrCall *call, const char *message) {
+    TrCall_ReleaseGil(call);
+    TrErr_CheckSignals();
+    TrCall_Fail(call, TR_EXC_VALUE, message);
+    TrCall_Fail(call, TR_EXC_TYPE, message);
+    TrErr_Set(TR_EXC_VALUE, message);
+}
+TR_FUNCTION(TrObject *, examine, TrObject *value) {
+    TrBytes bytes;
+    TrObject_Release(TrObject_HoldBuffer(value, &bytes));
+    bool is_other = TrObject_Classify(value) == TR_IS_OTHER && TrObject_IsInstance(value, TR_EXC_VALUE) == 0;
+    return TrObject_CallMethod(value, "count", &value, is_other, NULL);
+}
 
 static TrObject *instance(TrType *type) { return TrObject_Call(TrType_Object(type), NULL, 0, NULL); }
 
@@ -56,6 +73,7 @@ static int setup(TrModule *module) {
     static const TrEnumItem sides[] = {{"LEFT", LEFT}, {"RIGHT", RIGHT}};
     TrModule_RegisterEnum(module, "Side", "Side", sides, 2, 0, NULL);
     TrModule_RegisterException(module, "Error", "ValueError", NULL);
+    TrModule_RegisterException(module, "Coded(code: int | None)", "Error", NULL);
 
     TrType *CLASS(Point, 0, DATA | TR_DERIVE_HASH);
     MEMBER(Point, x, " = 0.0", TR_READONLY);
@@ -112,6 +130,9 @@ static int setup(TrModule *module) {
     TrModule_RegisterFunction(module, "scratch", TR_DEF(scratch), 0, NULL);
     TrModule_RegisterFunction(module, "points", TR_DEF(points), 0, NULL);
     TrModule_RegisterFunction(module, "complain", TR_DEF(complain), 0, NULL);
+    TrModule_RegisterFunction(module, "complain_with_field", TR_DEF(complain_with_field), 0, NULL);
+    TrModule_RegisterFunction(module, "fail_twice", TR_DEF(fail_twice), 0, NULL);
+    TrModule_RegisterFunction(module, "examine(value: Buffer)", TR_DEF(examine), 0, NULL);
 
     const char *failure = getenv("FAILURE");
     if (!failure)

@@ -30,7 +30,11 @@ def inside_a_call(work):
         call("TrType_RegisterMethod", builder, "run", function("TrCall *call", "S *self", thunk=thunk), 0, None)
         ready(builder)
 
-    api.module(setup).S().run()
+    try:
+        api.module(setup).S().run()
+    except (ValueError, SystemError) as error:
+        # Only `TrCall_Fail` makes the call itself raise.
+        assert isinstance(error, ValueError) or "class is NULL" in str(error), error
     [outcome] = outcomes
     return outcome
 
@@ -73,6 +77,7 @@ def sound_argument(kind, handle):
 
 # With NULL for every pointer, these neither raise nor return a failure.
 CONTENT_WITH_NULL = {"TrCall_Visit", "TrErr_Restore", "TrObject_Release", "TrGraph_Free", "TrGraph_Error"}
+CONTENT_WITH_NULL |= {"TrCall_AcquireGil", "TrCall_Fail"}
 
 
 def check_every_export_with_null():

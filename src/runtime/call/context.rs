@@ -1,5 +1,6 @@
 //! One call in progress: what it holds until it is over, and what `TrCall *` gives the C function.
 
+use super::failure::{Cause, FirstFailure};
 use super::{Body, Owner, Purpose};
 use crate::abi::{TrValue, TrView};
 use crate::host::{self, Block, FREE_THREADED, Object, Owned, PyResult, Shared, Visitor};
@@ -22,6 +23,11 @@ pub struct Call<'a> {
     visitor: Option<&'a Visitor>,
     /// Whether C has had an instance as an object, or a new one, and so may have stored an owner.
     pub(super) may_have_stored: Cell<bool>,
+    /// Whether C has asked for a struct that has no lock.
+    has_unlocked_struct: Cell<bool>,
+    detachment: host::thread::Detachment,
+    /// All that other threads may use.
+    failure: FirstFailure,
 }
 
 impl Body {
@@ -62,6 +68,9 @@ impl<'a> Call<'a> {
             instead: Cell::new(None),
             visitor: None,
             may_have_stored: Cell::new(false),
+            has_unlocked_struct: Cell::new(false),
+            detachment: Default::default(),
+            failure: FirstFailure::default(),
         }
     }
 
@@ -81,7 +90,54 @@ impl<'a> Call<'a> {
             self.body.takes_call.then(|| values.write(TrValue { pointer: call.cast() }));
             call_author(|| self.body.thunk.unwrap_unchecked()(call.cast(), values, result.cast()));
         };
-        if self.body.source.flags.has(TR_RELEASE_GIL) { host::thread::detached(run) } else { run() }
+        if self.body.source.flags.has(TR_RELEASE_GIL) {
+            host::thread::detached(run)
+        } else {
+            run()
+        }
+        self.detachment.has_begun().then(|| self.detachment.end());
+        self.has_failed().then(|| self.failure.raise());
+    }
+
+    /// Has the call raise this when C returns, unless it has failed already. Any attached thread may.
+    pub fn fail(&self, caught: host::Caught) {
+        self.failure.set(Cause::Exception(caught));
+    }
+
+    /// As [`Self::fail`], and needs no interpreter.
+    ///
+    /// # Safety
+    /// `class` is NULL, or an object that outlives the call.
+    pub unsafe fn fail_with(&self, class: *mut host::ffi::PyObject, message: Option<&[u8]>) {
+        // The collector cannot take an exception.
+        // SAFETY: the two have one condition.
+        self.visitor.is_none().then(|| self.failure.set(unsafe { Cause::message(class, message) }));
+    }
+
+    #[inline(always)]
+    pub fn has_failed(&self) -> bool {
+        self.failure.is_set()
+    }
+
+    /// The rule is that of `TR_RELEASE_GIL`.
+    pub fn check_may_release(&self) -> PyResult<()> {
+        let (source, mut structs) = (&self.body.source, self.body.needs.structs.iter().map(|(_, it)| it));
+        let unlocked = structs.find(|it| it.protection != Protection::Locked && source.purpose != Purpose::Destructor);
+        let why = match unlocked {
+            _ if self.visitor.is_some() => "the collector is running".into(),
+            Some(unlocked) => format!("'{}' needs TR_TYPE_LOCK", unlocked.name),
+            None if self.has_unlocked_struct.get() => "a struct from TR_AS or TR_SELF_AS needs TR_TYPE_LOCK".into(),
+            None => return Ok(()),
+        };
+        Err(raise!(PyExc_RuntimeError, "{}() cannot release the GIL: {why}", source.qualified_name()))
+    }
+
+    pub fn release_gil(&self) {
+        (!self.body.source.flags.has(TR_RELEASE_GIL)).then(|| self.detachment.begin());
+    }
+
+    pub fn acquire_gil(&self) {
+        self.detachment.end();
     }
 
     pub fn scope(&self) -> &'a Scope {
@@ -174,13 +230,15 @@ impl<'a> Call<'a> {
         if self.claims().part_at(part.data()).is_some() {
             return Ok(part.data());
         }
-        if self.body.source.flags.has(TR_RELEASE_GIL) && part.storage.protection != Protection::Locked {
+        let lacks_lock = part.storage.protection != Protection::Locked;
+        if lacks_lock && (self.body.source.flags.has(TR_RELEASE_GIL) || self.detachment.has_begun()) {
             return Err(raise!(
                 PyExc_RuntimeError,
                 "'{}' needs TR_TYPE_LOCK to be used without the GIL",
                 part.storage.name
             ));
         }
+        self.has_unlocked_struct.update(|earlier| earlier || lacks_lock);
         if receiver.is_none() && self.visitor.is_none() {
             self.temporaries.keep_object(object.to_owned())?;
         }

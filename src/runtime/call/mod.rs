@@ -4,6 +4,7 @@ mod binding;
 mod body;
 mod check;
 mod context;
+mod failure;
 mod general;
 pub mod ladder;
 mod plan;

@@ -2,7 +2,7 @@
 
 use super::{Registry, shutdown};
 use crate::host::{self, Object, Shared, api, exception, ffi};
-use crate::model::{Extent, flags::*, parse_name, type_name};
+use crate::model::{Extent, Parameter, Passing, Signature, flags::*, parse_name, type_name, unquoted};
 use crate::runtime::call::{Definition, Source};
 use crate::runtime::class::{Builder, registered};
 use crate::runtime::convert::kinds::{Converter, Enum};
@@ -35,8 +35,13 @@ impl Registry {
         }
     }
 
-    pub fn add_exception(&self, name: &str, base: Option<&str>, doc: Option<&str>) -> Result<GcRef, Failure> {
-        let name = self.text(parse_name(name)?);
+    pub fn add_exception(&self, heading: &str, base: Option<&str>, doc: Option<&str>) -> Result<GcRef, Failure> {
+        let Signature { name, parameters, returns } = Signature::parse(heading)?;
+        let (name, fields) = (self.text(name), parameters.unwrap_or_default());
+        let is_plain = |it: &Parameter| it.passing == Passing::Either && it.default.is_none();
+        if returns.is_some() || !fields.iter().all(is_plain) {
+            refuse!("a field has only a name and an annotation", "write it as `{name}(code: int)`");
+        }
         let base = base.map_or(Ok(exception!(PyExc_Exception).to_owned()), |base| self.scope.class_named(base))?;
         if !host::class_has(&base, ffi::Py_TPFLAGS_BASE_EXC_SUBCLASS) {
             let base = host::class_name(&base);
@@ -45,7 +50,24 @@ impl Registry {
         let for_c = |text: &str| std::ffi::CString::new(text).unwrap_or_default();
         let (full_name, doc) = (for_c(&format!("{}.{name}", self.scope.store.name)), doc.map(for_c));
         let class = self.scope.store.hold(api::PyErr_NewExceptionWithDoc(&full_name, doc.as_deref(), &base, None)?);
-        self.scope.publish(name, class.clone()).map(|()| class)
+        self.scope.publish(name, class.clone())?;
+        (!fields.is_empty()).then(|| self.add_fields(&class, &fields)).transpose().map(|_| class)
+    }
+
+    /// Each is in the instance's dict once it is set, where `BaseException.__reduce__` finds it.
+    fn add_fields(&self, exception: &Object, fields: &[Parameter]) -> Result<(), Failure> {
+        let annotations = host::dict()?;
+        for &Parameter { name, annotation, .. } in fields {
+            let key = identifier(name)?;
+            if host::lookup(host::TypeObject::expect(exception), &key).is_some_and(|inherited| !inherited.is_none()) {
+                refuse!("its base has an attribute '{name}' already", "leave that field out, or rename it");
+            }
+            let text = unquoted(annotation.unwrap_or("object"));
+            let remedy = "register a type before the exception that names it";
+            annotations.set_item(&key, &*self.scope.evaluate(text).map_err(|raised| blame(raised, text, remedy))?)?;
+            api::PyObject_SetAttr(exception, &key, host::none())?;
+        }
+        Ok(exception.set_attr("__annotations__", &annotations)?)
     }
 
     pub fn add_enum(
