@@ -6,6 +6,7 @@
 #define TYPEREG_H
 
 #include "typereg_api.h"
+#include "typereg_callback.h"
 #include "typereg_fold.h"
 #include "typereg_kinds.h"
 #include "typereg_padding.h"
@@ -28,12 +29,21 @@
     TR_CHECK_PROTOTYPE_(result, name, __VA_ARGS__) \
     TR_DESCRIBE_(result, name, tr_thunk_##name, tr_def_##name, #result " " #name "(" #__VA_ARGS__ ")", __VA_ARGS__)
 
-/** The descriptor that `TR_FUNCTION` or `TR_BIND` made, as a `const TrFunctionDef *`. */
+/** Defines a C function through which a library calls Python: `TR_CALLBACK(int, progress, void *, data, int, done);`.
+ * Each of its up to 12 parameters is a type, a comma and a name. With none, write `void`. */
+#define TR_CALLBACK(result, name, ...) \
+    TR_CALLBACK_(result, name, tr_callback_##name, tr_prototype_##name, tr_def_##name, __VA_ARGS__)
+
+/** The descriptor that `TR_FUNCTION`, `TR_BIND` or `TR_CALLBACK` made. */
 #define TR_DEF(name) (&tr_def_##name)
 
 /** Three arguments that describe a struct: its name, size and alignment. In C++, only a converter's type may have a
  * constructor or a destructor. */
 #define TR_STRUCT(type) TR_STRUCT_NAME_(type, #type), sizeof(type), TR_ALIGNOF_(type)
+
+/** In place of `TR_STRUCT`, for a class around a library's pointer: `TR_HANDLE(sqlite3 *)`, or `TR_HANDLE(gzFile)` for a
+ * typedef of one. */
+#define TR_HANDLE(type) #type, sizeof(type), 0
 
 /** In place of `TR_STRUCT`, for a class that has no data of its own. */
 #define TR_NO_STRUCT NULL, 0, 1
@@ -57,6 +67,9 @@
 
 /** The struct in any object: see `TrCall_Struct`. */
 #define TR_AS(call, object, type) ((type *)TrCall_Struct(call, object, #type, sizeof(type)))
+
+/** The pointer in a handle, as `TR_HANDLE` names its type: see `TrCall_Struct`. */
+#define TR_AS_HANDLE(call, object, type) ((type)TrCall_Struct(call, object, #type, 0))
 
 /** The struct of a new instance: see `TrCall_New`. */
 #define TR_NEW(call, type) ((type *)TrCall_New(call, #type, sizeof(type)))

@@ -851,6 +851,11 @@ typedef struct _typeobject TrTypeObject;
 typedef struct TrCall TrCall;
 
 /**
+ * A Python callable that a library may call back, as the `void *` to give that library.
+ */
+typedef struct TrCallback TrCallback;
+
+/**
  * An inheritance graph, whose classes are numbered from 0 in the order in which they were added.
  */
 typedef struct TrGraph TrGraph;
@@ -864,58 +869,6 @@ typedef struct TrModule TrModule;
  * A typed class: a builder until `TrType_Ready`, and the finished type after it. Its module owns it.
  */
 typedef struct TrType TrType;
-
-/**
- * Describes one C type more fully than its kind does.
- */
-typedef struct TrTypeDef {
-    /**
-     * `sizeof(TrTypeDef)`.
-     */
-    uint16_t size;
-    /**
-     * Its `TR_KIND_*`.
-     */
-    uint8_t kind;
-    /**
-     * The size of the type, or 0 if that is not known.
-     */
-    size_t bytes;
-    /**
-     * The name by which a struct, an enum or a converter's type is registered, or NULL.
-     */
-    const char *name;
-    /**
-     * What it points to or is an array of, or NULL.
-     */
-    const struct TrTypeDef *item;
-    /**
-     * The number of items if it is an array, and otherwise 0.
-     */
-    size_t count;
-} TrTypeDef;
-
-/**
- * Describes a field of a struct.
- */
-typedef struct TrFieldDef {
-    /**
-     * `sizeof(TrFieldDef)`.
-     */
-    uint16_t size;
-    /**
-     * The name of the struct.
-     */
-    const char *struct_name;
-    /**
-     * Where the field starts in it.
-     */
-    size_t offset;
-    /**
-     * The type of the field.
-     */
-    const struct TrTypeDef *field_type;
-} TrFieldDef;
 
 /**
  * UTF-8 text that may contain NULs. As an argument, a NUL follows it.
@@ -982,6 +935,36 @@ typedef union TrValue {
 typedef void (*TrThunk)(struct TrCall *call, const union TrValue *args, void *result);
 
 /**
+ * Describes one C type more fully than its kind does.
+ */
+typedef struct TrTypeDef {
+    /**
+     * `sizeof(TrTypeDef)`.
+     */
+    uint16_t size;
+    /**
+     * Its `TR_KIND_*`.
+     */
+    uint8_t kind;
+    /**
+     * The size of the type, or 0 if that is not known.
+     */
+    size_t bytes;
+    /**
+     * The name by which a struct, an enum or a converter's type is registered, or NULL.
+     */
+    const char *name;
+    /**
+     * What it points to or is an array of, or NULL.
+     */
+    const struct TrTypeDef *item;
+    /**
+     * The number of items if it is an array, and otherwise 0.
+     */
+    size_t count;
+} TrTypeDef;
+
+/**
  * Describes a C function. `TR_FUNCTION` and `TR_BIND` make one, and another language fills it in by hand.
  */
 typedef struct TrFunctionDef {
@@ -1030,6 +1013,50 @@ typedef struct TrFunctionDef {
      */
     const struct TrTypeDef *const *types;
 } TrFunctionDef;
+
+/**
+ * Describes a C function that calls Python. `TR_CALLBACK` makes one.
+ */
+typedef struct TrCallbackDef {
+    /**
+     * `sizeof(TrCallbackDef)`.
+     */
+    uint16_t size;
+    /**
+     * Zeros, which typereg replaces.
+     */
+    uint64_t reserved[2];
+    /**
+     * The function, which passes this struct to `TrCallback_Run`.
+     */
+    void (*function)(void);
+    /**
+     * Its prototype. The thunk is not used.
+     */
+    const struct TrFunctionDef *prototype;
+} TrCallbackDef;
+
+/**
+ * Describes a field of a struct.
+ */
+typedef struct TrFieldDef {
+    /**
+     * `sizeof(TrFieldDef)`.
+     */
+    uint16_t size;
+    /**
+     * The name of the struct.
+     */
+    const char *struct_name;
+    /**
+     * Where the field starts in it.
+     */
+    size_t offset;
+    /**
+     * The type of the field.
+     */
+    const struct TrTypeDef *field_type;
+} TrFieldDef;
 
 /**
  * A demand that one class be searched before another.
@@ -1167,6 +1194,58 @@ extern "C" {
 #endif // __cplusplus
 
 /**
+ * Names a C function for facts to use, as in `result is checked by NAME` or `result is freed by NAME`. Python does
+ * not see it. One named `check` is what a status means if it names none.
+ *
+ * Ownership: everything is copied.
+ *
+ * Errors: see `TrModule_RegisterDoc`.
+ */
+int32_t TrModule_RegisterHelper(struct TrModule *module, const char *name, const struct TrFunctionDef *function);
+
+/**
+ * Names a `TR_CALLBACK` for facts to use, as in `handler calls NAME`. `signature` is a bare name, or has the
+ * parameters that Python gets. If C takes a number from it, it ends with `where failure = VALUE`.
+ *
+ * Ownership: `callback` must last as long as the process, and typereg writes to it.
+ *
+ * Errors: see `TrModule_RegisterDoc`. The signature is checked with each function that names it.
+ */
+int32_t TrModule_RegisterCallback(struct TrModule *module, const char *signature, struct TrCallbackDef *callback);
+
+/**
+ * What a callback's C function does; `TR_CALLBACK` writes that. `args` has the address of each argument. `result` gets
+ * the callable's answer, or the value for failure if that raises, or if the call that is waiting has failed already.
+ *
+ * NULL: `result` may be, for `void`.
+ *
+ * Threads: any.
+ */
+void TrCallback_Run(const struct TrCallbackDef *callback, const void *const *args, void *result);
+
+/**
+ * Calls the callable behind a `TrCallback *` parameter, from a C callback of your own.
+ *
+ * Ownership: it borrows the arguments, and returns a new reference.
+ *
+ * NULL: a NULL argument stands for the failure of the call that made it.
+ *
+ * Errors: NULL. The call that is waiting raises the exception, so tell the library to stop, and return.
+ *
+ * Threads: any.
+ */
+TrObject *TrCallback_Call(struct TrCallback *callback, TrObject *const *args, size_t count);
+
+/**
+ * The destroy hook to give a library, for a `TrCallback *` that `is kept by` something `until released`.
+ *
+ * NULL: does nothing.
+ *
+ * Threads: any.
+ */
+void TrCallback_Release(void *callback);
+
+/**
  * Returns `self`, or `cls` in a class method.
  *
  * Ownership: borrowed for the call.
@@ -1198,6 +1277,7 @@ void *TrCall_SelfStruct(struct TrCall *call, const char *struct_name, size_t siz
 
 /**
  * As `TrCall_SelfStruct`, for any object, which the call then keeps alive. `TR_AS` supplies the name and size.
+ * With the size 0, as from `TR_AS_HANDLE`, it gives a handle's pointer.
  */
 void *TrCall_Struct(struct TrCall *call, TrObject *object, const char *struct_name, size_t size);
 
@@ -1313,6 +1393,7 @@ bool TrCall_Failed(struct TrCall *call);
 
 /**
  * Starts a class whose instances each hold the struct that `TR_STRUCT` describes, or with `TR_NO_STRUCT` nothing.
+ * With `TR_HANDLE`, whose alignment is 0, each holds a library's pointer of that type.
  *
  * Ownership: the module owns the builder. The names are copied.
  *

@@ -7,6 +7,11 @@
 
 #include "typereg_api.h"
 
+/* A mistake is then shown at the author's line, with no trail through these macros. */
+#if defined(__GNUC__) && !defined(TR_CHECK_MACROS_)
+#pragma GCC system_header
+#endif
+
 #define TR_SIGNED_(type) (sizeof(type) == 2 ? TR_KIND_INT16 : sizeof(type) == 4 ? TR_KIND_INT32 : TR_KIND_INT64)
 #define TR_UNSIGNED_(type) (TR_SIGNED_(type) + TR_KIND_UINT8 - TR_KIND_INT8)
 
@@ -117,7 +122,9 @@ TR_NAME_TYPES_(o, TrObject *, TR_KIND_OBJECT, pointer)
 TR_VALUE_TYPES_(TR_READER_)
 #define TR_COPIER_(name, type, code, place) static inline type tr_as_##name(const TrValue *value) { TR_COPY_(type, value) }
 TR_COPIED_TYPES_(TR_COPIER_)
-static inline void *tr_as_pointer(const TrValue *value) { return value->pointer; }
+/* Its name is what a compiler shows when a parameter is a struct by value. */
+typedef void *typereg_needs_a_pointer_to_this_type;
+static inline typereg_needs_a_pointer_to_this_type tr_as_pointer(const TrValue *value) { return value->pointer; }
 
 /* A case for each row of TR_VALUE_TYPES_. To expand that for every parameter would add a tenth to a whole build. */
 #define TR_KIND_CASES_ \
@@ -197,24 +204,34 @@ TR_ENUMS_(TR_NAME_ENUM_)
 #define TR_DECLARATION_(written, read) written ";" read
 #endif
 
+/* ISO C has no conversion from `void *` to a function pointer, which every platform of CPython's needs all the same. */
+#if defined(__GNUC__) || defined(__clang__)
+#define TR_EXTENSION_ __extension__
+#else
+#define TR_EXTENSION_
+#endif
+
 /* The thunk and the descriptor. */
 #define TR_DESCRIBE_(result, name, thunk, descriptor, text, ...)                                          \
     static void thunk(TrCall *tr_call, const TrValue *tr_args, void *tr_result) {                         \
         (void)tr_call, (void)tr_args, (void)tr_result;                                                    \
-        TR_GUARDED_(TR_IF_VOID_(result)(, TR_STORE_(result))                                              \
-            ((name)(TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(TR_NOTHING_, TR_EACH_)(TR_ARGUMENT_, __VA_ARGS__))), \
+        TR_GUARDED_(TR_IF_VOID_(result)(, TR_STORE_(result)) (TR_EXTENSION_                               \
+            (name)(TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(TR_NOTHING_, TR_EACH_)(TR_ARGUMENT_, __VA_ARGS__))), \
             TR_IF_VOID_(result)(, TR_RESET_(result)))                                                     \
     }                                                                                                     \
+    TR_DESCRIPTOR_(result, thunk, descriptor, TR_DECLARATION_(text, #result " " #name "(" #__VA_ARGS__ ")"), __VA_ARGS__)
+#define TR_DESCRIPTOR_(result, thunk, descriptor, text, ...)                                              \
     static const TR_ALIGNED_ TrFunctionDef descriptor = {                                                 \
         sizeof(TrFunctionDef), TR_IF_VOID_(TR_FIRST_(__VA_ARGS__))(0, TR_LENGTH_(__VA_ARGS__)), TR_KIND_(0, result), \
         {TR_EACH_(TR_KIND_, __VA_ARGS__)}, TR_IF_VOID_(result)(0, sizeof(result)), __LINE__, __FILE__,      \
-        TR_DECLARATION_(text, #result " " #name "(" #__VA_ARGS__ ")"), thunk, NULL, NULL}
+        text, thunk, NULL, NULL}
 
-/* TR_IF_VOID_(type)(a, b) is `a` for `void`, and `b` for anything else, `void *` too. */
+/* TR_IF_VOID_(type)(a, b) is `a` for `void`, and `b` for anything else, `void *` and `void (*)(int)` too. */
 #define TR_IF_VOID_(type) TR_IF_VOID_2_(type)
 #define TR_IF_VOID_2_(type) TR_SECOND_(TR_VOID_##type(), TR_PICK_B_, ~)
 #define TR_VOID_void TR_VOID_FOUND_
-#define TR_VOID_FOUND_() ~, TR_PICK_A_
+#define TR_VOID_FOUND_(...) TR_VOID_ALONE_ __VA_ARGS__()
+#define TR_VOID_ALONE_() ~, TR_PICK_A_
 #define TR_PICK_A_(a, b) a
 #define TR_PICK_B_(a, b) b
 

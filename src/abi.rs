@@ -2,6 +2,7 @@
 
 use crate::host::ffi::PyObject as TrObject;
 use std::ffi::{c_char, c_void};
+use std::sync::atomic::AtomicU64;
 
 /// The most parameters that a C function can have.
 pub const TR_MAX_PARAMETERS: usize = 28;
@@ -32,6 +33,8 @@ pub struct TrType(());
 /// One call of a C function. It is valid until that function returns, on the thread that called it unless an
 /// export says otherwise.
 pub struct TrCall(());
+/// A Python callable that a library may call back, as the `void *` to give that library.
+pub struct TrCallback(());
 
 /// UTF-8 text that may contain NULs. As an argument, a NUL follows it.
 #[repr(C)]
@@ -155,6 +158,20 @@ pub struct TrFunctionDef {
     pub types: *const *const TrTypeDef,
 }
 
+/// Describes a C function that calls Python. `TR_CALLBACK` makes one.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct TrCallbackDef {
+    /// `sizeof(TrCallbackDef)`.
+    pub size: u16,
+    /// Zeros, which typereg replaces.
+    pub reserved: [u64; 2],
+    /// The function, which passes this struct to `TrCallback_Run`.
+    pub function: Option<unsafe extern "C" fn()>,
+    /// Its prototype. The thunk is not used.
+    pub prototype: *const TrFunctionDef,
+}
+
 /// Teaches a module to convert a C type of the author's.
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -227,6 +244,7 @@ growing! {
     TrTypeDef: u16, up to count;
     TrFieldDef: u16, up to field_type;
     TrFunctionDef: u16, up to data;
+    TrCallbackDef: u16, up to prototype;
     TrConverterDef: usize, up to data;
 }
 
@@ -252,5 +270,16 @@ impl TrView {
             self.strides[axis] = stride as isize;
             stride = stride.wrapping_mul(self.shape[axis]);
         }
+    }
+}
+
+impl TrCallbackDef {
+    /// What has been written to `reserved`, which other threads may be reading.
+    ///
+    /// # Safety
+    /// It is a definition that lasts as long as the process.
+    pub(crate) unsafe fn words(this: *const Self) -> &'static [AtomicU64; 2] {
+        // SAFETY: the field is used in no other way, and has room for them.
+        unsafe { &*(&raw const (*this).reserved).cast() }
     }
 }

@@ -20,7 +20,8 @@ EXAMPLES = ROOT / "examples-c"
 SUPPORT = ROOT / "tests" / "support"
 BINARIES = Path(os.environ.get("TYPEREG_TEST_BINARIES", ROOT / "target" / "test-binaries"))
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
-STRICT = ["-Wall", "-Wextra", "-Werror"]
+# The macros hide their warnings from authors, but not from these tests.
+STRICT = ["-Wall", "-Wextra", "-Werror", "-DTR_CHECK_MACROS_"]
 
 
 def pytest_configure(config):

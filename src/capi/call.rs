@@ -68,6 +68,7 @@ pub unsafe extern "C" fn TrCall_SelfStruct(call: *mut TrCall, struct_name: *cons
 }
 
 /// As `TrCall_SelfStruct`, for any object, which the call then keeps alive. `TR_AS` supplies the name and size.
+/// With the size 0, as from `TR_AS_HANDLE`, it gives a handle's pointer.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrCall_Struct(
     call: *mut TrCall,

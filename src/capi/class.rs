@@ -49,6 +49,7 @@ unsafe fn edit<E: Into<Failure>>(class: *mut TrType, change: impl FnOnce(&mut Dr
 }
 
 /// Starts a class whose instances each hold the struct that `TR_STRUCT` describes, or with `TR_NO_STRUCT` nothing.
+/// With `TR_HANDLE`, whose alignment is 0, each holds a library's pointer of that type.
 ///
 /// Ownership: the module owns the builder. The names are copied.
 ///

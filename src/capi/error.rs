@@ -75,15 +75,10 @@ pub unsafe extern "C" fn TrErr_SetObject(exception_class: *mut TrObject, argumen
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn TrErr_SetErrno(error: i32, filename: *const c_char) {
     enter_with_error_saved(|| {
-        if error == libc::EINTR {
-            api::PyErr_CheckSignals()?;
-        }
-        let number = host::int(error.into())?;
-        let text = host::import("os")?.call_method("strerror", &[&number]);
         // SAFETY: it is NULL or text.
         let filename =
             (!filename.is_null()).then(|| api::PyUnicode_DecodeFSDefault(unsafe { CStr::from_ptr(filename) }));
-        Err(raise_value(exception!(PyExc_OSError), &*host::tuple([Ok(number), text].into_iter().chain(filename))?))
+        host::raise_errno(error, filename.transpose()?.as_deref())
     })
 }
 

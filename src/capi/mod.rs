@@ -3,6 +3,7 @@
 //! Their comments are the reference: what it does, then ownership, NULL, errors and threads.
 #![allow(non_snake_case, clippy::missing_safety_doc, reason = "C names, and the comments state each contract for C")]
 
+pub mod binding;
 mod boundary;
 pub mod call;
 pub mod class;

@@ -14,7 +14,7 @@ use std::ffi::{CStr, c_char, c_void};
 ///
 /// # Safety
 /// `module` is NULL or a module, and `name` is NULL or text.
-unsafe fn register<T: Failed>(
+pub(super) unsafe fn register<T: Failed>(
     module: *mut TrModule,
     noun: &str,
     name: *const c_char,
@@ -224,7 +224,10 @@ pub unsafe extern "C" fn TrModule_ImportType(
     // SAFETY: C passes NULL or a live module, and each text is NULL or a C string.
     unsafe {
         register(module, "import", name, |registry, name| {
-            let (struct_name, extent) = (optional_text(struct_name, "struct name")?, Extent::checked(size, alignment)?);
+            let (struct_name, extent) = (
+                optional_text(struct_name, "struct name")?,
+                (alignment != 0).then(|| Extent::checked(size, alignment)).transpose()?,
+            );
             Ok(std::ptr::from_ref(registry.import_class(name, struct_name, extent)?).cast_mut().cast())
         })
     }

@@ -62,6 +62,16 @@ pub fn refuse_truth(object: &Object, result: &Object) -> Raised {
     raise!(PyExc_TypeError, "__bool__ should return bool, returned {}", result.type_name())
 }
 
+/// Always fails: with the `OSError` for that number or, for `EINTR`, with what a signal handler raises.
+#[cold]
+pub fn raise_errno(error: c_int, filename: Option<&Object>) -> PyResult<()> {
+    (error == libc::EINTR).then(api::PyErr_CheckSignals).transpose()?;
+    let number = super::int(error.into())?;
+    let text = super::import("os")?.call_method("strerror", &[&number]);
+    let arguments = super::tuple([Ok(number), text].into_iter().chain(filename.map(|it| Ok(it.to_owned()))))?;
+    Err(raise_value(exception!(PyExc_OSError), &arguments))
+}
+
 /// For the calls that make a type or compile code, which in some versions run out of memory without saying so.
 ///
 /// # Safety

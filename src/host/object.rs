@@ -20,6 +20,12 @@ impl Owned {
     }
 
     #[inline(always)]
+    pub fn borrow_all(all: &[Self]) -> &[&Object] {
+        // SAFETY: each is a pointer to an object that it keeps alive.
+        unsafe { std::slice::from_raw_parts(all.as_ptr().cast(), all.len()) }
+    }
+
+    #[inline(always)]
     pub fn into_ptr(self) -> *mut ffi::PyObject {
         std::mem::ManuallyDrop::new(self).0.as_ptr()
     }

@@ -15,6 +15,7 @@ use waiters::{current, waiters};
 type Threads = SmallVec<[ThreadId; 4]>;
 
 /// Zeroed memory is a free lock. The GIL, or else the object's critical section, protects it.
+#[derive(Default)]
 pub struct ObjectLock {
     /// Atomic, since a search for a deadlock reads it with neither.
     owner: AtomicU64,
@@ -60,6 +61,10 @@ impl ObjectLock {
     fn rivals(&self, thread: ThreadId, access: Access) -> impl Iterator<Item = ThreadId> {
         let sharers = if access == Access::Exclusive { self.sharers() } else { &[] };
         sharers.iter().copied().chain([self.owner.load(Relaxed)]).filter(move |&holder| holder != 0 && holder != thread)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.owner.load(Relaxed) != 0 || !self.sharers().is_empty()
     }
 
     /// Takes an exclusive use, if that needs no more thought. [`Self::release`] ends it.

@@ -1,8 +1,11 @@
 //! The text of a C declaration, read for what the compiler cannot tell us: the names of structs and parameters.
 
 use super::spelled::{Spelled, base_of};
-use super::{Base, CType, Mistake, Scalar, expression::ascii_word, signature::MAX_TEXT};
+use super::{Base, CType, Indirection, Mistake, Scalar, expression::ascii_word, signature::MAX_TEXT};
 use smallvec::SmallVec;
+
+/// Stands for the type's name in `int (*name)(void *)`.
+pub(crate) const FUNCTION_POINTER: &str = "(*)";
 
 /// A parameter, a result or a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +157,14 @@ impl<'a> Declared<'a> {
                         rest = bracketed(rest).1;
                         continue;
                     }
+                    b'(' if let (inside, after) = bracketed(rest)
+                        && let Some(name) = inside.strip_prefix('*')
+                        && after.trim_ascii_start().starts_with('(') =>
+                    {
+                        let name = words_of(name).rfind(|word| !is_qualifier(word)).unwrap_or_default();
+                        let pointer = Self { type_name: FUNCTION_POINTER, name, stars: 1, constant: false, ..declared };
+                        return Ok((pointer, Spelled { base: None, is_exact: true }));
+                    }
                     b'[' => refuse!(
                         "`{text}` is an array",
                         "wrap the function in one that takes a pointer and a length, and checks the length"
@@ -230,6 +241,44 @@ impl<'a> Declared<'a> {
         })
     }
 
+    /// What it points to, as an output. The compiler's kind says nothing past one star.
+    pub fn pointee(&self) -> Self {
+        let (stars, pointer) = (
+            self.stars.saturating_sub(1),
+            if self.constant { Indirection::ConstPointer } else { Indirection::Pointer },
+        );
+        let ctype = match (self.type_name, stars) {
+            ("char", 1) => CType { base: Base::Char, indirection: pointer },
+            _ => CType { indirection: Indirection::Value, ..self.ctype },
+        };
+        Self { ctype, stars: if ctype.base == Base::Object { 0 } else { stars }, ..*self }
+    }
+
+    /// Refuses a callback that plainly is not what this function pointer calls. A typedef hides that.
+    pub fn check_calls(&self, callback: &Declaration) -> Result<(), Mistake> {
+        let (text, name) = (self.text, callback.result.name);
+        let Some((result, rest)) =
+            text.find('(').map(|at| text.split_at(at)).filter(|_| self.type_name == FUNCTION_POINTER)
+        else {
+            return if self.ctype.base == Base::Other {
+                Ok(())
+            } else {
+                refuse!("`{text}` is not a function pointer", "name the parameter that is")
+            };
+        };
+        let whole = format!("{result} _{}", bracketed(rest).1);
+        let (pieces, own) = (split(&whole)?.0, [&callback.result].into_iter().chain(&callback.parameters));
+        let is_alike = |(text, own): (&&str, &Declared)| match Declared::read(text, own.ctype, |_| false) {
+            Ok((c, _)) if c.stars > 0 => own.stars > 0 || !is_standard(own.type_name),
+            Ok((c, spelled)) => spelled.check_kind(&c).is_ok() && (own.stars == 0 || !is_standard(c.type_name)),
+            Err(_) => true,
+        };
+        if pieces.len() != callback.parameters.len() + 1 || !pieces.iter().zip(own).all(is_alike) {
+            refuse!("the callback `{name}` does not have the prototype of `{text}`", "copy that into its TR_CALLBACK");
+        }
+        Ok(())
+    }
+
     /// Whether it is `NAME *` for one of typereg's own structs, which the compiler leaves unclassified.
     pub fn points_to(&self, type_name: &str) -> bool {
         self.ctype.base == Base::Other && self.stars == 1 && self.type_name == type_name
@@ -268,7 +317,7 @@ pub fn is_standard(type_name: &str) -> bool {
         type_name,
         "TrObject" | "TrCall" | "void" | "size_t" | "int64_t" | "int32_t" | "int16_t" | "int8_t" | "uint64_t"
             | "uint32_t" | "uint16_t" | "uint8_t" | "intptr_t" | "uintptr_t" | "ssize_t" | "ptrdiff_t" | "TrText"
-            | "TrBytes" | "TrView"
+            | "TrBytes" | "TrView" | "TrCallback"
     )
 }
 
@@ -280,6 +329,14 @@ pub fn type_name(text: &str) -> Result<&str, Mistake> {
     match Declared::parse(text, 0)? {
         Declared { type_name, stars: 0, name: "", .. } => Ok(type_name),
         _ => refuse!("`{text}` is not the name of a C type", "name the struct itself, with no star"),
+    }
+}
+
+/// As [`type_name`], for `TR_HANDLE`. Also gives the number of stars, which is 0 for a typedef of a pointer.
+pub fn handle_name(text: &str) -> Result<(&str, usize), Mistake> {
+    match Declared::parse(text, 0)? {
+        Declared { type_name, stars: stars @ 0..=1, name: "", .. } if !is_standard(type_name) => Ok((type_name, stars)),
+        _ => refuse!("`{text}` is not a library's pointer type", "write it as in `sqlite3 *`, or name a typedef of it"),
     }
 }
 

@@ -127,6 +127,29 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// Splits the text at the first `where` that follows something, outside all brackets and strings.
+    pub fn split_at_where(mut self) -> (&'a str, Option<&'a str>) {
+        let (whole, mut depth, mut previous) = (self.0, 0_usize, "");
+        while let Some(next) = self.rest().chars().next() {
+            let before = &whole[..whole.len() - self.0.len()];
+            let token = match self.string() {
+                Ok(None) => self.identifier().unwrap_or_else(|| self.take(next.len_utf8())),
+                Ok(Some(_)) => "''",
+                Err(_) => break,
+            };
+            match token {
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" => depth = depth.saturating_sub(1),
+                "where" if depth == 0 && !matches!(previous, "" | "def" | "." | ">" | "|") => {
+                    return (before, Some(self.0));
+                }
+                _ => {}
+            }
+            previous = token;
+        }
+        (whole, None)
+    }
+
     fn dotted_name(&mut self) -> Scanned<'a, &'a str> {
         let start = self.rest();
         loop {

@@ -5,6 +5,7 @@ pub mod ctype;
 pub mod declaration;
 pub mod expression;
 pub mod extent;
+pub mod facts;
 pub mod flags;
 mod lengths;
 pub mod linearize;

@@ -41,12 +41,15 @@ pub struct Signature<'a> {
     /// `None` for a bare name.
     pub parameters: Option<Parameters<'a>>,
     pub returns: Option<&'a str>,
+    /// What follows `where`.
+    pub facts: Option<&'a str>,
 }
 
 impl<'a> Signature<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Mistake> {
+        let (text, facts) = split_facts(text);
         parse(text, |scanner| {
-            let mut signature = Self { name: function_name(scanner)?, parameters: None, returns: None };
+            let mut signature = Self { name: function_name(scanner)?, parameters: None, returns: None, facts };
             if scanner.eat("(") {
                 signature.parameters = Some(parameters(scanner)?);
                 signature.returns = scanner.eat("->").then(|| annotation(scanner, &[':', ','])).transpose()?;
@@ -83,6 +86,11 @@ impl<'a> Parameter<'a> {
     pub fn is_omittable(&self) -> bool {
         self.default == Some("...")
     }
+}
+
+#[inline]
+pub fn split_facts(text: &str) -> (&str, Option<&str>) {
+    if text.len() <= MAX_TEXT && text.contains("where") { Scanner(text).split_at_where() } else { (text, None) }
 }
 
 /// Checks that the text is one Python name and no more.

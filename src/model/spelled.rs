@@ -75,7 +75,7 @@ pub fn base_of(words: &[&str]) -> Option<Base> {
         ["TrObject"] => return Some(Base::Object),
         ["TrText"] => return Some(Base::Text),
         ["TrBytes"] => return Some(Base::Bytes),
-        ["TrView" | "TrCall"] => return Some(Base::Other),
+        ["TrView" | "TrCall" | "TrCallback"] => return Some(Base::Other),
         [] => return None,
         _ => {
             let size = match (count("char"), count("short"), count("long")) {

@@ -52,7 +52,9 @@ fn by_convention(flags: i32) -> &'static str {
 }
 
 fn completed(written: &str, flags: i32) -> Result<String, Mistake> {
-    let Signature { name, parameters, returns } = Signature::parse(written)?;
+    let Signature { name, parameters, returns, facts: None } = Signature::parse(written)? else {
+        refuse!("a builtin converts its own arguments, so it has no facts", "drop `where`")
+    };
     // The line break ends any comment.
     let part = |sign: &str, text: Option<&str>| text.map_or(String::new(), |text| format!("{sign}{text}\n"));
     let rest = |parameter: &Parameter| part(": ", parameter.annotation) + &part(" = ", parameter.default);

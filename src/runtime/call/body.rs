@@ -1,5 +1,6 @@
 //! A function once its signature is known to fit its C declaration: all that a call needs.
 
+use super::duties::Duties;
 use super::plan::{Input, plan};
 use super::{Implementation, Miss, Parameters, Source, result::Results, run::CallNeeds};
 use crate::abi::TrThunk;
@@ -20,6 +21,7 @@ pub struct Body {
     pub parameters: Parameters,
     pub(super) needs: CallNeeds,
     pub(super) takes_call: bool,
+    pub(super) duties: Option<Box<Duties>>,
     pub source: Shared<Source>,
     traceback_frame: OnceLock<Frame>,
 }
@@ -37,6 +39,7 @@ impl Body {
         let mut declaration = Declaration::parse(definition.declaration, definition.raw.result, kinds)?;
         let plan = plan(source, &signature, &mut declaration, complete)?;
         plan.check(source, definition, &declaration)?;
+        let needs = CallNeeds::of(source, &plan, kinds.len());
         let mut list = Vec::with_capacity(plan.inputs.len());
         for (index, Input { mut parameter, conversion, place, .. }) in plan.inputs.into_iter().enumerate() {
             let name = parameter.name;
@@ -48,12 +51,13 @@ impl Body {
             list.push(Param::new(parameter, conversion, place, complete).map_err(|unfit| unfit.map(within))?);
         }
         Ok(Box::new(Self {
-            needs: CallNeeds::of(source, &list, &plan.result, kinds.len()),
+            needs,
             parameters: Parameters::new(list)?,
             thunk: definition.raw.thunk,
             action: None,
             results: Results::new(source, plan.result, plan.outputs),
             takes_call: plan.takes_call,
+            duties: plan.duties,
             source: source.clone(),
             traceback_frame: OnceLock::new(),
         }))
@@ -68,6 +72,7 @@ impl Body {
             results: Results::new(source, Conversion::new(&source.scope, Shared::new(Nothing)), Vec::new()),
             needs: CallNeeds::default(),
             takes_call: false,
+            duties: None,
             source: source.clone(),
             traceback_frame: OnceLock::new(),
         }))

@@ -3,7 +3,7 @@
 use super::{Definition, Owner, Purpose, Source, plan::Plan};
 use crate::model::{Declaration, Declared, Described, Indirection, Mistake, flags::*};
 use crate::runtime::convert::{Conversion, kinds::*};
-use crate::runtime::instance::Protection;
+use crate::runtime::instance::{Protection, Storage};
 
 impl Plan {
     pub(super) fn check(
@@ -13,11 +13,11 @@ impl Plan {
         declaration: &Declaration,
     ) -> Result<(), Mistake> {
         let c = &declaration.result;
-        self.check_ownership(source.flags, c).map_err(|mistake| mistake.at("result"))?;
+        self.check_ownership(source, c).map_err(|mistake| mistake.at("result"))?;
         self.check_purpose(source, definition)?;
         self.check_special_result(source, c)?;
         self.check_result(source, definition.raw.result_size, c)?;
-        self.inputs.iter().try_for_each(|input| {
+        self.inputs.iter().filter(|input| input.place < definition.raw.count.into()).try_for_each(|input| {
             let (c, kind) = (&declaration.parameters[input.place], definition.raw.kinds[input.place]);
             let described = definition.types.get(input.place).and_then(Option::as_ref);
             let checked = described.map_or(Ok(()), |described| check_type(c, kind, described, &input.conversion));
@@ -27,16 +27,25 @@ impl Plan {
         })
     }
 
-    fn check_ownership(&self, flags: Flags, c: &Declared) -> Result<(), Mistake> {
+    fn check_ownership(&self, source: &Source, c: &Declared) -> Result<(), Mistake> {
+        let flags = source.flags;
         let (text, result, says_who_frees) = (c.text, &self.result, flags.has(TR_RESULT_OWNED | TR_RESULT_BORROWED));
         if says_who_frees && !result.is::<Text>() {
             refuse!("`{text}` returns no text or bytes", "drop TR_RESULT_OWNED or TR_RESULT_BORROWED");
         }
-        if c.ctype.indirection == Indirection::Pointer && result.is::<Text>() && !says_who_frees {
+        let is_given =
+            |class: &Storage| self.inputs.iter().filter_map(|it| it.conversion.kind.storage()).any(|it| it.is(class));
+        if result.downcast::<StructPointer>().is_some_and(|it| !self.takes_call && !is_given(&it.0)) {
+            refuse!(
+                "`{text}` points to a struct that is in no instance",
+                "add `where result is copied`, or register the type with TR_HANDLE and say who owns the result"
+            );
+        }
+        if c.ctype.indirection == Indirection::Pointer && result.is::<Text>() && !says_who_frees && !self.states_owner {
             refuse!(
                 "`{text}` does not say who frees its result",
                 "pass TR_RESULT_OWNED if the caller must pass it to `free`, or TR_RESULT_BORROWED if it is not the \
-                 caller's; wrap the function if something else frees it"
+                 caller's; if the library frees it, add `where result is freed by HELPER`"
             );
         }
         let may_be_null = result.c.has_null && !result.is::<Converted>();
@@ -58,8 +67,13 @@ impl Plan {
         let is_void = self.result.is::<Nothing>() && self.outputs.is_empty();
         let (count, name, holds_gil) = (self.inputs.len(), own.struct_name, !source.flags.has(TR_RELEASE_GIL));
         let shape = match source.purpose {
+            Purpose::Constructor if own.handles.is_some() && !is_void => {
+                "one with no other result, or say that `result is a status` or `is ignored`".into()
+            }
             Purpose::Constructor if !(takes_own && is_void) => format!("`void ({name} *self, ...)`"),
-            Purpose::Destructor if !(takes_own && is_void && count == 1) => format!("`void ({name} *self)`"),
+            Purpose::Destructor | Purpose::Retainer if !(takes_own && is_void && count == 1) => {
+                format!("`void ({name} *self)`")
+            }
             Purpose::Traverser if !(takes_own && is_void && count == 1 && self.takes_call && holds_gil) => {
                 format!("`void (TrCall *call, const {name} *self)`, with no flag")
             }
@@ -104,7 +118,7 @@ impl Plan {
         if self.result.downcast::<Converted>().is_some_and(|it| it.0.functions.to_python.is_none()) {
             refuse!("the converter for the result `{text}` has no to_python", "give it one")
         }
-        if size as usize != expected {
+        if size as usize != expected && !(self.drops_result && size as usize <= size_of::<crate::abi::TrValue>()) {
             refuse!("the result `{text}` has {size} bytes where {expected} are expected", "return the registered type");
         }
         if source.purpose == Purpose::InPlace && self.result.is::<Nothing>() && self.result.annotation.is_some() {

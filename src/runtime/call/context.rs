@@ -1,7 +1,7 @@
 //! One call in progress: what it holds until it is over, and what `TrCall *` gives the C function.
 
 use super::failure::{Cause, FirstFailure};
-use super::{Body, Owner, Purpose};
+use super::{Body, Owner, Purpose, run::Claimed};
 use crate::abi::{TrValue, TrView};
 use crate::host::{self, Block, FREE_THREADED, Object, Owned, PyResult, Shared, Visitor};
 use crate::host::{builtin, call_author, check_raised, raise};
@@ -35,24 +35,31 @@ impl Body {
     /// part. It panics unless the function is one of those, for that struct.
     #[inline(always)]
     pub fn run_hook(&self, part: Part, visitor: Option<&Visitor>, view: Option<&mut TrView>) {
-        let is_hook = matches!(self.source.purpose, Purpose::Destructor | Purpose::Traverser | Purpose::Exporter);
+        let is_hook = matches!(
+            self.source.purpose,
+            Purpose::Destructor | Purpose::Retainer | Purpose::Traverser | Purpose::Exporter
+        );
         assert!(
-            is_hook && self.needs.structs[0].1.is(part.storage) && view.is_some() == (self.parameters.list.len() == 2)
+            is_hook
+                && self.needs.structs[0].storage.is(part.storage)
+                && view.is_some() == (self.parameters.list.len() == 2)
         );
         let view = view.map_or(null_mut(), |view| std::ptr::from_mut(view).cast());
-        let mut values = [null_mut(), part.data().cast(), view].map(|pointer| TrValue { pointer });
+        let mut values = [null_mut(), part.for_c().cast(), view].map(|pointer| TrValue { pointer });
+        // A handle's library may return a status.
+        let mut room = std::mem::MaybeUninit::<TrValue>::uninit();
         // SAFETY: registration checked the shape: an optional call, the struct, and for an exporter its view.
         unsafe {
             if !self.takes_call && !self.source.flags.has(TR_RELEASE_GIL) {
                 return call_author(|| {
-                    self.thunk.unwrap_unchecked()(null_mut(), &raw const values[1..] as _, null_mut())
+                    self.thunk.unwrap_unchecked()(null_mut(), &raw const values[1..] as _, room.as_mut_ptr().cast())
                 });
             }
             let temporaries = Temporaries::default();
             let mut call = Call::new(self, Some(part.object), &temporaries);
             call.visitor = visitor;
             self.takes_call.then(|| call.claims().add_entered(part));
-            call.run(values[usize::from(!self.takes_call)..].as_mut_ptr(), null_mut());
+            call.run(values[usize::from(!self.takes_call)..].as_mut_ptr(), room.as_mut_ptr().cast());
         }
     }
 }
@@ -121,7 +128,8 @@ impl<'a> Call<'a> {
 
     /// The rule is that of `TR_RELEASE_GIL`.
     pub fn check_may_release(&self) -> PyResult<()> {
-        let (source, mut structs) = (&self.body.source, self.body.needs.structs.iter().map(|(_, it)| it));
+        let (source, mut structs) =
+            (&self.body.source, self.body.needs.structs.iter().map(|Claimed { storage: it, .. }| it));
         let unlocked = structs.find(|it| it.protection != Protection::Locked && source.purpose != Purpose::Destructor);
         let why = match unlocked {
             _ if self.visitor.is_some() => "the collector is running".into(),
@@ -168,7 +176,7 @@ impl<'a> Call<'a> {
     fn claim(&self, part: Part<'a>) -> PyResult<*mut u8> {
         // Under the collector no other thread runs, and nothing may wait.
         // SAFETY: a call stays in place, and the C function has closed any section that it began.
-        self.visitor.map_or_else(|| unsafe { self.claims().enter_another(part) }, |_| Ok(())).map(|()| part.data())
+        self.visitor.map_or_else(|| unsafe { self.claims().enter_another(part) }, |_| Ok(())).map(|()| part.for_c())
     }
 
     fn any_receiver(&self) -> PyResult<&'a Object> {
@@ -205,7 +213,7 @@ impl<'a> Call<'a> {
 
     /// The class that a struct's name and size mean to the C function, among those for which `is_it` holds.
     fn class_of(&self, name: &str, size: usize, is_it: impl Fn(&Storage) -> bool) -> Option<Shared<Storage>> {
-        let is_it = |class: &Storage| is_it(class) && class.struct_name == name && class.extent.size == size;
+        let is_it = |class: &Storage| is_it(class) && class.struct_name == name && class.size_in_c() == size;
         self.body.source.classes().find(|class| is_it(class)).cloned().or_else(|| {
             let entry =
                 self.scope().with_c_name(name, |it| matches!(&it.named, Named::Class(class) if is_it(class)))?;
@@ -215,6 +223,7 @@ impl<'a> Call<'a> {
 
     /// The struct of one class in an object, or by default in `self`. It is good until the call ends.
     pub fn struct_in(&self, object: Option<&Object>, name: &str, size: usize) -> PyResult<*mut u8> {
+        let name = if size == 0 { name.trim_end_matches(['*', ' ']).rsplit(' ').next().unwrap_or(name) } else { name };
         let receiver = object.is_none().then(|| self.any_receiver()).transpose()?;
         // SAFETY: the receiver outlives the call, and any other object is kept below.
         let object: &'a Object = unsafe { Object::at(receiver.or(object).expect("one of the two").ptr()) };
@@ -225,10 +234,10 @@ impl<'a> Call<'a> {
         let part =
             part.ok_or_else(|| raise!(PyExc_TypeError, "'{}' object has no {name} struct", object.type_name()))?;
         // `TR_SELF_AS` gives C no object, unless it took `self` as one.
-        let takes_object = || !matches!(self.body.needs.structs[..], [(0, _), ..]);
+        let takes_object = || !matches!(self.body.needs.structs[..], [Claimed { index: 0, .. }, ..]);
         (receiver.is_none() || takes_object()).then(|| self.lend(object));
-        if self.claims().part_at(part.data()).is_some() {
-            return Ok(part.data());
+        if self.claims().has(&part) {
+            return Ok(part.for_c());
         }
         let lacks_lock = part.storage.protection != Protection::Locked;
         if lacks_lock && (self.body.source.flags.has(TR_RELEASE_GIL) || self.detachment.has_begun()) {
@@ -247,7 +256,7 @@ impl<'a> Call<'a> {
 
     /// Makes an instance for the C function to fill, and gives its struct.
     pub fn new_struct(&self, name: &str, size: usize) -> PyResult<*mut u8> {
-        let class = self.class_of(name, size, |_| true);
+        let class = self.class_of(name, size, |it| it.handles.is_none());
         let class = class.ok_or_else(|| raise!(PyExc_TypeError, "the module has no type with the struct {name}"))?;
         let made = Instance::of(self.temporaries.keep_object(class.instantiate()?)?);
         let part = made.and_then(|made| made.part(&class)).expect("it is of that class");

@@ -1,12 +1,17 @@
 //! The call path that handles any argument, and all that a function can need.
 
-use super::{Body, Bound, Call, Purpose, binding::inlined, result::ANY_RESULT};
+use super::{Body, Bound, Call, binding::inlined, result::ANY_RESULT};
+use super::{duties::Frame, run::Claimed};
 use crate::abi::{TR_MAX_PARAMETERS, TrValue};
 use crate::host::{self, Arguments, Memory, Object, Owned, PyResult, Raised};
 use crate::model::{Passing, flags::TR_RESIZES};
 use crate::runtime::convert::{Argument, Param, Reject, Temporaries, kinds::StructPointer};
-use crate::runtime::instance::{Instance, Intent};
+use crate::runtime::instance::{Head, Instance, Intent};
+use smallvec::SmallVec;
 use std::mem::MaybeUninit;
+
+/// Where the outputs' cells start, past the C arguments and the `self` that a handle's constructor lacks.
+pub(super) const CELLS: usize = TR_MAX_PARAMETERS + 1;
 
 /// Why a body did not take the arguments.
 pub enum Miss {
@@ -36,7 +41,7 @@ impl Body {
         }
         let (bound, temporaries) = (Bound::default(), Temporaries::default());
         let run = |objects: &[&Object]| {
-            let mut room = [MaybeUninit::uninit(); TR_MAX_PARAMETERS];
+            let mut room = [MaybeUninit::uninit(); CELLS];
             for (index, ((param, &object), value)) in
                 self.parameters.list.iter().zip(objects).zip(&mut room).enumerate()
             {
@@ -48,7 +53,9 @@ impl Body {
                 });
             }
             // SAFETY: a C function has no more parameters than there is room for, and each has been converted.
-            Ok(unsafe { self.perform(std::slice::from_raw_parts(room.as_ptr().cast(), objects.len()), &temporaries) }?)
+            Ok(unsafe {
+                self.perform(std::slice::from_raw_parts(room.as_ptr().cast(), objects.len()), objects, &temporaries)
+            }?)
         };
         self.parameters.with_objects(arguments, &bound, &mut |_, _| Ok(false), run)?.ok_or(Miss::Unbound)?
     }
@@ -57,8 +64,8 @@ impl Body {
     /// As for [`Self::perform`].
     #[inline(never)]
     pub(super) unsafe fn run_converted(&self, arguments: &[Argument]) -> PyResult<Owned> {
-        // SAFETY: the body is a C function, and each argument was converted for its parameter.
-        host::catching(|| unsafe { self.perform(arguments, &Temporaries::default()) })
+        // SAFETY: the body is a C function, and each argument was converted for its parameter from one of `objects`, if it has those.
+        host::catching(|| unsafe { self.perform(arguments, &[], &Temporaries::default()) })
     }
 
     /// Claims the structs, now that no conversion can close one, and runs the C function.
@@ -66,8 +73,13 @@ impl Body {
     /// # Safety
     /// It is a C function, and each argument was converted for its parameter.
     #[inline(always)]
-    unsafe fn perform<'a>(&'a self, arguments: &[Argument<'a>], temporaries: &'a Temporaries) -> PyResult<Owned> {
-        let mut room = MaybeUninit::<[TrValue; 2 * TR_MAX_PARAMETERS]>::uninit();
+    unsafe fn perform<'a>(
+        &'a self,
+        arguments: &'a [Argument<'a>],
+        objects: &'a [&'a Object],
+        temporaries: &'a Temporaries,
+    ) -> PyResult<Owned> {
+        let mut room = MaybeUninit::<[TrValue; 2 * CELLS]>::uninit();
         let (values, source, mut constructed) = (room.as_mut_ptr().cast::<TrValue>(), &*self.source, None);
         // SAFETY: every place is below the limit, and an output has its cell past that. An argument of a kind that has
         // a length has a size, and a receiver or a struct remembers its object. The call stays in place.
@@ -79,17 +91,19 @@ impl Body {
                     values.add(param.place + 1).write(TrValue { natural: argument.raw().bytes.size as u64 });
                 }
             }
-            let cell = |place: usize| values.add(TR_MAX_PARAMETERS + place);
-            for &(place, _) in &self.results.outputs {
+            let cell = |place: usize| values.add(CELLS + place);
+            let hidden = self.duties.iter().flat_map(|it| &it.hidden);
+            for &place in self.results.outputs.iter().map(|(place, _)| place).chain(hidden) {
                 cell(place).write(Argument::NULL.raw());
                 values.add(place).write(TrValue { pointer: cell(place).cast() });
             }
-            for (index, storage) in &self.needs.structs {
+            let mut handles = SmallVec::<[_; 4]>::new();
+            for Claimed { index, storage, intent } in &self.needs.structs {
                 let Some(object) = arguments[*index].owner() else { continue };
-                let (part, constructs) =
-                    (storage.expect_part(object)?, *index == 0 && source.purpose == Purpose::Constructor);
-                call.claims().add(part, if constructs { Intent::Construct } else { Intent::Use });
-                constructed = constructed.or(constructs.then_some(part));
+                let part = storage.expect_part(object)?;
+                call.claims().add(part, *intent);
+                constructed = constructed.or((*intent == Intent::Construct).then_some(part));
+                handles.extend(part.handle().map(|handle| (self.parameters.list[*index].place, handle)));
             }
             let instance = || call.receiver.and_then(Instance::of);
             if let Err(raised) = call.enter() {
@@ -98,6 +112,8 @@ impl Body {
             if source.flags.has(TR_RESIZES) {
                 instance().into_iter().flat_map(Instance::parts).try_for_each(|part| part.check_not_exported())?;
             }
+            handles.iter().for_each(|&(place, handle)| values.add(place).write(TrValue { pointer: handle.pointer() }));
+            let raise_failures = || handles.iter().filter_map(|(_, it)| it.head()).for_each(Head::raise_failure);
             let run = inlined(
                 #[inline(always)]
                 || {
@@ -107,7 +123,14 @@ impl Body {
                         None,
                         #[inline(always)]
                         |result| {
-                            call.run(values, result);
+                            match self.duties.as_deref() {
+                                Some(duties) => Frame { body: self, duties, objects, arguments, values, result }
+                                    .run(&call, &raise_failures),
+                                None => {
+                                    call.run(values, result);
+                                    raise_failures();
+                                }
+                            }
                             let instead = call.instead.take();
                             is_replaced = instead.is_some();
                             instead.or_else(|| self.object_for(&call, result))

@@ -4,6 +4,8 @@ mod binding;
 mod body;
 mod check;
 mod context;
+mod duties;
+mod facts;
 mod failure;
 mod general;
 pub mod ladder;
@@ -12,6 +14,7 @@ mod reach;
 mod result;
 mod run;
 mod source;
+mod status;
 
 pub use binding::{Bound, Parameters};
 pub use body::Body;

@@ -1,11 +1,13 @@
 //! Matching a whole signature to a whole C declaration. Whatever disagrees is found here, before any call.
 
-use super::{Owner, Source};
+use super::{Owner, Purpose, Source, duties::Duties};
 use crate::host::Shared;
+use crate::model::facts::{Fact, Facts, Subject};
 use crate::model::{Alternative, Base, CType, Declaration, Declared, Indirection, Mistake, Parameter, Parameters};
 use crate::model::{Passing, Scalar, Signature, flags::*, is_keyword, unquoted};
-use crate::runtime::convert::kinds::{AnyObject, Reference, StructPointer};
-use crate::runtime::convert::{Annotation, Conversion, Role, Wanted, not_an_object};
+use crate::runtime::convert::kinds::{AnyObject, Callable, HandlePointer, Made, Reference, StructPointer};
+use crate::runtime::convert::{Annotation, Conversion, Entry, Named, Role, Wanted, not_an_object};
+use crate::runtime::instance::{Intent, Storage};
 use crate::runtime::store::{Attempt, Failure, Unfit};
 
 pub struct Input {
@@ -15,6 +17,7 @@ pub struct Input {
     pub place: usize,
     /// Whether it must be an instance of the type that the method belongs to.
     pub is_owner: bool,
+    pub intent: Intent,
 }
 
 pub struct Plan {
@@ -23,6 +26,11 @@ pub struct Plan {
     /// Pointers that the function fills, by their place among the C parameters.
     pub outputs: Vec<(usize, Conversion)>,
     pub result: Conversion,
+    /// Whether C has a result that Python does not get.
+    pub drops_result: bool,
+    /// Whether a fact says who frees that.
+    pub states_owner: bool,
+    pub duties: Option<Box<Duties>>,
 }
 
 pub(super) struct Matcher<'s> {
@@ -30,9 +38,14 @@ pub(super) struct Matcher<'s> {
     pub declaration: &'s Declaration<'static>,
     pub written: Option<&'s Parameters<'static>>,
     /// Whether the module has registered all that it will.
-    complete: bool,
-    inputs: Vec<Input>,
-    outputs: Vec<usize>,
+    pub complete: bool,
+    pub facts: &'s Facts<'static>,
+    pub inputs: Vec<Input>,
+    pub outputs: Vec<usize>,
+    /// The outputs that Python does not get.
+    pub hidden: Vec<usize>,
+    /// Where the constructor of a handle gets its pointer.
+    pub constructs: Option<Subject>,
 }
 
 pub fn plan(
@@ -42,18 +55,46 @@ pub fn plan(
     complete: bool,
 ) -> Attempt<Plan> {
     declaration.has_macros.then(|| respell(source, declaration, complete)).transpose()?;
-    let (written, inputs) = (signature.parameters.as_ref(), Vec::with_capacity(declaration.parameters.len()));
-    let mut matcher = Matcher { source, declaration, written, complete, inputs, outputs: Vec::new() };
     let takes_call = declaration.parameters.first().is_some_and(|first| first.points_to("TrCall"));
-    let mut place = usize::from(takes_call);
-    while place < declaration.parameters.len() {
+    let (mut place, count) = (usize::from(takes_call), declaration.parameters.len());
+    // A handle's constructor has no `self` in C, so that gets a place after the last.
+    let receiver = source.constructs_handle().map(|(own, stars)| {
+        let ctype = CType { base: Base::Other, indirection: Indirection::Value };
+        let this = Declared { text: "self", ctype, type_name: own.struct_name, name: "self", stars, constant: false };
+        declaration.parameters.push(this);
+        count
+    });
+    let facts = &Facts::parse(signature.facts, declaration, receiver.or(source.has_receiver().then_some(place)))?;
+    let (written, inputs, (outputs, hidden)) =
+        (signature.parameters.as_ref(), Vec::with_capacity(count), Default::default());
+    let mut matcher =
+        Matcher { source, declaration, written, complete, facts, inputs, outputs, hidden, constructs: None };
+    matcher.constructs = matcher.constructed()?;
+    receiver.map(|place| matcher.step(place)).transpose()?;
+    while place < count {
         place += matcher.step(place)?;
     }
     matcher.finish()?;
     matcher.check_reach()?;
     let in_result = |failure: Failure| failure.map(|mistake| mistake.at("result"));
     let (result, outputs) = matcher.results(signature.returns).map_err(|unfit| unfit.map(in_result))?;
-    Ok(Plan { takes_call, inputs: matcher.inputs, outputs, result })
+    let has_duties = signature.facts.is_some()
+        || receiver.is_some()
+        || !outputs.is_empty()
+        || result.is::<Made>()
+        || matcher.inputs.iter().any(|it| it.conversion.is::<Callable>());
+    let all = || outputs.iter().map(|(place, it)| (Subject::Parameter(*place), it)).chain([(Subject::Result, &result)]);
+    let duties = has_duties.then(|| matcher.duties(&Vec::from_iter(all()))).transpose()?.flatten();
+    let states_owner = facts.has(Subject::Result, |it| matches!(it, Fact::From(_) | Fact::FreedBy(_)));
+    Ok(Plan {
+        takes_call,
+        drops_result: matcher.drops_result(),
+        states_owner,
+        inputs: matcher.inputs,
+        outputs,
+        result,
+        duties,
+    })
 }
 
 /// Puts each type under the name that the module knows it by.
@@ -70,10 +111,21 @@ fn respell(source: &Source, declaration: &mut Declaration, complete: bool) -> At
     Ok(())
 }
 
+fn is_handle_typedef(entry: &Entry) -> bool {
+    matches!(&entry.named, Named::Class(class) if class.handles.as_ref().is_some_and(|it| it.stars == 0))
+}
+
 impl Matcher<'_> {
     /// Matches the C parameter at `place`, and says how many C parameters that used.
     fn step(&mut self, place: usize) -> Attempt<usize> {
         let c = &self.declaration.parameters[place];
+        if self.facts.supplies(place) {
+            return Ok(1);
+        } else if self.facts.is_output(place) && place < self.count_in_c()
+            || self.constructs == Some(Subject::Parameter(place))
+        {
+            return Ok(self.add_stated_output(place).map(|()| 1)?);
+        }
         let parameter = match self.written {
             Some(written) => written.get(self.inputs.len()).copied(),
             None => Some(Parameter::named(c.name)),
@@ -114,6 +166,34 @@ impl Matcher<'_> {
         };
         self.inputs.push(input.map_err(|unfit| unfit.map(|failure| failure.within("parameter", parameter.name)))?);
         Ok(1 + usize::from(length.is_some()))
+    }
+
+    fn count_in_c(&self) -> usize {
+        self.declaration.parameters.len() - usize::from(self.constructs.is_some())
+    }
+
+    fn add_stated_output(&mut self, place: usize) -> Result<(), Mistake> {
+        let (c, subject) = (&self.declaration.parameters[place], Subject::Parameter(place));
+        let (text, is_inner) =
+            (c.text, c.stars > 1 || self.source.scope.with_c_name(c.type_name, is_handle_typedef).is_some());
+        let holds_one = is_inner || c.ctype.is_number() || matches!(c.ctype.base, Base::Text | Base::Bytes);
+        if c.stars == 0 || c.stars == 1 && c.constant || !holds_one {
+            refuse!(
+                "`{text}` is not a place for C to leave one number or pointer",
+                "state that fact of a result or an output"
+            );
+        }
+        let is_hidden = self.facts.hides(subject) || self.constructs == Some(subject);
+        if is_hidden { &mut self.hidden } else { &mut self.outputs }.push(place);
+        Ok(())
+    }
+
+    /// A handle's library may return anything from the functions that typereg calls for it.
+    fn drops_result(&self) -> bool {
+        let is_hook = matches!(self.source.purpose, Purpose::Destructor | Purpose::Retainer);
+        self.facts.hides(Subject::Result)
+            || self.constructs == Some(Subject::Result)
+            || is_hook && self.source.classes().next().is_some_and(|own| own.handles.is_some())
     }
 
     /// The inputs so far, without `self` or `cls`.
@@ -157,6 +237,7 @@ impl Matcher<'_> {
             conversion: Conversion::instance_of(&self.source.scope, class.clone()),
             place,
             is_owner: true,
+            intent: Intent::Use,
         }
     }
 
@@ -166,15 +247,27 @@ impl Matcher<'_> {
         if parameter.passing > Passing::Either || parameter.default.is_some() {
             refuse!("a method's first parameter is `self` or `cls`", "make it positional, with no default");
         }
-        let own = self.source.classes().find(|class| class.struct_name == c.type_name);
+        // A destructor such as `free` takes any pointer.
+        let is_hook = matches!(self.source.purpose, Purpose::Destructor | Purpose::Retainer);
+        let takes_any = |class: &Storage| is_hook && class.handles.is_some() && (c.type_name, c.stars) == ("void", 1);
+        let own = self.source.classes().find(|class| class.struct_name == c.type_name || takes_any(class));
         let of = |kind| {
-            Ok(Input { parameter, conversion: Conversion::new(&self.source.scope, kind), place, is_owner: false })
+            Ok(Input {
+                parameter,
+                conversion: Conversion::new(&self.source.scope, kind),
+                place,
+                is_owner: false,
+                intent: Intent::Use,
+            })
         };
         match (self.source.flags.has(TR_CLASS_METHOD), own) {
             (true, _) if is_object => of(Shared::new(AnyObject)),
             (true, _) => refuse!("a class method cannot take `{text}` first", "take `TrObject *cls`"),
             (_, Some(_)) if is_object => Err(not_an_object(c).into()),
-            (_, Some(own)) if c.stars == 1 => of(Shared::new(StructPointer(own.clone()))),
+            (_, Some(own)) if own.handles.as_ref().is_some_and(|it| it.stars == c.stars) || takes_any(own) => {
+                of(Shared::new(HandlePointer::new(own)))
+            }
+            (_, Some(own)) if c.stars == 1 && own.handles.is_none() => of(Shared::new(StructPointer(own.clone()))),
             _ if !is_object && matches!(self.source.owner, Owner::Class(_)) => refuse!(
                 "`{text}` is not this type's struct or a base's",
                 "take a pointer to that struct first, or pass TR_STATIC_METHOD"
@@ -205,6 +298,9 @@ impl Matcher<'_> {
                 refuse!("C takes an instance of '{name}' there", "annotate it `{name}`, or take a `TrObject *`")
             }
             return Ok(self.owner(parameter, place));
+        }
+        if let Some(callable) = self.callable(parameter, place, annotation)? {
+            return Ok(callable);
         }
         let lists_length = || {
             length.is_none()
@@ -237,7 +333,7 @@ impl Matcher<'_> {
                 "take a `TrObject *`, or a pointer that is never None"
             );
         }
-        Ok(Input { parameter, conversion, place, is_owner: false })
+        Ok(Input { parameter, conversion, place, is_owner: false, intent: Intent::Use })
     }
 
     fn finish(&mut self) -> Result<(), Mistake> {
@@ -273,10 +369,16 @@ impl Matcher<'_> {
 
     /// Shares the return annotation out between the C result and the outputs.
     fn results(&self, returns: Option<&'static str>) -> Attempt<(Conversion, Vec<(usize, Conversion)>)> {
-        let (c, annotation, scope) = (&self.declaration.result, Annotation::parse(returns)?, &self.source.scope);
+        let void = CType { base: Base::Void, indirection: Indirection::Value };
+        let dropped = Declared { ctype: void, type_name: "void", stars: 0, ..self.declaration.result };
+        let c = if self.drops_result() { &dropped } else { &self.declaration.result };
+        let (annotation, scope) = (Annotation::parse(returns)?, &self.source.scope);
         let role = Role::Result(self.source.flags.has(TR_RESULT_OWNED));
         let Some(&first) = self.outputs.first() else {
-            return Ok((scope.pair(c, &annotation, role, self.complete)?, Vec::new()));
+            return Ok((
+                self.as_stated(Subject::Result, scope.pair(c, &annotation, role, self.complete)?)?,
+                Vec::new(),
+            ));
         };
         let is_void = c.ctype.base == Base::Void && c.ctype.is_value();
         let count = self.outputs.len() + usize::from(!is_void);
@@ -288,7 +390,8 @@ impl Matcher<'_> {
             [only] if is_tuple(&only) && !annotation.nullable => only.arguments().unwrap_or_default(),
             _ => smallvec::SmallVec::new(),
         };
-        if parts.len() != count {
+        let is_stated = returns.is_none() && self.outputs.iter().all(|&place| self.facts.is_output(place));
+        if parts.len() != count && !is_stated {
             let (text, whole) = (self.declaration.parameters[first].text, returns.unwrap_or("missing"));
             refuse!(
                 "`{text}` is not in the signature, so it is an output and there are {count} results, but the \
@@ -301,11 +404,11 @@ impl Matcher<'_> {
         let mut pair = |c: &Declared, annotated: bool, role| {
             scope.pair(c, &Annotation::parse(if annotated { parts.next() } else { None })?, role, self.complete)
         };
-        let result = pair(c, !is_void, role)?;
+        let result = self.as_stated(Subject::Result, pair(c, !is_void, role)?)?;
         let outputs = self.outputs.iter().map(|&place| {
             let pointer = self.declaration.parameters[place];
-            let ctype = CType { indirection: Indirection::Value, ..pointer.ctype };
-            let output = pair(&Declared { ctype, stars: 0, ..pointer }, true, Role::Result(false))?;
+            let output =
+                self.as_stated(Subject::Parameter(place), pair(&pointer.pointee(), true, Role::Result(false))?)?;
             if output.nullable && !output.c.has_null {
                 let (text, whole) = (pointer.text, returns.unwrap_or_default());
                 refuse!("the annotation `{whole}` admits None, which `{text}` cannot hold", "drop `None`");

@@ -6,9 +6,11 @@ use crate::runtime::convert::Conversion;
 use crate::runtime::convert::kinds::{Encoding, Number, Text};
 
 impl Matcher<'_> {
-    /// Whether a written signature has it by its C name.
+    /// Whether a written signature has it by its C name, or a fact gives it its value.
     fn is_listed(&self, c: &Declared) -> bool {
+        let place = || self.declaration.parameters.iter().position(|it| std::ptr::eq(it, c));
         self.written.is_some_and(|written| written.iter().any(|each| each.name == c.name))
+            || !self.facts.0.is_empty() && place().is_some_and(|place| self.facts.supplies(place))
     }
 
     /// Whether it could point to a run of numbers or bytes.

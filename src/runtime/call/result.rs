@@ -73,7 +73,7 @@ pub struct Results {
     plain: (*mut host::ffi::PyObject, usize),
     number: Option<Number>,
     numbers: NumberCache,
-    indicator: Indicator,
+    pub(super) indicator: Indicator,
     pub main: Conversion,
     /// By their place among the C parameters.
     pub outputs: Vec<(usize, Conversion)>,

@@ -1,12 +1,13 @@
 //! How a ladder ends for a C function: with its arguments converted, it claims their structs and runs it.
 
+use super::plan::{Input, Plan};
 use super::result::{ANY_RESULT, NO_RESULT, Outcome};
 use super::{Body, Purpose, Source};
 use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Shared, call_author, catching, rarely};
 use crate::model::flags::*;
+use crate::runtime::convert::Argument;
 use crate::runtime::convert::kinds::{Nothing, StructPointer};
-use crate::runtime::convert::{Argument, Conversion, Param};
-use crate::runtime::instance::{Intent, Protection, State, Storage, claiming};
+use crate::runtime::instance::{Handle, Head, Intent, Protection, State, Storage, claiming};
 use smallvec::SmallVec;
 
 /// What a call has to do around the C function.
@@ -15,6 +16,8 @@ enum Need {
     Nothing,
     /// Pin one struct or two.
     Pins,
+    /// Take the turn of one struct or handle.
+    Turn,
     /// Claim `self` alone, and construct it.
     Construction,
     /// More than that, for which it takes a [`super::Call`].
@@ -30,8 +33,15 @@ pub struct CallNeeds {
     /// The arguments to pin: their places, and how far before each struct its state is. That is 0 if only its object
     /// has to be locked.
     pins: [Option<(usize, usize)>; 2],
-    /// Every argument that is a struct, by its place among the parameters.
-    pub structs: SmallVec<[(usize, Shared<Storage>); 2]>,
+    /// Every argument that is a struct or a handle.
+    pub structs: SmallVec<[Claimed; 2]>,
+}
+
+pub struct Claimed {
+    /// Its place among the parameters.
+    pub index: usize,
+    pub storage: Shared<Storage>,
+    pub intent: Intent,
 }
 
 /// `None` if calls take turns, or the distance differs from one instance to another.
@@ -46,20 +56,32 @@ fn distance_to_state(storage: &Storage) -> Option<usize> {
 
 impl CallNeeds {
     /// `width` is the number of C parameters.
-    pub fn of(source: &Source, list: &[Param], result: &Conversion, width: usize) -> Self {
+    pub fn of(source: &Source, Plan { inputs, result, duties, .. }: &Plan, width: usize) -> Self {
         let returns_receiver = source.purpose == Purpose::InPlace && result.is::<Nothing>();
-        let is_bare =
-            width == list.len() && !result.is::<StructPointer>() && !source.flags.has(TR_RELEASE_GIL | TR_RESIZES);
-        let each = list.iter().enumerate();
-        let structs: SmallVec<[(usize, Shared<Storage>); 2]> =
-            each.filter_map(|(index, it)| Some((index, it.conversion.kind.storage()?.clone()))).collect();
-        let mut claimed =
-            structs.iter().filter(|(_, it)| it.needs_claim()).map(|(index, it)| Some((*index, distance_to_state(it)?)));
+        let is_bare = width == inputs.len()
+            && duties.is_none()
+            && !result.is::<StructPointer>()
+            && !source.flags.has(TR_RELEASE_GIL | TR_RESIZES);
+        let claim = |(index, input): (usize, &Input)| {
+            let intent =
+                if index == 0 && source.purpose == Purpose::Constructor { Intent::Construct } else { input.intent };
+            Some(Claimed { index, storage: input.conversion.kind.storage()?.clone(), intent })
+        };
+        let structs: SmallVec<[Claimed; 2]> = inputs.iter().enumerate().filter_map(claim).collect();
+        let mut claimed = structs
+            .iter()
+            .filter(|it| it.storage.needs_claim())
+            .map(|it| Some((it.index, distance_to_state(&it.storage)?)));
         let pins = [claimed.next(), claimed.next()];
         let need = match (pins, source.purpose) {
             _ if !is_bare || claimed.next().is_some() => Need::Call,
             ([Some(Some((0, _))), None], Purpose::Constructor) => Need::Construction,
             ([None, _], _) if !returns_receiver => Need::Nothing,
+            ([Some(None), None], _)
+                if matches!(structs[..], [Claimed { intent: Intent::Use, .. }]) && !returns_receiver =>
+            {
+                Need::Turn
+            }
             ([Some(None), _] | [_, Some(None)], _) | (_, Purpose::Constructor) => Need::Call,
             _ => Need::Pins,
         };
@@ -80,7 +102,10 @@ pub mod ending {
 impl Body {
     /// Whether a ladder can take its usual calls.
     pub fn is_direct(&self) -> bool {
-        self.thunk.is_some() && self.parameters.are_direct()
+        // Only the general path has the objects behind text and buffers, which may have to be kept.
+        self.thunk.is_some()
+            && self.parameters.are_direct()
+            && self.duties.as_ref().is_none_or(|it| it.keeps.is_empty())
     }
 
     /// Its [`ending`], if it needs nothing, or else only pins, of which one is on the first argument.
@@ -110,6 +135,7 @@ impl Body {
                 let values = std::slice::from_raw_parts(values, body.parameters.list.len());
                 match body.needs.need {
                     Need::Pins => body.pinning(ANY_RESULT, false, values),
+                    Need::Turn => body.in_turn(values),
                     Need::Construction => body.constructing(values),
                     _ => body.run_converted(values),
                 }
@@ -188,12 +214,48 @@ impl Body {
     }
 
     /// # Safety
+    /// As for [`Self::plainly`], but it needs a turn.
+    #[inline(always)]
+    unsafe fn in_turn(&self, values: &[Argument]) -> PyResult<Owned> {
+        let (Claimed { index, storage, .. }, mut own) = (&self.needs.structs[0], super::ladder::room());
+        // SAFETY: the argument is NULL or has its object, and a direct function's values fit the room.
+        unsafe {
+            let part = values.get_unchecked(*index).owner().and_then(|object| storage.part_of(object));
+            let outcome = part.and_then(|part| {
+                part.if_free(
+                    #[inline(always)]
+                    || {
+                        own.iter_mut().zip(values).for_each(|(own, &value)| _ = own.write(value));
+                        own.get_unchecked_mut(*index).write(Argument::within(part.object, part.for_c()));
+                        let values = std::slice::from_raw_parts(own.as_ptr().cast(), values.len());
+                        let raise_failure =
+                            || part.handle().and_then(Handle::head).into_iter().for_each(Head::raise_failure);
+                        self.produce(
+                            ANY_RESULT,
+                            None,
+                            #[inline(always)]
+                            |result| {
+                                call_author(|| {
+                                    self.thunk.unwrap_unchecked()(std::ptr::null_mut(), values.as_ptr(), result.cast())
+                                });
+                                raise_failure();
+                                None
+                            },
+                        )
+                    },
+                )
+            });
+            outcome.unwrap_or_else(|| rarely(self.run_converted(values)))
+        }
+    }
+
+    /// # Safety
     /// As for [`Self::plainly`], but it needs a construction.
     #[inline(always)]
     unsafe fn constructing(&self, values: &[Argument]) -> PyResult<Owned> {
         // SAFETY: `self` is a struct with its object, and is claimed before C sees it.
         catching(|| unsafe {
-            let part = self.needs.structs[0].1.expect_part(values[0].owner().unwrap_unchecked())?;
+            let part = self.needs.structs[0].storage.expect_part(values[0].owner().unwrap_unchecked())?;
             claiming(
                 [part],
                 Intent::Construct,

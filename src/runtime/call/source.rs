@@ -44,6 +44,8 @@ pub enum Purpose {
     InPlace,
     Constructor,
     Destructor,
+    /// A handle's `__retain__`.
+    Retainer,
     Traverser,
     Exporter,
     Getter,
@@ -120,6 +122,12 @@ impl Source {
     /// Its class and that one's registered ancestors, in resolution order.
     pub fn classes(&self) -> impl Iterator<Item = &Shared<Storage>> {
         if let Owner::Class(own) = &self.owner { Some(own.lineage()) } else { None }.into_iter().flatten()
+    }
+
+    /// The class, and how many stars its pointer has, if this is the constructor of a handle.
+    pub fn constructs_handle(&self) -> Option<(&Shared<Storage>, usize)> {
+        let own = self.classes().next().filter(|_| self.purpose == Purpose::Constructor)?;
+        Some((own, own.handles.as_ref()?.stars))
     }
 
     pub fn is_operator(&self) -> bool {

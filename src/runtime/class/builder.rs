@@ -4,8 +4,10 @@ use super::{Class, Defines, Member, create, namespace, special};
 use crate::host::{Owned, Shared};
 use crate::model::slots::ids::PY_TP_RICHCOMPARE;
 use crate::model::{Described, Extent, Mistake, Parameter, Signature, Slot, flags::*, parse_name, type_name};
+use crate::model::{declaration::handle_name, signature::split_facts};
 use crate::runtime::call::{Definition, Purpose, Source};
-use crate::runtime::{convert::Scope, instance::Features, store::Failure};
+use crate::runtime::instance::{Features, Handle, Handles};
+use crate::runtime::{convert::Scope, store::Failure};
 use std::{cell::RefCell, sync::OnceLock};
 
 pub(crate) const MAX_MEMBERS: usize = 4096;
@@ -22,6 +24,7 @@ pub struct Draft {
     pub name: &'static str,
     pub struct_name: &'static str,
     pub extent: Extent,
+    pub(super) handles: Option<Handles>,
     /// How many bytes of the struct belong to no field, if the extension says.
     pub padding: Option<usize>,
     pub flags: Option<Flags>,
@@ -63,7 +66,12 @@ impl Builder {
                 refuse!("its name has a dot", "leave the module's name out");
             }
             parse_name(label)?;
+            let handle = struct_name.clone()?.filter(|_| alignment == 0).map(handle_name).transpose()?;
             let struct_name = match (struct_name?, size) {
+                (Some(name), _) if handle.is_some() && size != size_of::<usize>() => {
+                    refuse!("`{name}` is not a pointer", "give TR_HANDLE the pointer's type, with its star")
+                }
+                _ if let Some((name, _)) = handle => store.text(name),
                 (None, 0) => "",
                 (None, _) => refuse!("its struct has no name", "use TR_STRUCT"),
                 (Some(name), 0) => refuse!("the size 0 is too small for `{name}`", "use TR_STRUCT, or TR_NO_STRUCT"),
@@ -73,7 +81,8 @@ impl Builder {
                 scope: scope.clone(),
                 name: label,
                 struct_name,
-                extent: Extent::checked(size, alignment)?,
+                extent: if handle.is_some() { Extent::of::<Handle>() } else { Extent::checked(size, alignment)? },
+                handles: handle.map(|(_, stars)| Handles { stars, ..Handles::default() }),
                 padding: None,
                 flags: None,
                 derives: None,
@@ -202,6 +211,9 @@ impl Draft {
         let by_offset = self.members_by_offset.partition_point(|index| earlier(index).span.offset < end);
         let member = || {
             check_member_count(self.members.len() + 1)?;
+            if self.handles.is_some() {
+                refuse!("a handle has no struct of its own", "register a property");
+            }
             let Err(by_name) = by_name else { refuse!("it is registered twice", "remove or rename one") };
             let (flags, doc) = (Flags::of(MEMBER, flags.into())?, doc.map(|doc| store.text(doc)));
             let member = Member::new((&self.scope, self.name), written, (offset, described), flags, doc)?;
@@ -231,7 +243,8 @@ impl Draft {
     ) -> Result<(), Mistake> {
         let name = Signature::name_in(signature).map_err(|mistake| mistake.within("method", signature))?;
         let slot = Slot::with_dunder(name);
-        let mut purpose = special::purpose_of(name, slot);
+        let is_retainer = name == "__retain__" && self.handles.is_some();
+        let mut purpose = if is_retainer { Purpose::Retainer } else { special::purpose_of(name, slot) };
         let source = || {
             let flags = Flags::of_method(name, flags)?;
             if name == "__new__" {
@@ -261,6 +274,7 @@ impl Draft {
                 features.destructor = true;
                 features.destructor_takes_call = source.definition().is_some_and(|it| it.raw.count > 1);
             }
+            (_, Purpose::Retainer) => self.handles.iter_mut().for_each(|it| it.is_counted = true),
             (_, Purpose::Traverser) => features.traverser = true,
             (_, Purpose::Exporter) => features.exporter = true,
             _ => {}
@@ -277,6 +291,7 @@ impl Draft {
         doc: Option<&str>,
     ) -> Result<(), Mistake> {
         let sources = || {
+            let (text, facts) = split_facts(text);
             let Parameter { name, annotation, default: None, .. } = Parameter::parse(text)? else {
                 refuse!("a property has no default", "write only `name` or `name: annotation`");
             };
@@ -284,7 +299,9 @@ impl Draft {
                 let signature = annotated.as_deref().unwrap_or(name);
                 Source::of_c(&self.scope, signature, definition?, Flags(0), doc).map(|it| Source { purpose, ..it })
             };
-            let getter = source(Purpose::Getter, annotation.map(|it| format!("{name}(self) -> {it}")), getter)?;
+            let annotated = annotation.map(|it| format!("{name}(self) -> {it}"));
+            let stated = facts.map(|facts| format!("{} where {facts}", annotated.as_deref().unwrap_or(name)));
+            let getter = source(Purpose::Getter, stated.or(annotated), getter)?;
             let annotated = annotation.map(|it| format!("{name}(self, value: {it})"));
             Ok((getter, setter.map(|setter| source(Purpose::Setter, annotated, setter)).transpose()?))
         };

@@ -4,7 +4,7 @@ use super::{Class, Defines, Draft, ancestry::Ancestry, derive, layout, namespace
 use crate::host::{self, FREE_THREADED, Object, ObjectLock, Owned, PyResult, Shared, TypeObject, Weak};
 use crate::host::{api, ffi, field, slot};
 use crate::model::{Cursor, Mistake, flags::*};
-use crate::runtime::instance::{Extras, Features, Layout, Offsets, Place, Protection, State, Storage};
+use crate::runtime::instance::{Extras, Features, Handle, Layout, Offsets, Place, Protection, State, Storage};
 use crate::runtime::instance::{export, header, mixin, teardown};
 use crate::runtime::store::{Failure, Unfit};
 use crate::runtime::{convert::Named, function::Overload};
@@ -33,13 +33,20 @@ pub fn create(mut draft: Draft, adopt: &dyn Fn(&Shared<Class>)) -> Result<Shared
     let derives = derive::effective(draft.derives.unwrap_or_default(), &draft.defines, &ancestry.classes);
     let object_members = draft.members.iter().filter(|member| member.is_object());
     let (owners, others): (Vec<_>, Vec<_>) = object_members.partition(|it| it.flags.has(TR_READONLY | TR_PRIVATE));
-    let objects: Box<[_]> = owners.iter().chain(&others).map(|member| member.span.offset).collect();
+    let (handle, own) = (draft.handles.is_some(), draft.features);
+    let objects: Box<[_]> = match handle {
+        true => Handle::OBJECTS.into(),
+        false => owners.iter().chain(&others).map(|member| member.span.offset).collect(),
+    };
+    draft.handles.iter_mut().for_each(|it| it.frees = own.destructor);
     draft.features = Features {
         object_members: !objects.is_empty(),
-        owner_members: owners.len(),
+        owner_members: owners.len() + usize::from(handle),
+        destructor: own.destructor || handle,
+        handle,
         readonly_members: draft.members.iter().any(|member| member.flags.has(TR_READONLY)),
         defaults: draft.members.iter().any(|member| member.is_object() || member.written.default.is_some()),
-        no_new: flags.has(TR_TYPE_NO_NEW),
+        no_new: flags.has(TR_TYPE_NO_NEW) || handle && !own.constructor,
         close: derives.has(TR_DERIVE_CLOSE),
         ..draft.features
     };
@@ -60,6 +67,7 @@ pub fn create(mut draft: Draft, adopt: &dyn Fn(&Shared<Class>)) -> Result<Shared
             is_prepared_late,
             name: draft.name,
             struct_name: draft.struct_name,
+            handles: draft.handles.take(),
             objects,
             ancestors: ancestry.classes.iter().map(|it| it.storage.clone()).collect(),
             store: scope.store.clone(),
@@ -76,6 +84,7 @@ pub fn create(mut draft: Draft, adopt: &dyn Fn(&Shared<Class>)) -> Result<Shared
         ancestors: ancestry.classes.clone(),
         accessors: Default::default(),
         destructor: Default::default(),
+        retainer: Default::default(),
         traverser: Default::default(),
         exporter: Default::default(),
     });
@@ -106,7 +115,9 @@ fn protection_for(draft: &Draft) -> Protection {
     let Features { constructor, destructor, exporter, .. } = draft.features;
     match draft.extent.size {
         0 => Protection::Open,
-        _ if releases_gil || draft.flags.unwrap_or_default().has(TR_TYPE_LOCK) => Protection::Locked,
+        _ if releases_gil || draft.features.handle || draft.flags.unwrap_or_default().has(TR_TYPE_LOCK) => {
+            Protection::Locked
+        }
         _ if constructor || destructor || exporter => Protection::Pinned,
         _ if draft.members.iter().any(|member| member.is_required) => Protection::Members,
         _ => Protection::Open,
@@ -116,6 +127,17 @@ fn protection_for(draft: &Draft) -> Protection {
 fn check(draft: &Draft, ancestry: &Ancestry) -> Result<(), Mistake> {
     if draft.features.traverser && !draft.features.destructor {
         refuse!("it has __traverse__ but nothing releases those references", "register a __del__ that does");
+    }
+    if let Some(handles) = &draft.handles {
+        if ancestry.is_mixin || ancestry.foreign.is_some() || ancestry.classes.iter().any(|it| it.has_data()) {
+            refuse!("a handle is no mixin, and has no base with data", "drop the flag or the base");
+        }
+        if draft.derives.is_some_and(|it| it.0 & !TR_DERIVE_CLOSE != 0) {
+            refuse!("a handle has no members to derive from", "derive only TR_DERIVE_CLOSE");
+        }
+        if handles.is_counted && !draft.features.destructor {
+            refuse!("it has __retain__ but nothing releases those references", "register a __del__ that does");
+        }
     }
     let inherited_count: usize = ancestry.classes.iter().map(|class| class.members.len()).sum();
     super::builder::check_member_count(inherited_count + draft.members.len())?;

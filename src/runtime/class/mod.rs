@@ -57,6 +57,7 @@ pub struct Class {
     /// What its members' descriptors point to.
     accessors: host::Table<Vec<Shared<accessor::Accessor>>>,
     destructor: OnceLock<Shared<Overload>>,
+    retainer: OnceLock<Shared<Overload>>,
     traverser: OnceLock<Shared<Overload>>,
     exporter: OnceLock<Shared<Overload>>,
 }
@@ -96,7 +97,9 @@ impl Class {
             let name = self.store.interpreter.identifier("__annotations__")?;
             TypeObject::expect(self.public()).define(&name, &annotations)?;
         }
-        for hook in [&self.destructor, &self.traverser, &self.exporter].into_iter().filter_map(OnceLock::get) {
+        for hook in
+            [&self.destructor, &self.retainer, &self.traverser, &self.exporter].into_iter().filter_map(OnceLock::get)
+        {
             hook.body()?;
         }
         // Only a class that cannot change can be given fixed ways in.
@@ -110,6 +113,15 @@ impl Class {
     /// Lets go of the plain addresses that the collector is about to make stale.
     pub fn retire(&self) {
         calling::uninstall(self);
+    }
+
+    #[inline(always)]
+    fn run_unraisable(&self, hook: &OnceLock<Shared<Overload>>, part: &Part) {
+        host::with_error_saved_if(self.store.interpreter.indicator.check().is_err(), || {
+            if let Err(raised) = host::catching(|| self.run_hook(hook, *part, None)) {
+                raised.report(Some(self.public()));
+            }
+        });
     }
 
     #[inline(always)]
@@ -134,11 +146,11 @@ impl Lifecycle for Class {
     }
 
     fn destroy(&self, part: &Part) {
-        host::with_error_saved_if(self.store.interpreter.indicator.check().is_err(), || {
-            if let Err(raised) = host::catching(|| self.run_hook(&self.destructor, *part, None)) {
-                raised.report(Some(self.public()));
-            }
-        });
+        self.run_unraisable(&self.destructor, part);
+    }
+
+    fn retain(&self, part: &Part) {
+        self.run_unraisable(&self.retainer, part);
     }
 
     fn traverse(&self, part: Part, visitor: &Visitor) {

@@ -118,6 +118,7 @@ impl Namespace<'_> {
         let (name, purpose, overload) = (source.name, source.purpose, self.overload(source));
         let is_new = match purpose {
             Purpose::Destructor => self.class.destructor.set(overload).is_ok(),
+            Purpose::Retainer => self.class.retainer.set(overload).is_ok(),
             Purpose::Traverser => self.class.traverser.set(overload).is_ok(),
             Purpose::Exporter => self.class.exporter.set(overload).is_ok(),
             _ => self.insert(name, overload.attribute()?)?.map_or(Ok(true), |earlier| overload.join(&earlier))?,

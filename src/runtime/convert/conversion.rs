@@ -29,6 +29,10 @@ impl Conversion {
         Self { accepts: vec![Accept::Type(class)], ..Self::new(scope, Shared::new(AnyObject)) }
     }
 
+    pub fn set_kind(&mut self, kind: KindRef) {
+        (self.c, self.kind) = (kind.c_value(), kind);
+    }
+
     #[inline]
     pub fn downcast<K: Kind>(&self) -> Option<&K> {
         (&*self.kind as &dyn Any).downcast_ref()

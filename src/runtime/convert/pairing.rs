@@ -4,6 +4,7 @@ use super::kinds::{self, KindRef};
 use super::{Annotation, Conversion, Named, Scope, Wanted, accept::Accept, scope::Entry};
 use crate::host::Shared;
 use crate::model::{Alternatives, Base, Declared, Mistake, Scalar, is_standard};
+use crate::runtime::instance::Storage;
 use crate::runtime::store::{Attempt, Unfit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,7 +119,7 @@ impl Scope {
                 false => Err(Unfit::Later),
             };
         }
-        let is_typedef = c.ctype.is_number() && !is_standard(c.type_name);
+        let is_typedef = (c.ctype.is_number() || c.ctype.base == Base::Void) && !is_standard(c.type_name);
         if !is_typedef && (c.ctype.base != Base::Other || c.points_to("TrView")) {
             return Ok(None);
         }
@@ -132,6 +133,12 @@ impl Scope {
             return Err(Unfit::Later);
         }
         Ok(entry)
+    }
+
+    /// The registered class that a C type stands for, if there is one.
+    pub fn class_of(&self, c: &Declared, annotation: &Annotation, complete: bool) -> Attempt<Option<Shared<Storage>>> {
+        let entry = self.entry(c, annotation, complete)?;
+        Ok(entry.and_then(|it| if let Named::Class(class) = &it.named { Some(class.clone()) } else { None }))
     }
 
     fn named(&self, annotation: &Annotation) -> Option<Shared<Entry>> {

@@ -1,16 +1,32 @@
 //! What to do about a C type that does not convert. Advice that is safe for only some functions says for which.
 
-use super::{Role, Scope, Wanted};
+use super::{Named, Role, Scope, Wanted};
 use crate::model::{Base, Declared, Indirection, Scalar, is_standard};
 
 impl Scope {
     pub(super) fn remedy(&self, c: &Declared, role: Role, wanted: Wanted) -> String {
         const FOR_A_BUFFER: &str = "for a buffer, follow it with a length named `size` or `count` that counts its \
                                     items and is all that C goes by, in a wrapper if need be";
-        const FOR_A_HANDLE: &str = "; keep an opaque handle in a field of a registered struct";
+        const FOR_A_HANDLE: &str = "; for an opaque pointer, register a class with TR_HANDLE";
         let registered = self.with_c_name(c.type_name, |_| true);
         let remedy = match (c.ctype.base, c.ctype.is_value(), role) {
             (Base::Other, _, Role::Member(_)) => "a member is a number, a bool, text or a `TrObject *`",
+            _ if let Some(Named::Class(class)) = registered.as_ref().map(|it| &it.named)
+                && let Some(handles) = &class.handles =>
+            {
+                let (name, class) = (if c.name.is_empty() { "NAME" } else { c.name }, class.name);
+                return match c.stars.checked_sub(handles.stars) {
+                    Some(0) => format!("annotate it `{class}`"),
+                    Some(1) => format!("if C gives a handle there, say whose, as in `where {name} is new`"),
+                    _ => "wrap the function in one that takes a single handle".into(),
+                };
+            }
+            (Base::Other, _, Role::Argument(_)) if c.stars > 1 && !c.name.is_empty() => {
+                let name = c.name;
+                return format!(
+                    "if C accepts NULL there, add `where {name} = NULL`; otherwise wrap the function in one that takes a single pointer"
+                );
+            }
             (Base::Other, ..) if c.stars > 1 => "wrap the function in one that takes a single pointer",
             _ if c.points_to("TrCall") => "make it the first parameter, and leave it out of the signature",
             _ if c.points_to("TrView") => "take it as an argument annotated `Buffer`",

@@ -1,7 +1,7 @@
 //! The names that one module's declarations can use: its types, by their C names and their Python names.
 
 use super::kinds::{Converter, Enum, KindRef};
-use super::{Annotation, Wanted, globals::Globals};
+use super::{Annotation, Helper, Wanted, globals::Globals};
 use crate::host::{Object, PyResult, Shared, Table};
 use crate::model::{Mistake, Scalar, expression::last_name, is_standard};
 use crate::runtime::instance::Storage;
@@ -15,6 +15,7 @@ pub struct Scope {
     pub store: Shared<Store>,
     pub globals: Globals,
     names: Table<Names>,
+    pub(super) helpers: Table<FxHashMap<&'static str, Shared<Helper>>>,
     /// The kind of each C number, by what is wanted of it.
     pub(super) numbers: [[OnceLock<Option<KindRef>>; Wanted::Bool as usize + 1]; Scalar::ALL.len()],
 }
@@ -67,6 +68,7 @@ impl Scope {
             globals: Globals::new(&store.name, globals)?,
             store,
             names: Table::default(),
+            helpers: Table::default(),
             numbers: Default::default(),
         })
     }

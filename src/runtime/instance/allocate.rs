@@ -24,7 +24,7 @@ pub fn allocate(class: &TypeObject, layout_of: impl FnOnce() -> PyResult<Owned>)
     };
     if let Some(instance) = (!layout.starts_zeroed && object.class().is(class)).then(|| Instance::of(&object)).flatten()
     {
-        instance.watch(false)?;
+        layout.is_watched_from_birth.then(|| instance.watch(false)).transpose()?;
         instance.parts().filter(|part| !part.is_prepared()).try_for_each(|part| part.prepare())?;
     }
     Ok(object)

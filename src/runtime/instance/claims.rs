@@ -1,6 +1,6 @@
 //! The right to use structs for the length of a call: checked, kept from being destroyed, and locked.
 
-use super::{Instance, Part, Phase, Pin, Protection};
+use super::{Handle, Head, Instance, Part, Phase, Pin, Protection, State};
 use crate::abi::TR_MAX_PARAMETERS;
 use crate::host::{self, Access, FREE_THREADED, Locks, Object, ObjectLock, Owned, PyResult, Raised, Stuck, api, raise};
 use rustc_hash::FxHashMap;
@@ -121,7 +121,7 @@ impl<'a> Claims<'a> {
         // SAFETY: its conditions are this function's. Making room may have let sections go, so it comes first.
         unsafe { self.enter() }?;
         has_room.then_some(()).ok_or_else(host::no_memory)?;
-        is_indexed.then(|| self.places.borrow_mut().get_or_insert_default().insert(part.data(), place));
+        is_indexed.then(|| self.places.borrow_mut().get_or_insert_default().insert(part.for_c(), place));
         Ok(())
     }
 
@@ -129,10 +129,14 @@ impl<'a> Claims<'a> {
         self.list.borrow().iter().for_each(|claim| claim.part.note_owners());
     }
 
-    /// The part whose struct is at this address.
+    pub fn has(&self, part: &Part) -> bool {
+        self.part_at(part.for_c()).is_some_and(|it| it.object.is(part.object))
+    }
+
+    /// The part for which C has this pointer.
     pub fn part_at(&self, data: *const u8) -> Option<Part<'a>> {
         let list = self.list.borrow();
-        let searched = list.iter().take(SEARCHED).position(|claim| claim.part.data().cast_const() == data);
+        let searched = list.iter().take(SEARCHED).position(|claim| claim.part.for_c().cast_const() == data);
         searched.or_else(|| self.places.borrow().as_ref()?.get(&data).copied()).map(|place| list[place].part)
     }
 
@@ -221,7 +225,34 @@ impl<'a> Part<'a> {
     #[inline]
     pub fn turn(&self) -> Option<(&'a Object, &'a ObjectLock)> {
         let instance = (self.storage.protection == Protection::Locked).then(|| Instance::of(self.object))??;
-        Some((self.object, instance.lock()?))
+        instance
+            .handle()
+            .and_then(|(_, it)| it.head())
+            .map_or_else(|| Some((self.object, instance.lock()?)), Head::turn)
+    }
+
+    /// Runs `work` with the whole claim on a part that has a lock, if that takes no waiting and no thought.
+    #[inline(always)]
+    pub fn if_free<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        struct Turn<'a>(&'a ObjectLock);
+        impl Drop for Turn<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.release();
+            }
+        }
+        let (keeper, lock) = self.handle().and_then(Handle::head).map_or_else(|| self.turn(), Head::turn)?;
+        host::locked_pair(
+            Some(self.object),
+            Some(keeper),
+            #[inline(always)]
+            || {
+                // The lock outlasts the pin, whose end may run the destructors.
+                let _turn = lock.try_acquire().then(|| Turn(lock))?;
+                let _pin = State::pin_ready(Some((self.object, self.state)))?;
+                Some(work())
+            },
+        )
     }
 
     /// Checks the phase, and pins a struct that could be destroyed.

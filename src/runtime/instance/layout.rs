@@ -59,6 +59,8 @@ pub struct Layout {
     is_registered: bool,
     /// Whether zeroed memory is a new instance already.
     pub(super) starts_zeroed: bool,
+    /// A handle needs its sentinel only once it keeps something.
+    pub(super) is_watched_from_birth: bool,
     pub has_destructors: bool,
     /// Whether an instance could [hold an owner](super::owners).
     pub(super) may_hold: bool,
@@ -115,6 +117,9 @@ impl Layout {
         let layout = Self {
             flat: (extras.are_none() && all.clone().all(Storage::is_direct)).then(|| objects.collect()),
             starts_zeroed: !has_more && !all.clone().any(needs_preparing),
+            is_watched_from_birth: !all
+                .clone()
+                .all(|it| it.features.handle && !it.features.traverser || !it.has_data()),
             has_destructors: all.clone().any(|it| it.features.destructor),
             may_hold: all.clone().any(|it| it.features.owner_members > 0),
             is_creatable: !all.any(|it| it.features.no_new),

@@ -6,9 +6,12 @@
 mod allocate;
 mod claims;
 pub mod export;
+mod family;
 mod finalize;
+mod handle;
 pub mod header;
 mod holders;
+mod keeping;
 mod layout;
 pub mod mixin;
 mod owners;
@@ -19,6 +22,9 @@ pub mod teardown;
 
 pub use allocate::allocate;
 pub use claims::{Claims, Intent, claiming};
+pub use family::Head;
+pub use handle::{Handle, Handles, head_of, lineage};
+pub use keeping::{Kept, keep};
 pub use layout::{Extension, Extras, Instance, Layout, Place};
 pub use part::Part;
 pub use state::{Phase, Pin, State};
@@ -27,6 +33,7 @@ use super::store::{GcRef, Store};
 use crate::abi::TrView;
 use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Shared, Visitor, Weak, ffi, raise};
 use crate::model::Extent;
+use crate::model::Mistake;
 use rustc_hash::FxHashSet;
 use std::{cell::RefCell, sync::OnceLock};
 
@@ -67,10 +74,12 @@ pub struct Features {
     pub no_new: bool,
     /// Whether it has or inherits the derived `close`.
     pub close: bool,
+    pub handle: bool,
 }
 
 impl Features {
     /// Whether a destructor among these has objects to use: the instance's own, or through its call the module's.
+    /// A handle's has those that it comes to keep.
     pub fn need_sentinel(mut all: impl Iterator<Item = Self> + Clone) -> bool {
         all.clone().any(|it| it.destructor)
             && all.any(|it| it.object_members || it.traverser || it.destructor_takes_call)
@@ -86,6 +95,8 @@ pub trait Lifecycle {
     fn check_members(&self, part: Part) -> PyResult<()>;
     /// Reports what the destructor raises, and keeps any exception that was there.
     fn destroy(&self, part: &Part);
+    /// Takes a reference to a handle's pointer.
+    fn retain(&self, part: &Part);
     /// Reports the references outside the members.
     fn traverse(&self, part: Part, visitor: &Visitor);
     fn export(&self, part: Part, view: &mut TrView) -> PyResult<()>;
@@ -106,6 +117,8 @@ pub struct Storage {
     pub is_prepared_late: bool,
     pub name: &'static str,
     pub struct_name: &'static str,
+    /// Only a class whose struct is a [`Handle`] has them.
+    pub handles: Option<Handles>,
     /// The offsets of the object members.
     pub objects: Box<[usize]>,
     /// The registered ones, in resolution order.
@@ -131,6 +144,11 @@ impl Storage {
 
     pub fn is_mixin(&self) -> bool {
         self.offsets.is_none()
+    }
+
+    /// A handle's type has none that C could state.
+    pub fn size_in_c(&self) -> usize {
+        if self.handles.is_some() { 0 } else { self.extent.size }
     }
 
     pub fn has_data(&self) -> bool {
@@ -169,6 +187,18 @@ impl Storage {
 
     pub fn lineage(self: &Shared<Self>) -> impl Iterator<Item = &Shared<Self>> + Clone {
         [self].into_iter().chain(&self.ancestors)
+    }
+
+    /// Refuses a struct that owns something, which C has as `text`.
+    pub fn check_copyable(&self, text: &str) -> Result<(), Mistake> {
+        let (name, Features { destructor, object_members, .. }) = (self.name, self.features);
+        if destructor || object_members {
+            refuse!(
+                "`{text}` would be copied, but a '{name}' owns something",
+                "make it a handle, or wrap the function"
+            );
+        }
+        Ok(())
     }
 
     /// See [`Lifecycle::instantiate`].

@@ -4,7 +4,7 @@
 //! is read when C has filled a struct. `close()` closes an owner's holders. One that is busy is left alone, and the
 //! owner's destructor waits for it.
 
-use super::{Instance, Part, Phase};
+use super::{Instance, Part, Phase, State};
 use crate::host::{self, Object, Owned, PyResult, trashcan};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -30,6 +30,9 @@ fn of(object: usize) -> std::ops::RangeInclusive<(usize, usize)> {
 impl Ties {
     /// Whether `other` is the owner, or holds it through any number of others.
     fn depends_on(&self, other: usize, owner: usize) -> bool {
+        if self.holders.range(of(owner)).next().is_none() {
+            return other == owner;
+        }
         let (mut waiting, mut met) = (vec![owner], BTreeSet::from([owner]));
         while let Some(next) = waiting.pop() {
             waiting.extend(self.holders.range(of(next)).map(|(_, &holder)| holder).filter(|&it| met.insert(it)));
@@ -103,14 +106,21 @@ impl Instance<'_> {
 
     /// With no memory to find out, it does.
     pub(super) fn waits_for_a_holder(self) -> bool {
+        self.has_holders() || self.parts().any(|part| part.is_kept())
+    }
+
+    pub(super) fn has_holders(self) -> bool {
         self.is_lent()
             && host::with_error_saved(|| self.holders().map_err(host::Raised::clear)).map_or(true, |it| !it.is_empty())
     }
 
     /// Closes its idle holders, the youngest first, and theirs. Each one's destructor waits for those of its own.
     pub(super) fn close_holders(self) -> PyResult<()> {
-        let is_idle =
-            |it: Instance| it.parts().filter_map(|part| part.state).all(|it| it.pins.get() == 0 && !it.is_exported());
+        // A handle is closed even in a call, whose end then runs its destructor.
+        let is_idle = |it: Instance| {
+            let is_free = |state: &State| (state.pins.get() == 0 || it.handle().is_some()) && !state.is_exported();
+            it.parts().filter_map(|part| part.state).all(is_free)
+        };
         let (mut found, mut waiting) = (Vec::new(), self.holders()?);
         while let Some(next) = waiting.pop() {
             let Some(holder) = next.as_deref().and_then(Instance::of).filter(|&it| is_idle(it)) else { continue };
@@ -119,17 +129,19 @@ impl Instance<'_> {
             waiting.extend(more);
             found.extend(next);
         }
-        found.iter().filter_map(|it| Instance::of(it)).try_for_each(|it| it.close_if(|| Ok(())))
+        let found = found.iter().filter_map(|it| Instance::of(it));
+        found.clone().chain([self]).for_each(Instance::let_children_close);
+        found.into_iter().try_for_each(|it| it.close_if(|| Ok(())))
     }
 
-    /// Runs a destructor of a possible holder, and then those of the owners that were waiting for it.
-    #[cold]
-    pub(super) fn before_owners(self, destructor: &dyn Fn()) {
+    /// Runs a possible holder's destructor, or a change of a handle's owner. Then runs the destructors of the owners
+    /// that were waiting for it.
+    pub(super) fn leave_owners(self, change: &dyn Fn()) {
         // They are read first, since the destructor may let go of them.
         let owners: Vec<_> =
             self.parts().flat_map(|part| part.owners()).filter(|it| Instance::of(it).is_some()).collect();
-        destructor();
-        if !self.awaits_destructor() {
+        change();
+        if !self.awaits_destructor() || self.handle().is_some() {
             let Ties { holders, owners, .. } = &mut *ties();
             owners
                 .extract_if(of(self.object.ptr().addr()), |_, _| true)

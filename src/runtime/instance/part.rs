@@ -32,6 +32,21 @@ impl Storage {
     }
 }
 
+impl Storage {
+    /// A new instance with a copy of a struct that owns nothing.
+    ///
+    /// # Safety
+    /// It points to a struct of this class.
+    pub unsafe fn copy_of(&self, original: *const u8) -> PyResult<host::Owned> {
+        let made = self.instantiate()?;
+        let part = self.expect_part(&made)?;
+        // SAFETY: both have this size.
+        unsafe { part.data.copy_from_nonoverlapping(original, self.extent.size) };
+        part.seal();
+        Ok(made.clone())
+    }
+}
+
 impl<'a> Part<'a> {
     /// # Safety
     /// The object has this struct at these offsets from `base`, and its type keeps a layout that has the struct.
@@ -184,6 +199,9 @@ impl<'a> Part<'a> {
             return refuse("cannot be initialised while it is in use");
         }
         self.check_not_exported()?;
+        if self.handle().is_some() && self.phase() != Phase::Blank {
+            return refuse("is initialised only once");
+        }
         if state.is_lent.get() && self.phase() != Phase::Fresh {
             if self.is_held_by_an_instance()? {
                 return refuse("cannot be initialised again while an instance may hold it");
@@ -211,6 +229,10 @@ impl<'a> Part<'a> {
     #[cold]
     fn start_over(&self) -> PyResult<()> {
         Instance::of(self.object).inspect(|&whole| self.destroy(whole));
+        if self.handle().is_some() {
+            // Other threads may be waiting for its family's lock.
+            return Ok(self.set_phase(Phase::Blank));
+        }
         // They are released last, since that can run code.
         let _old: SmallVec<[_; 4]> = self.objects().map(|member| member.replace(None)).collect();
         // SAFETY: the struct has this size, and now owns nothing.
@@ -225,15 +247,28 @@ impl<'a> Part<'a> {
             return;
         }
         self.set_phase(Phase::Closed);
-        self.objects().for_each(ObjectCell::fill_with_none);
-        match whole.layout.may_hold {
-            true => host::with_error_saved(|| whole.before_owners(&|| self.lifecycle().destroy(self))),
-            false => self.lifecycle().destroy(self),
+        if whole.layout.may_hold {
+            return self.destroy_holder(whole);
         }
+        self.objects().for_each(ObjectCell::fill_with_none);
+        self.lifecycle().destroy(self);
+    }
+
+    #[inline(never)]
+    fn destroy_holder(&self, whole: Instance) {
+        host::with_error_saved(|| match self.handle() {
+            Some(handle) if handle.owner().is_none() => self.destroy_handle(),
+            Some(_) => whole.leave_owners(&|| self.destroy_handle()),
+            None => {
+                self.objects().for_each(ObjectCell::fill_with_none);
+                whole.leave_owners(&|| self.lifecycle().destroy(self));
+            }
+        });
     }
 
     pub(super) fn traverse(&self, visitor: &Visitor) {
         self.objects().for_each(|member| visitor.visit_cell(member));
+        self.handle().inspect(|handle| handle.kept.traverse(visitor));
         // A call may be halfway through changing a container. It also keeps the object alive, so nothing is lost.
         let is_unused = || self.is_alive() && self.state.is_some_and(|state| state.pins.get() == 0);
         if self.storage.features.traverser && is_unused() && self.is_complete() {

@@ -2,11 +2,13 @@
 
 use super::{Registry, shutdown};
 use crate::host::{self, Object, Shared, api, exception, ffi};
+use crate::model::{Declaration, declaration::handle_name};
 use crate::model::{Extent, Parameter, Passing, Signature, flags::*, parse_name, type_name, unquoted};
 use crate::runtime::call::{Definition, Source};
 use crate::runtime::class::{Builder, registered};
 use crate::runtime::convert::kinds::{Converter, Enum};
 use crate::runtime::convert::{Annotation, Named, Scope};
+use crate::runtime::convert::{Helper, Work};
 use crate::runtime::function::Overload;
 use crate::runtime::store::{Failure, GcRef, ModuleState, blame, identifier};
 
@@ -35,11 +37,22 @@ impl Registry {
         }
     }
 
+    pub fn add_helper(
+        &self,
+        name: &str,
+        Definition { raw, declaration, .. }: Definition,
+        work: Work,
+    ) -> Result<(), Failure> {
+        let declaration = Declaration::parse(self.text(declaration), raw.result, &raw.kinds[..raw.count.into()])?;
+        let (name, result_size) = (self.text(parse_name(name)?), raw.result_size as usize);
+        Ok(self.scope.add_helper(Helper { name, declaration, result_size, work })?)
+    }
+
     pub fn add_exception(&self, heading: &str, base: Option<&str>, doc: Option<&str>) -> Result<GcRef, Failure> {
-        let Signature { name, parameters, returns } = Signature::parse(heading)?;
+        let Signature { name, parameters, returns, facts } = Signature::parse(heading)?;
         let (name, fields) = (self.text(name), parameters.unwrap_or_default());
         let is_plain = |it: &Parameter| it.passing == Passing::Either && it.default.is_none();
-        if returns.is_some() || !fields.iter().all(is_plain) {
+        if returns.or(facts).is_some() || !fields.iter().all(is_plain) {
             refuse!("a field has only a name and an annotation", "write it as `{name}(code: int)`");
         }
         let base = base.map_or(Ok(exception!(PyExc_Exception).to_owned()), |base| self.scope.class_named(base))?;
@@ -93,7 +106,12 @@ impl Registry {
     }
 
     /// Makes another extension's class usable in this module's signatures, and as a base.
-    pub fn import_class(&self, name: &str, struct_name: Option<&str>, extent: Extent) -> Result<&Builder, Failure> {
+    pub fn import_class(
+        &self,
+        name: &str,
+        struct_name: Option<&str>,
+        extent: Option<Extent>,
+    ) -> Result<&Builder, Failure> {
         let name = self.text(name);
         let Some((module, short_name)) = name.rsplit_once('.') else {
             refuse!("the name has no module", "write it as `module.Type`");
@@ -109,7 +127,8 @@ impl Registry {
         if Self::of(&class.store).is_some_and(Self::is_being_set_up) {
             refuse!("its module is still being set up", "let only one of two modules import the other's types");
         }
-        let struct_name = struct_name.map_or(Ok(""), type_name)?;
+        let own_name = |text| if class.handles.is_some() { handle_name(text).map(|it| it.0) } else { type_name(text) };
+        let (struct_name, extent) = (struct_name.map_or(Ok(""), own_name)?, extent.unwrap_or(class.extent));
         if !struct_name.is_empty() && (struct_name, extent) != (class.struct_name, class.extent) {
             let (theirs, their_size, size) = (class.struct_name, class.extent.size, extent.size);
             refuse!(

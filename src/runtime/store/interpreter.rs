@@ -3,6 +3,8 @@
 use super::{Boxed, Mark, PyBox};
 use crate::host::{self, FREE_THREADED, Indicator, Object, Owned, PyResult, Shared, Visitor};
 use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
+use std::{any::Any, mem::ManuallyDrop};
 use std::{cell::Cell, hash::BuildHasher, sync::OnceLock};
 
 /// The objects that are made once for each interpreter.
@@ -12,6 +14,8 @@ pub enum Cached {
     LayoutType,
     FunctionType,
     MixinRoot,
+    FamilyType,
+    ClosureType,
     Sentinels,
     NewObject,
     Reducers,
@@ -20,6 +24,8 @@ pub enum Cached {
 
 pub struct Interpreter {
     pub indicator: Indicator,
+    /// What libraries point into for as long as the process lasts, and so is never dropped.
+    pub kept: ManuallyDrop<host::Table<FxHashMap<(usize, usize), Shared<dyn Any>>>>,
     cached: [Lazy; Cached::Support as usize + 1],
     /// The names that were last asked for, by their hashes.
     identifiers: [Cell<Option<Owned>>; 256],
@@ -70,7 +76,12 @@ impl Interpreter {
     pub fn current() -> PyResult<PyBox<Shared<Self>>> {
         let identifiers = || [const { Cell::new(None) }; _];
         one_per_interpreter(|| {
-            Shared::new(Self { indicator: Indicator::find(), cached: Default::default(), identifiers: identifiers() })
+            Shared::new(Self {
+                indicator: Indicator::find(),
+                kept: Default::default(),
+                cached: Default::default(),
+                identifiers: identifiers(),
+            })
         })
     }
 

@@ -14,6 +14,7 @@ pub struct Struct(StructPointer);
 pub(super) fn find(Pairing { c, role, named, .. }: Pairing) -> Option<KindRef> {
     let Some(Named::Class(storage)) = named else { return None };
     match (role, c.stars) {
+        _ if storage.handles.is_some() => None,
         (Role::Argument(None) | Role::Result(_), 1) => found(StructPointer(storage.clone())),
         (Role::Result(_), 0) => found(Struct(StructPointer(storage.clone()))),
         _ => None,

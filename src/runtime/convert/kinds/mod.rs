@@ -1,11 +1,13 @@
 //! Every kind of value. A new one is a file here, and its `find` in one of the two lists below.
 
 mod buffer;
+mod callable;
 mod char_array;
 mod complex;
 mod converter;
 mod enumeration;
 mod flag;
+mod handle;
 mod instance;
 mod nothing;
 pub mod number;
@@ -14,9 +16,12 @@ mod reference;
 mod text;
 mod view;
 
+pub use buffer::Buffer;
 pub(super) use buffer::distance_to_buffer;
+pub use callable::Callable;
 pub use converter::{Converted, Converter};
 pub use enumeration::{Enum, EnumValue};
+pub use handle::{HandlePointer, Made};
 pub use instance::{Struct, StructPointer};
 pub use nothing::Nothing;
 pub use number::Number;
@@ -48,7 +53,7 @@ const BUILTIN: &[Finder] = &[
 ];
 
 /// For the types that a module registers.
-const REGISTERED: &[Finder] = &[instance::find, enumeration::find, converter::find, reference::find];
+const REGISTERED: &[Finder] = &[handle::find, instance::find, enumeration::find, converter::find, reference::find];
 
 pub(super) fn find(pairing: Pairing) -> Option<KindRef> {
     if pairing.named.is_some() { REGISTERED } else { BUILTIN }.iter().find_map(|find| find(pairing))

@@ -1,7 +1,7 @@
 //! Text, bytes and paths behind a pointer, which end at a NUL or come with their size.
 
 use super::*;
-use crate::abi::TrBytes;
+use crate::abi::{TrBytes, TrThunk, TrValue};
 use std::ffi::CStr;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,13 +12,16 @@ pub enum Encoding {
     Path,
 }
 
+#[derive(Clone)]
 pub struct Text {
     pub encoding: Encoding,
     /// Whether it is a `TrText` or a `TrBytes`.
     is_sized: bool,
     length: Option<Scalar>,
     /// Whether the caller frees a result.
-    is_owned: bool,
+    pub is_owned: bool,
+    /// What frees it, in place of `free`.
+    deallocator: TrThunk,
     /// Otherwise NULL with no size is empty.
     is_nullable: bool,
 }
@@ -31,6 +34,7 @@ pub(super) fn find(Pairing { c, role, wanted, annotation, .. }: Pairing) -> Opti
         (Base::Text, Value, _, Anything | Str) => Encoding::Utf8,
         // An argument takes any buffer.
         (Base::Bytes, Value, Role::Result(_) | Role::Member(_), Anything | Bytes) => Encoding::Bytes,
+        (Base::Scalar(Scalar::U8), Pointer | ConstPointer, Role::Result(_), Str) => Encoding::Utf8,
         (Base::Char, Value, ..) | (Base::Char, Pointer, Role::Argument(_), _) => return None,
         (Base::Char, .., Anything | Str) => Encoding::Utf8,
         (Base::Char, .., Bytes) if length.is_none() => Encoding::Bytes,
@@ -38,10 +42,25 @@ pub(super) fn find(Pairing { c, role, wanted, annotation, .. }: Pairing) -> Opti
         _ => return None,
     };
     let (is_sized, is_owned) = (c.ctype.is_value(), role == Role::Result(true));
-    found(Text { encoding, is_sized, length, is_owned, is_nullable: annotation.nullable })
+    found(Text { encoding, is_sized, length, is_owned, deallocator: None, is_nullable: annotation.nullable })
 }
 
 impl Text {
+    pub fn freed_by(&self, deallocator: TrThunk) -> Self {
+        Self { is_owned: true, deallocator, ..*self }
+    }
+
+    /// # Safety
+    /// The pointer is NULL, or what the deallocator takes, which is `free` or has one parameter and a small result.
+    pub unsafe fn free(pointer: *mut std::ffi::c_void, deallocator: TrThunk) {
+        let (argument, mut room) = (TrValue { pointer }, Argument::NULL.raw());
+        // SAFETY: it takes that pointer.
+        (!pointer.is_null()).then(|| unsafe {
+            let Some(thunk) = deallocator else { return libc::free(pointer) };
+            host::call_author(|| thunk(std::ptr::null_mut(), &argument, (&raw mut room).cast()));
+        });
+    }
+
     fn is_terminated(&self) -> bool {
         !self.is_sized && self.length.is_none()
     }
@@ -54,8 +73,14 @@ impl Text {
     }
 
     /// For the text in an array, which has its own way to be stored.
-    pub(super) const TERMINATED: Self =
-        Self { encoding: Encoding::Utf8, is_sized: false, length: None, is_owned: false, is_nullable: false };
+    pub(super) const TERMINATED: Self = Self {
+        encoding: Encoding::Utf8,
+        is_sized: false,
+        length: None,
+        is_owned: false,
+        deallocator: None,
+        is_nullable: false,
+    };
 
     pub(super) fn store_in_array(array: Memory, value: Argument) {
         // SAFETY: an argument of this kind is from `Argument::slice`.
@@ -150,8 +175,8 @@ impl ToPython for Text {
     }
 
     fn release(&self, value: Memory) {
-        // SAFETY: an owned result starts with NULL, or with a pointer from `malloc`.
-        self.is_owned.then(|| unsafe { libc::free(*value.ptr().cast()) });
+        // SAFETY: an owned result starts with NULL, or with a pointer that is its deallocator's to free.
+        self.is_owned.then(|| unsafe { Self::free(*value.ptr().cast(), self.deallocator) });
     }
 }
 
