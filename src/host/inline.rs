@@ -51,7 +51,7 @@ impl Object {
     /// The sign and the number of digits, if it is an `int` as `is_int` has it.
     #[inline(always)]
     fn int_size(&self, is_int: bool) -> Option<(i64, usize)> {
-        if cfg!(target_pointer_width = "32") || !is_int {
+        if !is_int {
             cold_path();
             return None;
         }

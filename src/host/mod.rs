@@ -69,3 +69,5 @@ pub use version::*;
 pub use writer::*;
 
 pub(crate) const FREE_THREADED: bool = cfg!(Py_GIL_DISABLED);
+
+const _: () = assert!(usize::BITS == 64, "typereg needs a 64-bit platform");

@@ -114,7 +114,7 @@ impl Object {
     /// stalls the processor when CPython has just written half of it.
     #[inline(always)]
     fn narrow_count(&self) -> Option<&Cell<i32>> {
-        let is_narrow = cfg!(all(Py_3_14, target_pointer_width = "64", target_endian = "little")) && super::RECYCLES;
+        let is_narrow = cfg!(all(Py_3_14, target_endian = "little")) && super::RECYCLES;
         // SAFETY: on such a build the count comes first, and the GIL protects it.
         is_narrow.then(|| unsafe { &*self.ptr().cast() })
     }

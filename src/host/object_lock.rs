@@ -63,6 +63,11 @@ impl ObjectLock {
         sharers.iter().copied().chain([self.owner.load(Relaxed)]).filter(move |&holder| holder != 0 && holder != thread)
     }
 
+    /// Whether no other thread has it. Some may be waiting.
+    pub fn has_no_rival(&self) -> bool {
+        self.rivals(current(), Access::Exclusive).next().is_none()
+    }
+
     pub fn is_held(&self) -> bool {
         self.owner.load(Relaxed) != 0 || !self.sharers().is_empty()
     }

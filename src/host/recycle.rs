@@ -134,7 +134,7 @@ pub(super) struct SmallInts {
 }
 
 impl SmallInts {
-    const EXIST: bool = cfg!(all(Py_3_12, target_pointer_width = "64"));
+    const EXIST: bool = cfg!(Py_3_12);
     const SIZE: usize = size_of::<Long>() + 8;
 
     #[inline(always)]
@@ -235,7 +235,7 @@ impl NumberCache {
     #[inline(never)]
     fn other_int(&self, value: i64) -> PyResult<Owned> {
         // Every version's shared ints lie below this range, in which an int has one digit.
-        if cfg!(target_pointer_width = "32") || !(1025..1 << 30).contains(&value) {
+        if !(1025..1 << 30).contains(&value) {
             return int(value);
         }
         let Some(spare) = self.spare() else { return self.keep(|| int(value)) };

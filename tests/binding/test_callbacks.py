@@ -254,3 +254,17 @@ def test_a_failure_in_a_destructors_callback_is_reported(forest, monkeypatch):
     node.watch(lambda given: 1 / 0)
     del node
     assert reports == [ZeroDivisionError]
+
+
+def test_a_child_that_is_dropped_during_another_threads_call_is_freed_by_that_call(forest, freed):
+    root, is_inside, may_return, seen = forest.Node(1), threading.Event(), threading.Event(), []
+    child = root.spawn(2)
+    root.watch(lambda given: is_inside.set() or may_return.wait(30))
+    thread = threading.Thread(target=lambda: (root.notify(), seen.extend(freed())))
+    thread.start()
+    assert is_inside.wait(30)
+    del child
+    early = freed()
+    may_return.set()
+    thread.join()
+    assert (early, seen) == ([], [2])

@@ -106,12 +106,7 @@ impl<'a> Call<'a> {
         self.has_failed().then(|| self.failure.raise());
     }
 
-    /// Has the call raise this when C returns, unless it has failed already. Any attached thread may.
-    pub fn fail(&self, caught: host::Caught) {
-        self.failure.set(Cause::Exception(caught));
-    }
-
-    /// As [`Self::fail`], and needs no interpreter.
+    /// Has the call raise when C returns, unless it has failed already. This needs no interpreter.
     ///
     /// # Safety
     /// `class` is NULL, or an object that outlives the call.

@@ -135,12 +135,12 @@ impl<'a> Frame<'a> {
         making.origin.try_map(|input| self.object(input).ok_or(())).unwrap_or(without_owner)
     }
 
-    /// Runs the C function, and leaves any exception raised. `raise_failures` is for those of other threads.
+    /// Runs the C function, and leaves any exception raised. `collect_mail` is for what other threads left.
     ///
     /// # Safety
     /// The call's structs are claimed, and the values lack only those that the duties supply.
     #[inline(never)]
-    pub unsafe fn run(&self, call: &Call, raise_failures: &dyn Fn()) {
+    pub unsafe fn run(&self, call: &Call, collect_mail: &dyn Fn()) {
         // SAFETY: the result has its room, where zeros own nothing.
         unsafe {
             let Ok(prepared) = self.prepare() else {
@@ -148,7 +148,7 @@ impl<'a> Frame<'a> {
             };
             self.begin();
             call.run(self.values, self.result);
-            self.finish(call, prepared, raise_failures);
+            self.finish(call, prepared, collect_mail);
         }
     }
 
@@ -197,10 +197,10 @@ impl<'a> Frame<'a> {
     /// # Safety
     /// C has just returned.
     #[inline(always)]
-    unsafe fn finish(&self, call: &Call, mut prepared: Prepared, raise_failures: &dyn Fn()) {
+    unsafe fn finish(&self, call: &Call, mut prepared: Prepared, collect_mail: &dyn Fn()) {
         let (duties, errno) = (self.duties, errno::errno());
         duties.callables.iter().filter_map(|it| self.closure(it.input)).for_each(Closure::end);
-        raise_failures();
+        collect_mail();
         let is_well = || self.body.results.indicator.check().is_ok();
         // SAFETY: C has filled each subject, with a pointer where a handle or text is expected.
         unsafe {
@@ -219,7 +219,9 @@ impl<'a> Frame<'a> {
                     let pointer =
                         self.given(making.subject).cast::<*mut host::ffi::PyObject>().replace(std::ptr::null_mut());
                     let made = host::with_error_saved(|| self.make(making, pointer.cast(), blank, has_succeeded));
-                    made.ok().flatten().map(|it| self.given(making.subject).cast::<Owned>().write(it));
+                    if let Some(it) = made.ok().flatten() {
+                        self.given(making.subject).cast::<Owned>().write(it)
+                    }
                 }
                 duties.keeps.iter().zip(prepared.views).for_each(|(keep, view)| self.keep(keep, view, has_succeeded));
             });

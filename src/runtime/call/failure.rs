@@ -5,7 +5,6 @@ use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 pub enum Cause {
-    Exception(Caught),
     /// The exception is made later, since the calling thread may hold the GIL while it waits for this one.
     Message {
         class: *mut ffi::PyObject,
@@ -28,7 +27,6 @@ impl Cause {
 
     fn raise(self, own: Option<&Caught>) -> PyResult<()> {
         Err(match self {
-            Self::Exception(caught) => caught.restore(),
             Self::NoMemory => host::no_memory(),
             // SAFETY: `message` took only a class that outlives the call.
             Self::Message { class, text } => match (unsafe { Object::maybe(class) }, text) {
@@ -51,7 +49,7 @@ impl FirstFailure {
         !self.0.load(Ordering::Relaxed).is_null()
     }
 
-    /// A later cause is dropped, which for an exception needs the thread to be attached.
+    /// A later cause is dropped.
     pub fn set(&self, cause: Cause) {
         let cause = Box::into_raw(Box::new(cause));
         if self.0.compare_exchange(null_mut(), cause, Ordering::Release, Ordering::Relaxed).is_err() {

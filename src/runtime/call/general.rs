@@ -103,7 +103,7 @@ impl Body {
                 let part = storage.expect_part(object)?;
                 call.claims().add(part, *intent);
                 constructed = constructed.or((*intent == Intent::Construct).then_some(part));
-                handles.extend(part.handle().map(|handle| (self.parameters.list[*index].place, handle)));
+                handles.extend(part.handle().map(|handle| (self.parameters.list[*index].place, handle, *intent)));
             }
             let instance = || call.receiver.and_then(Instance::of);
             if let Err(raised) = call.enter() {
@@ -112,8 +112,11 @@ impl Body {
             if source.flags.has(TR_RESIZES) {
                 instance().into_iter().flat_map(Instance::parts).try_for_each(|part| part.check_not_exported())?;
             }
-            handles.iter().for_each(|&(place, handle)| values.add(place).write(TrValue { pointer: handle.pointer() }));
-            let raise_failures = || handles.iter().filter_map(|(_, it)| it.head()).for_each(Head::raise_failure);
+            handles
+                .iter()
+                .for_each(|&(place, handle, _)| values.add(place).write(TrValue { pointer: handle.pointer() }));
+            let has_turn = handles.iter().filter(|(.., intent)| *intent != Intent::Unlocked);
+            let collect_mail = || has_turn.clone().filter_map(|(_, it, _)| it.head()).for_each(Head::collect_mail);
             let run = inlined(
                 #[inline(always)]
                 || {
@@ -125,10 +128,10 @@ impl Body {
                         |result| {
                             match self.duties.as_deref() {
                                 Some(duties) => Frame { body: self, duties, objects, arguments, values, result }
-                                    .run(&call, &raise_failures),
+                                    .run(&call, &collect_mail),
                                 None => {
                                     call.run(values, result);
-                                    raise_failures();
+                                    collect_mail();
                                 }
                             }
                             let instead = call.instead.take();

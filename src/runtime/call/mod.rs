@@ -9,6 +9,7 @@ mod facts;
 mod failure;
 mod general;
 pub mod ladder;
+mod outputs;
 mod plan;
 mod reach;
 mod result;

@@ -228,8 +228,8 @@ impl Body {
                         own.iter_mut().zip(values).for_each(|(own, &value)| _ = own.write(value));
                         own.get_unchecked_mut(*index).write(Argument::within(part.object, part.for_c()));
                         let values = std::slice::from_raw_parts(own.as_ptr().cast(), values.len());
-                        let raise_failure =
-                            || part.handle().and_then(Handle::head).into_iter().for_each(Head::raise_failure);
+                        let collect_mail =
+                            || part.handle().and_then(Handle::head).into_iter().for_each(Head::collect_mail);
                         self.produce(
                             ANY_RESULT,
                             None,
@@ -238,7 +238,7 @@ impl Body {
                                 call_author(|| {
                                     self.thunk.unwrap_unchecked()(std::ptr::null_mut(), values.as_ptr(), result.cast())
                                 });
-                                raise_failure();
+                                collect_mail();
                                 None
                             },
                         )

@@ -1,6 +1,6 @@
 //! The right to use structs for the length of a call: checked, kept from being destroyed, and locked.
 
-use super::{Handle, Head, Instance, Part, Phase, Pin, Protection, State};
+use super::{Handle, Instance, Part, Phase, Pin, Protection, State};
 use crate::abi::TR_MAX_PARAMETERS;
 use crate::host::{self, Access, FREE_THREADED, Locks, Object, ObjectLock, Owned, PyResult, Raised, Stuck, api, raise};
 use rustc_hash::FxHashMap;
@@ -167,6 +167,16 @@ impl<'a> Claims<'a> {
         Ok(())
     }
 
+    /// The call that was awaited may have given a handle to another family.
+    fn follow_families(&self) {
+        for claim in &mut self.list.borrow_mut()[self.entered.get()..] {
+            let is_other = |&(_, lock): &(_, &ObjectLock)| claim.lock.is_some_and(|own| !std::ptr::eq(own, lock));
+            let Some((keeper, lock)) = claim.part.turn().filter(is_other) else { continue };
+            claim.lock = Some(lock);
+            self.sections.add(keeper);
+        }
+    }
+
     #[inline]
     fn wait_until_free(&self, hold: impl Fn()) -> PyResult<()> {
         let unavailable = |since| {
@@ -185,6 +195,7 @@ impl<'a> Claims<'a> {
             let since = *since.get_or_insert_with(Instant::now);
             lock.wait(access, since, unlocked).map_err(|stuck| refuse_to_wait(object, stuck))?;
             api::PyErr_CheckSignals()?;
+            self.follow_families();
             // A signal handler may have let some of the sections go.
             hold();
         }
@@ -228,7 +239,7 @@ impl<'a> Part<'a> {
         instance
             .handle()
             .and_then(|(_, it)| it.head())
-            .map_or_else(|| Some((self.object, instance.lock()?)), Head::turn)
+            .map_or_else(|| Some((self.object, instance.lock()?)), |it| Some(it.turn()))
     }
 
     /// Runs `work` with the whole claim on a part that has a lock, if that takes no waiting and no thought.
@@ -241,7 +252,7 @@ impl<'a> Part<'a> {
                 self.0.release();
             }
         }
-        let (keeper, lock) = self.handle().and_then(Handle::head).map_or_else(|| self.turn(), Head::turn)?;
+        let (keeper, lock) = self.handle().and_then(Handle::head).map_or_else(|| self.turn(), |it| Some(it.turn()))?;
         host::locked_pair(
             Some(self.object),
             Some(keeper),

@@ -58,7 +58,7 @@ impl Handle {
     #[inline(always)]
     pub fn head(&self) -> Option<Head<'_>> {
         // SAFETY: once it is filled, only the end of the object changes the cell.
-        unsafe { self.family.peek() }.map(Head::of)
+        unsafe { self.family.peek() }.and_then(Head::of)
     }
 }
 
@@ -91,7 +91,7 @@ impl<'a> Part<'a> {
     pub fn join_family(&self, owner: Option<&Object>) -> PyResult<()> {
         let family = match owner.and_then(head_of) {
             Some(head) => head.object().to_owned(),
-            None => Family::create(&self.storage.store.interpreter)?,
+            None => Family::create(&self.storage.store.interpreter, owner)?,
         };
         self.as_handle().0.family.set_once(family);
         Ok(())
@@ -99,11 +99,8 @@ impl<'a> Part<'a> {
 
     /// Gives a blank handle, which has its family, a pointer. After a failure it still owns that.
     pub fn fill(&self, pointer: *mut c_void, origin: Origin<&Object>) -> PyResult<()> {
-        let (handle, handles) = self.as_handle();
-        handle.pointer.set(pointer);
-        handle.is_owned.set(!matches!(origin, Origin::Borrowed(_)));
-        self.seal();
-        self.belong_to(origin.owner());
+        let handles = self.as_handle().1;
+        self.take_pointer(pointer, origin);
         matches!(origin, Origin::Counted).then(|| self.lifecycle().retain(self));
         host::allow_try_to_own(self.object);
         let mut live = handles.live.write();
@@ -111,6 +108,14 @@ impl<'a> Part<'a> {
         has_room.then(|| live.insert(pointer.addr(), self.object.ptr().expose_provenance()));
         drop(live);
         has_room.then_some(()).ok_or_else(host::no_memory)
+    }
+
+    fn take_pointer(&self, pointer: *mut c_void, origin: Origin<&Object>) {
+        let handle = self.as_handle().0;
+        handle.pointer.set(pointer);
+        handle.is_owned.set(!matches!(origin, Origin::Borrowed(_)));
+        self.seal();
+        self.belong_to(origin.owner());
     }
 
     /// As [`Self::fill`], from the class's constructor.
@@ -195,7 +200,7 @@ impl<'a> Part<'a> {
     pub fn give_to(&self, owner: &Object) {
         self.as_handle().0.is_owned.set(false);
         self.belong_to(Some(owner));
-        self.pass_kept_to_owner();
+        self.pass_kept_to(owner);
     }
 
     fn leave(&self) {
@@ -208,9 +213,28 @@ impl<'a> Part<'a> {
     pub(super) fn destroy_handle(&self) {
         let handle = self.as_handle().0;
         self.leave();
-        handle.is_owned.replace(false).then(|| self.lifecycle().destroy(self));
+        let destroy = || self.lifecycle().destroy(self);
+        if handle.is_owned.replace(false)
+            && let Some(head) = handle.head()
+            && head.if_available(destroy).is_none()
+        {
+            // With no heir it is never freed, and so what it keeps must stay too.
+            self.bequeath(head).map_err(|raised| (raised.clear(), std::mem::forget(handle.kept.entries()))).ok();
+        }
         handle.pointer.set(std::ptr::null_mut());
         handle.kept.release_all();
+    }
+
+    /// Another thread is using the family. Waiting for it here, wherever a reference was dropped, could deadlock. So
+    /// the pointer goes to a new object, which that thread frees.
+    #[cold]
+    fn bequeath(&self, head: Head) -> PyResult<()> {
+        let (handle, heir) = (self.as_handle().0, self.storage.blank_handle(Some(self.object))?);
+        let (part, owner) = (self.storage.expect_part(&heir)?, handle.owner());
+        part.take_pointer(handle.pointer(), owner.as_deref().map_or(Origin::New, Origin::Child));
+        self.pass_kept_to(&heir);
+        head.leave(heir.clone());
+        Ok(())
     }
 }
 
@@ -221,8 +245,7 @@ pub fn lineage(object: &Object) -> impl Iterator<Item = Owned> + use<> {
 }
 
 pub fn head_of(object: &Object) -> Option<Head<'_>> {
-    let instance = Instance::of(object)?;
-    instance.handle().map_or_else(|| instance.lock().map(|_| Head::of(object)), |(_, handle)| handle.head())
+    Instance::of(object)?.handle()?.1.head()
 }
 
 impl Storage {

@@ -86,7 +86,7 @@ impl Keeping {
         result
     }
 
-    fn entries(&self) -> Vec<(Key, Shared<Kept>)> {
+    pub fn entries(&self) -> Vec<(Key, Shared<Kept>)> {
         self.with(|all| all.iter().flat_map(|all| all.iter()).map(|(&key, it)| (key, it.clone())).collect())
     }
 
@@ -151,13 +151,11 @@ impl Part<'_> {
     }
 
     /// Once it no longer frees its own pointer.
-    pub(super) fn pass_kept_to_owner(&self) {
+    pub(super) fn pass_kept_to(&self, other: &Object) {
         let Some(handle) = self.handle() else { return };
         let entries = host::locked(self.object, || handle.kept.entries());
         handle.kept.release_all();
-        entries
-            .into_iter()
-            .for_each(|(key, kept)| keep(&self.storage.store.interpreter, Some(self.object), key, Some(kept)));
+        entries.into_iter().for_each(|(key, kept)| keep(&self.storage.store.interpreter, Some(other), key, Some(kept)));
     }
 
     /// Before a borrowed handle becomes its own. Nothing says which of those objects its descendants use.

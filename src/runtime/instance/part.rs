@@ -231,7 +231,8 @@ impl<'a> Part<'a> {
         Instance::of(self.object).inspect(|&whole| self.destroy(whole));
         if self.handle().is_some() {
             // Other threads may be waiting for its family's lock.
-            return Ok(self.set_phase(Phase::Blank));
+            self.set_phase(Phase::Blank);
+            return Ok(());
         }
         // They are released last, since that can run code.
         let _old: SmallVec<[_; 4]> = self.objects().map(|member| member.replace(None)).collect();

@@ -53,7 +53,7 @@ pub unsafe extern "C" fn clear(object: &Object) -> c_int {
             // A view that is garbage too still points into the memory, until it is cleared in its turn.
             if !instance.parts().any(|part| part.is_exported()) {
                 // No sentinel has put handles in order.
-                instance.handle().map(|_| host::run_unraisable(Some(object), || _ = instance.close_holders()));
+                instance.handle().inspect(|_| host::run_unraisable(Some(object), || _ = instance.close_holders()));
                 instance.parts().for_each(|part| part.destroy(instance));
             }
             instance.parts().for_each(|part| part.release_members(Some(host::none())));

@@ -22,10 +22,12 @@ pub enum Cached {
     Support,
 }
 
+type KeptForGood = FxHashMap<(usize, usize), Shared<dyn Any>>;
+
 pub struct Interpreter {
     pub indicator: Indicator,
     /// What libraries point into for as long as the process lasts, and so is never dropped.
-    pub kept: ManuallyDrop<host::Table<FxHashMap<(usize, usize), Shared<dyn Any>>>>,
+    pub kept: ManuallyDrop<host::Table<KeptForGood>>,
     cached: [Lazy; Cached::Support as usize + 1],
     /// The names that were last asked for, by their hashes.
     identifiers: [Cell<Option<Owned>>; 256],

@@ -120,7 +120,7 @@ impl Closure {
 
     fn head(&self) -> Option<Head<'_>> {
         // SAFETY: the cell is set once, and emptied only with the closure.
-        unsafe { self.family.peek() }.map(Head::of)
+        unsafe { self.family.peek() }.and_then(Head::of)
     }
 
     /// Runs `work` on the callable, unless the waiting call has failed already. What it raises goes to that call.

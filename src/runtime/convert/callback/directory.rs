@@ -99,8 +99,9 @@ pub fn in_call(site: Site) -> Option<Entry> {
 #[inline(always)]
 pub fn resume(closure: usize) {
     IN_CALL.with_borrow_mut(|all| {
-        if all.last().is_some_and(|last| last.1.0 != closure) {
-            all.iter().position(|it| it.1.0 == closure).map(|place| all[place..].rotate_left(1));
+        let is_it = |it: &(usize, Entry)| it.1.0 == closure;
+        if let Some(place) = all.iter().rposition(is_it).filter(|place| place + 1 < all.len()) {
+            all[place..].rotate_left(1);
         }
     });
 }

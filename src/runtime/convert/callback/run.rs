@@ -95,7 +95,10 @@ impl Callback {
             let Some(param) = &self.result else { return Ok(()) };
             let result = Memory::new(result, self.helper.result_size);
             match (param.conversion.c.scalar, param.fast.convert(Fast::ANY, &answer)) {
-                (Some(scalar), Some(value)) => Ok(Number(scalar).write(result, value)),
+                (Some(scalar), Some(value)) => {
+                    Number(scalar).write(result, value);
+                    Ok(())
+                }
                 _ => self.give(param, closure, &answer, result),
             }
         }
@@ -139,9 +142,11 @@ impl Callback {
             if let Form::Struct { storage, is_written: true } = form {
                 let part = storage.expect_part(object)?;
                 // SAFETY: C gave a pointer to such a struct, and not as `const`.
-                let copy =
-                    || unsafe { (*(*given.add(*place)).cast::<*mut u8>()).copy_from(part.data(), storage.extent.size) };
-                claiming([part], Intent::Use, || Ok(copy()))?;
+                let copy = || unsafe {
+                    (*(*given.add(*place)).cast::<*mut u8>()).copy_from(part.data(), storage.extent.size);
+                    Ok(())
+                };
+                claiming([part], Intent::Use, copy)?;
             }
         }
         Ok(())
@@ -154,16 +159,20 @@ impl Callback {
         let value = param.convert(answer, &temporaries).map_err(|reject| conversion.refuse(reject, subject, answer))?;
         if conversion.kind.is_writable() {
             result.fill(&[]);
-            return Ok(drop(conversion.kind.store(result, value)));
+            conversion.kind.store(result, value);
+            return Ok(());
         }
         match conversion.kind.storage().filter(|_| !answer.is_none()).map(|it| it.expect_part(answer)).transpose()? {
             Some(part) if !conversion.is::<HandlePointer>() => {
                 // SAFETY: the result is such a struct.
-                let copy = || unsafe { result.ptr().copy_from(part.data(), part.storage.extent.size) };
-                return claiming([part], Intent::Use, || Ok(copy()));
+                let copy = || unsafe {
+                    result.ptr().copy_from(part.data(), part.storage.extent.size);
+                    Ok(())
+                };
+                return claiming([part], Intent::Use, copy);
             }
             Some(part) => {
-                claiming([part], Intent::Unlocked, || Ok(result.write(part.for_c().expose_provenance() as u64)))?
+                result.write(claiming([part], Intent::Unlocked, || Ok(part.for_c().expose_provenance() as u64))?)
             }
             None => result.write(value.bits()),
         }
