@@ -119,6 +119,21 @@ def test_the_state_is_freed_when_the_thread_ends(output, join):
     output(code)
 
 
+def test_threads_that_come_and_go_leave_no_memory_behind(output):
+    code = """
+        import gc
+        def blocks_after(threads):
+            for _ in range(threads):
+                worker.start(), worker.run(lambda: [hold(), [(n / 2, [n]) for n in range(20)]]), worker.join()
+                assert freed.acquire(timeout=20)
+            gc.collect()
+            return sys.getallocatedblocks()
+        before = blocks_after(10)
+        assert blocks_after(200) - before < 200
+    """
+    output(code)
+
+
 def test_what_the_state_held_may_call_back_as_it_is_freed(output):
     code = """
         import ctypes

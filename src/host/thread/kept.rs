@@ -124,7 +124,7 @@ mod ending {
     use super::{IS_WATCHED, KEPT, Kept, Relaxed, ffi, gate, mark_as_known, py};
     use crate::host::FREE_THREADED;
     use std::ffi::c_void;
-    use std::ptr::{null, null_mut, without_provenance};
+    use std::ptr::{NonNull, null, null_mut, without_provenance};
     use std::sync::{Arc, OnceLock};
     use std::time::{Duration, Instant};
 
@@ -195,6 +195,13 @@ mod ending {
             let errand = Arc::from_raw(errand.cast::<Errand>());
             let before = ffi::PyGILState_Ensure();
             mark_as_known(errand.0, false);
+            // Without the GIL each state has free lists, and clearing any state empties those of the running one.
+            if FREE_THREADED && let Some(blank) = NonNull::new(ffi::PyThreadState_New(ffi::PyInterpreterState_Main())) {
+                let own = py!(PyThreadState_Swap(errand.0));
+                ffi::PyThreadState_Clear(blank.as_ptr());
+                py!(PyThreadState_Swap(own));
+                ffi::PyThreadState_Delete(blank.as_ptr());
+            }
             py!(PyThreadState_Clear(errand.0));
             ffi::PyThreadState_Delete(errand.0);
             py!(PyGILState_Release(before));
