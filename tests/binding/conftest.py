@@ -7,7 +7,7 @@ import pytest
 @pytest.fixture
 def forest(build):
     """The module, with a check that the test leaves nothing of the library's alive."""
-    module = build("forest", Path(__file__).with_name("forest.c"), flags=["-pthread", "-D_GNU_SOURCE"])
+    module = build("forest", Path(__file__).with_name("forest.c"), flags=["-D_GNU_SOURCE", "-lpthread"])
     gc.collect()
     before = module.count_alive()
     module.take_freed()

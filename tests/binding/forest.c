@@ -1,9 +1,8 @@
-/* Binds forest.h with facts alone. */
+/* Binds forest.h with facts alone. Build with -D_GNU_SOURCE -lpthread */
 #include <typereg.h>
 
 #include "forest.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 TR_BIND(node *, node_new, int id);
@@ -44,7 +43,7 @@ TR_BIND(int, token_size, token it, size_t size);
 TR_BIND(void, free, void *pointer);
 TR_BIND(const point *, origin, void);
 TR_BIND(int, rmdir, const char *path);
-TR_BIND(int, dup, int descriptor);
+TR_BIND(pid_t, getpgid, pid_t process);
 
 TR_CALLBACK(int, visit, node *, visited, void *, data);
 TR_CALLBACK(void, bell, node *, rung, int, times);
@@ -133,7 +132,7 @@ static int setup(TrModule *module) {
     FUNCTION("peek() -> Counted | None where result is counted", counted_peek);
     FUNCTION("origin where result is copied", origin);
     FUNCTION("rmdir(path: os.PathLike) where result is a status checked by errno", rmdir);
-    FUNCTION("dup where result is checked by errno", dup);
+    FUNCTION("getpgid where result is checked by errno", getpgid);
     FUNCTION("take_freed", take_freed);
     FUNCTION("count_alive", count_alive);
     FUNCTION("id_of", id_of);

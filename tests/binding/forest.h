@@ -93,9 +93,12 @@ static void node_forget(node *it, node *friend) { (void)friend, checked(it)->fri
 static void node_set_label(node *it, const char *label) { checked(it)->label = label; }
 static const char *node_label(node *it) { return checked(it)->label; }
 static void node_set_values(node *it, const double *values, size_t count) { (void)count, checked(it)->values = values; }
-static double node_value(node *it) { return *checked(it)->values; }
+static double node_value(node *it) { return checked(it)->values ? *it->values : 0; }
 static void node_set_bell(node *it, void (*bell)(node *, int)) { checked(it)->bell = bell; }
-static void node_ring(node *it, int times) { checked(it)->bell(it, times); }
+static void node_ring(node *it, int times) {
+    if (checked(it)->bell)
+        it->bell(it, times);
+}
 
 static int node_walk(node *it, visitor visit, void *data) {
     int result = 0;

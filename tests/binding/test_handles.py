@@ -66,9 +66,9 @@ def test_statuses_constants_and_errno(forest, tmp_path):
         forest.rmdir(tmp_path / "absent")
     assert caught.value.filename == tmp_path / "absent"
     with pytest.raises(OSError) as caught:
-        forest.dup(-1)
-    assert caught.value.errno == errno.EBADF
-    os.close(forest.dup(2))
+        forest.getpgid(-1)
+    assert caught.value.errno == errno.ESRCH
+    assert forest.getpgid(0) == os.getpgid(0)
 
 
 def test_text_is_freed_by_the_library(forest):

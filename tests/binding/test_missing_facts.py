@@ -1,6 +1,7 @@
 """A fact that is missing, wrong or misspelt fails the import, with the line to write."""
 
 import inspect
+import random
 import re
 import subprocess
 
@@ -99,6 +100,40 @@ def test_the_advice_works(probe):
 def test_facts_may_be_laid_out_freely_and_where_is_still_a_name(probe, signature):
     function = probe.function(signature, "text")
     assert function() is None and list(inspect.signature(function).parameters) == ["where"]
+
+
+SUBJECTS = ["result", "self", "module", "failure", "owner", "out", "tail", "it", "f", "data", "where", "seconds"]
+PHRASES = """is new|is counted|is static|is copied|is a child of {}|is borrowed from {}|is an output|is ignored|is taken
+    |is taken by {}|is kept by {}|is kept by {} until {}|is kept by {} until released|is set on {}|is dropped by {}
+    |is cleared|is shared|is unlocked|is temporary|is a status checked by errno|is checked by narrow|is checked by step
+    |is freed by free|is freed by narrow|calls step|calls step with {}|calls narrow|= NULL|= 1|= 'text'|= Db"""
+FUNCTIONS = {
+    "gmtime": ["seconds"],
+    "connect": [],
+    "prepare": ["owner", "out", "tail"],
+    "drop": ["it"],
+    "text": ["where"],
+    "message": ["out"],
+    "each": ["it", "f", "data"],
+}
+
+
+@pytest.mark.keeps_memory
+def test_random_facts_are_refused_or_give_a_function_that_can_be_inspected(probe):
+    chance, phrases, accepted = random.Random(0), PHRASES.split("|"), set()
+    for _ in range(3000):
+        name = chance.choice(list(FUNCTIONS))
+        names = [*FUNCTIONS[name], "result"] * 6 + SUBJECTS
+        facts = [
+            f"{{}} {it}".format(*chance.choices(names, k=3)) for it in chance.choices(phrases, k=chance.randint(1, 3))
+        ]
+        try:
+            function = probe.function(f"{name} where {', '.join(facts)}", name, after=["types"])
+        except TypeError as error:
+            assert "; " in str(error)
+        else:
+            accepted.add(str(inspect.signature(function)))
+    assert len(accepted) > 5
 
 
 @pytest.mark.once

@@ -24,6 +24,7 @@ SOURCES = {
     for source in (
         *sorted((TESTS.parent / "examples-c").glob("*.c")),
         TESTS / "introspection/specimen.c",
+        TESTS / "binding/forest.c",
         HERE / "everything.c",
         HERE / "stateless.c",
     )
@@ -48,6 +49,7 @@ class Rotation(complex):
 
 # By a word in the annotation. The first that is found counts.
 SAMPLES = {
+    "], int]": lambda: lambda *_: 0,
     "Callable": lambda: str,
     "Path": lambda: Path("no such file"),
     "tuple": lambda: (0, 1),
