@@ -51,7 +51,8 @@ class Rotation(complex):
 SAMPLES = {
     "], int]": lambda: lambda *_: 0,
     "Callable": lambda: str,
-    "Path": lambda: Path("no such file"),
+    # There is no such file, and SQLite makes none.
+    "Path": lambda: Path(":memory:"),
     "tuple": lambda: (0, 1),
     "list": lambda: [1],
     "Buffer": lambda: array("d", [1, 2]),
@@ -63,6 +64,8 @@ SAMPLES = {
     "str": lambda: "téxt",
     "": lambda: [[1.0, 2.0], [3.0, 4.0]],
 }
+# For a parameter whose type says too little.
+BY_NAME = {"sql": lambda: "select ?, ?, 'téxt'"}
 
 
 def sample(annotation):
@@ -82,7 +85,7 @@ def call(function, owner=None, by_keyword=False):
         parameters = []
     positional, named = [], {}
     for each in parameters:
-        make = owner if each.name == "self" and owner else sample(each.annotation)
+        make = owner if each.name == "self" and owner else BY_NAME.get(each.name) or sample(each.annotation)
         if each.kind == each.VAR_POSITIONAL:
             positional += [make] * 10
         elif each.kind >= each.KEYWORD_ONLY or (by_keyword and each.kind == each.POSITIONAL_OR_KEYWORD):
