@@ -100,10 +100,14 @@ impl<'a> Head<'a> {
     pub fn collect_mail(self) {
         #[cold]
         fn collect(Head(object, family): Head) {
-            let (failure, _dropped) = host::locked(object, || {
+            let (failure, dropped) = host::locked(object, || {
                 family.has_mail.store(false, Relaxed);
                 (family.failure.replace(None), family.dropped.take())
             });
+            // Without the GIL, the last reference to each would be released by the thread that made it.
+            for heir in dropped.iter().filter_map(|it| Instance::of(it)) {
+                heir.parts().for_each(|part| part.destroy(heir));
+            }
             failure.and_then(Caught::of).map(Caught::restore);
         }
         self.1.has_mail.load(Relaxed).then(|| collect(self));
