@@ -16,6 +16,7 @@ TR_BIND(node *, node_first, node *it);
 TR_BIND(int, node_append, node *it, node *child);
 TR_BIND(void, node_grow, node *it, int id);
 TR_BIND(node *, node_detach, node *it);
+TR_BIND(void, node_remove, node *it, node *first);
 TR_BIND(void, node_prune, node *it);
 TR_BIND(void, node_befriend, node *it, node *friend);
 TR_BIND(void, node_forget, node *it, node *friend);
@@ -88,6 +89,8 @@ static int setup(TrModule *module) {
     METHOD("append where child is taken by self, result is a status", node_append);
     METHOD("grow", node_grow);
     METHOD("detach(self) -> Node | None where result is new", node_detach);
+    METHOD("remove where first is removed", node_remove);
+    METHOD("remove_all where self is cleared", node_remove);
     METHOD("prune where self is cleared", node_prune);
     METHOD("befriend where friend is kept by self", node_befriend);
     METHOD("forget where friend is dropped by self", node_forget);

@@ -84,6 +84,10 @@ static node *node_detach(node *it) {
     node *child = checked(it)->first;
     return child ? (it->first = child->next, child->next = NULL, child) : NULL;
 }
+static void node_remove(node *it, node *first) {
+    if (checked(it)->first == first)
+        node_free(node_detach(it));
+}
 static void node_prune(node *it) {
     while (checked(it)->first)
         node_free(node_detach(it));

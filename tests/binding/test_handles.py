@@ -215,6 +215,60 @@ def test_text_and_buffers_are_kept_even_through_a_borrowed_handle(forest):
     values.append(2)
 
 
+def test_a_function_that_removes_a_part_takes_only_a_borrowed_handle(forest, freed):
+    root = forest.Node(1)
+    root.grow(2)
+    first = root.first
+    with pytest.raises(ValueError, match="not part of another"):
+        root.remove(root)
+    with pytest.raises(ValueError, match="one of its own arguments"):
+        root.remove_all(first)
+    assert first.id == 2
+    root.remove(first)
+    assert first.closed and freed() == [2]
+
+
+def test_what_is_kept_for_a_part_goes_with_it(forest, freed):
+    root = forest.Node(1)
+    root.grow(2)
+    root.first.befriend(forest.Node(3))
+    part = root.detach()
+    root.close()
+    assert (part.id, freed()) == (2, [1])
+    part.close()
+    assert freed() == [2, 3]
+
+
+def test_a_borrowed_handle_that_is_kept_and_closed_can_be_had_again(forest):
+    root, keeper = forest.Node(1), forest.Node(2)
+    root.grow(3)
+    keeper.befriend(root.first)
+    root.first.close()
+    assert root.first.id == 3
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_handles_that_keep_each_other_go_before_what_else_they_keep(forest, freed, order):
+    nodes = {index: forest.Node(index) for index in order}
+    space, joint, body = nodes[0], nodes[1], nodes[2]
+    space.grow(3)
+    for keeper, kept in (space, body), (space, joint), (joint, space.first), (joint, body):
+        keeper.befriend(kept)
+    del nodes, space, joint, body, keeper, kept
+    gc.collect()
+    assert freed() == [3, 0, 1, 2]
+
+
+def test_a_keeper_shares_its_lock_with_what_it_keeps(forest):
+    keeper, kept, events = forest.Node(1), forest.Node(2), []
+    keeper.befriend(kept)
+    thread = threading.Thread(target=lambda: events.append(kept.id))
+    keeper.watch(lambda given: thread.start() or thread.join(0.2) or events.append("done") or 0)
+    keeper.notify()
+    thread.join()
+    assert events == ["done", 2]
+
+
 def test_a_long_line_of_owners_takes_bounded_stack(forest):
     for end in "close", "drop":
         last = root = forest.Node()

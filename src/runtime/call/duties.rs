@@ -8,7 +8,7 @@ use crate::model::facts::{Origin, Subject, Until};
 use crate::runtime::convert::Argument;
 use crate::runtime::convert::callback::{self, Closure};
 use crate::runtime::convert::kinds::{Encoding, Text};
-use crate::runtime::instance::{Instance, Kept, Part, Storage, keep};
+use crate::runtime::instance::{Instance, Kept, Part, Storage, keep, lineage};
 use smallvec::SmallVec;
 
 /// Inputs are named by their place among the Python parameters.
@@ -19,8 +19,7 @@ pub struct Duties {
     /// Outputs that Python does not get.
     pub hidden: Vec<usize>,
     pub callables: Vec<Hookup>,
-    /// Each with its new owner, if the function does not free it.
-    pub taken: Vec<(usize, Option<usize>)>,
+    pub taken: Vec<Taking>,
     pub cleared: Vec<usize>,
     pub checks: Vec<Check>,
     pub made: Vec<Making>,
@@ -35,6 +34,14 @@ pub struct Hookup {
     pub data: Option<usize>,
     pub is_lent: bool,
     pub hook: Option<usize>,
+}
+
+pub struct Taking {
+    pub input: usize,
+    /// `None` if the function frees it.
+    pub owner: Option<usize>,
+    /// Whether it takes it out of its present owner.
+    pub removes: bool,
 }
 
 pub struct Making {
@@ -120,7 +127,7 @@ impl<'a> Frame<'a> {
         self.duties
             .taken
             .iter()
-            .any(|&(input, owner)| owner.is_none() && self.object(input).is_some_and(|it| it.is(object)))
+            .any(|&Taking { input, owner, .. }| owner.is_none() && self.object(input).is_some_and(|it| it.is(object)))
     }
 
     /// The first argument that is a path, for an `OSError` to name.
@@ -169,12 +176,21 @@ impl<'a> Frame<'a> {
             let viewed = self.object(input).filter(|_| form == KeptAs::View);
             prepared.views.push(viewed.map(|it| builtin!(PyMemoryView_Type).call(&[it])).transpose()?);
         }
-        let taken = || duties.taken.iter().filter_map(|&(input, owner)| Some((self.part(input)?, owner)));
-        taken().try_for_each(|(part, owner)| part.check_transfer(owner.and_then(|it| self.object(it))))?;
-        let freed = || taken().filter(|(_, owner)| owner.is_none()).map(|(part, _)| part);
-        duties.cleared.iter().filter_map(|&input| self.part(input)).chain(freed()).try_for_each(|part| part.clear())?;
+        let taken = || duties.taken.iter().filter_map(|it| Some((self.part(it.input)?, it)));
+        taken().try_for_each(|(part, it)| part.check_transfer(it.owner.and_then(|it| self.object(it)), it.removes))?;
+        let freed = || taken().filter(|(_, it)| it.owner.is_none()).map(|(part, _)| part);
+        let cleared = || duties.cleared.iter().filter_map(|&input| self.part(input)).chain(freed());
+        cleared().try_for_each(|part| self.check_nothing_under(part))?;
+        cleared().try_for_each(|part| part.clear())?;
         freed().for_each(|part| part.give_up());
         Ok(prepared)
+    }
+
+    fn check_nothing_under(&self, part: Part) -> PyResult<()> {
+        match self.objects_with_structs().flat_map(|it| lineage(it).skip(1)).any(|owner| owner.is(part.object)) {
+            true => Err(raise!(PyExc_ValueError, "the call would free what one of its own arguments points to")),
+            false => Ok(()),
+        }
     }
 
     /// # Safety
@@ -212,8 +228,10 @@ impl<'a> Frame<'a> {
             let has_succeeded = is_well();
             host::with_error_saved_if(!has_succeeded, || {
                 duties.freed.iter().for_each(|(subject, helper)| Text::free(*self.given(*subject).cast(), *helper));
-                let given =
-                    duties.taken.iter().filter_map(|&(input, owner)| Some((self.part(input)?, self.object(owner?)?)));
+                let given = duties
+                    .taken
+                    .iter()
+                    .filter_map(|&Taking { input, owner, .. }| Some((self.part(input)?, self.object(owner?)?)));
                 given.filter(|_| has_succeeded).for_each(|(part, owner)| part.give_to(owner));
                 for (making, blank) in duties.made.iter().zip(prepared.blanks.drain(..)) {
                     let pointer =
@@ -249,6 +267,12 @@ impl<'a> Frame<'a> {
             }
             // SAFETY: it points to such a struct.
             Origin::Copied => unsafe { storage.copy_of(pointer) }.map(Some),
+            Origin::New => {
+                let made = storage.adopt(pointer.cast(), origin, blank)?;
+                let (part, alike) = (storage.expect_part(&made)?, |it: &&Object| storage.part_of(it).is_some());
+                self.objects_with_structs().filter(alike).for_each(|source| part.keep_as(source));
+                Ok(Some(made.clone()))
+            }
             _ => storage.adopt(pointer.cast(), origin, blank).map(Some),
         }
     }

@@ -1,7 +1,7 @@
 //! The part of a plan that holds each stated fact against the function, and finds what is missing.
 
 use super::Purpose;
-use super::duties::{Duties, Hookup, Keep, Keeper, KeptAs, Making};
+use super::duties::{Duties, Hookup, Keep, Keeper, KeptAs, Making, Taking};
 use super::plan::{Input, Matcher};
 use crate::abi::{TrThunk, TrValue};
 use crate::host::Shared;
@@ -239,14 +239,21 @@ impl Matcher<'_> {
             Fact::FreedBy(_) => refuse!("it is not text or bytes that C gives", "drop the fact"),
             Fact::Checked { by, .. } => duties.checks.push(self.check(subject, by)?),
             Fact::Taken(owner) => {
-                duties.taken.push((self.handle_input(subject)?, owner.map(|it| self.handle_input(it)).transpose()?));
+                duties.taken.push(Taking {
+                    input: self.handle_input(subject)?,
+                    owner: owner.map(|it| self.handle_input(it)).transpose()?,
+                    removes: false,
+                });
+            }
+            Fact::Removed => {
+                duties.taken.push(Taking { input: self.handle_input(subject)?, owner: None, removes: true })
             }
             Fact::Cleared => duties.cleared.push(self.handle_input(subject)?),
             Fact::Kept(keeper, until) => duties.keeps.push(self.keep(subject, keeper, Some(until), duties)?),
             Fact::DroppedBy(keeper) => duties.keeps.push(self.keep(subject, keeper, None, duties)?),
             Fact::Shared | Fact::Unlocked => {
                 let input = self.owner_input(subject)?;
-                let is_changed = |it| matches!(it, Fact::Taken(_) | Fact::Cleared);
+                let is_changed = |it| matches!(it, Fact::Taken(_) | Fact::Removed | Fact::Cleared);
                 if is_constructed || self.facts.has(subject, is_changed) {
                     refuse!("the function changes it", "drop the fact");
                 }
@@ -328,7 +335,7 @@ impl Matcher<'_> {
         if let Some(callback) = callback.filter(|_| takes_data != data.is_some()).map(|it| it.helper.name) {
             refuse!(
                 "the function and the callback disagree on whether there is a `void *` for it",
-                "write `{name} calls {callback} with DATA`, or say that the callback's `void *` `is ignored`"
+                "write `{name} calls {callback} with DATA`, or see docs/binding.md for a `void *` that is set apart"
             );
         }
         let mut lifetimes = duties.keeps.iter().filter(|it| it.input == index).map(|it| it.until);

@@ -301,7 +301,9 @@ impl Instance<'_> {
     /// Ends the object's use. Its destructors run now, or when the calls that are using their structs have returned.
     pub fn close(self) -> PyResult<()> {
         let check = || self.parts().try_for_each(|part| part.check_not_exported());
-        host::locked(self.object, check).and_then(|()| self.close_holders()).and_then(|()| self.close_if(check))
+        host::locked(self.object, check).and_then(|()| self.close_holders())?;
+        // The call that this waits for may make more.
+        self.close_if(check).and_then(|()| self.close_holders())
     }
 
     pub(super) fn close_if(self, check: impl FnOnce() -> PyResult<()>) -> PyResult<()> {

@@ -56,6 +56,9 @@ pub(super) fn close_all(doomed: &[Doomed], is_resurrected: &dyn Fn(&Object) -> b
         Ok(order) if waiting.try_reserve(doomed.len()).is_ok() => {
             waiting.extend(doomed.iter().map(|it| (it.object.ptr(), it.was_spared)));
             order.iter().for_each(|object| close(object, waiting.remove(&object.ptr())));
+            // Handles that keep each other are still waiting. One that only its children hold up is safest to go first.
+            let stuck = || order.iter().filter_map(|it| Instance::of(it)).filter(|it| !is_resurrected(it.object));
+            stuck().filter(|it| !it.parts().any(|part| part.is_kept())).chain(stuck()).for_each(Instance::stop_waiting);
         }
         _ => doomed.iter().for_each(|it| close(&it.object, Some(it.was_spared))),
     }

@@ -147,12 +147,17 @@ impl<'a> Part<'a> {
     fn give_again(&self, origin: Origin<&Object>) {
         let (handle, handles) = self.as_handle();
         let is_counted = matches!(origin, Origin::Counted);
+        // A borrowed handle that waits for its keepers stands for the pointer still.
+        let has_open_owner = || handle.owner().is_some_and(|it| !is_closed(&it));
+        if self.phase() == Phase::Closing && !handle.is_owned() && has_open_owner() {
+            self.set_phase(Phase::Ready);
+        }
         if !origin.is_given() && !is_counted {
             return;
         }
         if !handle.is_owned.get() {
-            self.keep_what_owners_keep();
             handle.is_owned.set(true);
+            self.keep_as(self.object);
             is_counted.then(|| self.lifecycle().retain(self));
             self.belong_to(origin.owner());
         } else if handles.is_counted && !is_counted {
@@ -161,11 +166,14 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// Refuses unless the caller, who has claimed it, may hand it over to C, or to that `owner`.
-    pub fn check_transfer(&self, owner: Option<&Object>) -> PyResult<()> {
+    /// Refuses unless the caller, who has claimed it, may hand it over to C, or to that `owner`. Only a function that
+    /// `removes` it from its present owner gets one that is borrowed.
+    pub fn check_transfer(&self, owner: Option<&Object>, removes: bool) -> PyResult<()> {
         let name = self.storage.name;
         let is_own = |owner: Owned| owner.is(self.object);
-        if !self.as_handle().0.is_owned.get() {
+        if removes && self.as_handle().0.is_owned() {
+            return Err(raise!(PyExc_ValueError, "this {name} is not part of another object"));
+        } else if !removes && !self.as_handle().0.is_owned() {
             return Err(raise!(PyExc_ValueError, "this {name} belongs to another object, so it cannot be given away"));
         }
         if owner.into_iter().flat_map(lineage).any(is_own) {
@@ -244,6 +252,10 @@ pub fn lineage(object: &Object) -> impl Iterator<Item = Owned> + use<> {
     std::iter::successors(Some(object.to_owned()), owner)
 }
 
+fn is_closed(object: &Object) -> bool {
+    Instance::of(object).is_some_and(Instance::is_closed)
+}
+
 pub fn head_of(object: &Object) -> Option<Head<'_>> {
     Instance::of(object)?.handle()?.1.head()
 }
@@ -271,6 +283,9 @@ impl Storage {
             return Ok(known);
         }
         let made = blank.map_or_else(|| self.blank_handle(origin.owner()), Ok)?;
-        self.expect_part(&made)?.fill(pointer, origin).map(|()| made.clone())
+        self.expect_part(&made)?.fill(pointer, origin)?;
+        // A callback may have closed the owner meanwhile.
+        Instance::of(&made).filter(|_| origin.owner().is_some_and(is_closed)).map(Instance::close).transpose()?;
+        Ok(made.clone())
     }
 }

@@ -1,6 +1,6 @@
 //! The objects that a library points into after a call is over, which a handle or the process keeps for it.
 
-use super::handle::lineage;
+use super::handle::{head_of, lineage};
 use super::{Instance, Part};
 use crate::host::{self, Object, Owned, Shared, Visitor, trashcan};
 use crate::runtime::store::Interpreter;
@@ -107,10 +107,8 @@ impl Keeping {
     }
 
     pub fn traverse(&self, visitor: &Visitor) {
-        // One that two handles share has one reference, and neither can say that it is its own.
-        let is_own = |kept: &&Shared<Kept>| Shared::strong_count(kept) == 1;
         self.with(|all| {
-            for kept in all.iter().flat_map(|all| all.values()).filter(is_own) {
+            for kept in all.iter().flat_map(|all| all.values()) {
                 visitor.visit(&kept.object);
                 kept.is_lent.iter().filter(|it| it.load(Relaxed)).for_each(|_| visitor.visit(&kept.object));
             }
@@ -137,6 +135,8 @@ pub fn keep(interpreter: &Interpreter, keeper: Option<&Object>, key: Key, kept: 
         };
         return drop((all, old));
     };
+    // The keeper's functions use what it keeps, so the two take turns.
+    handle.head().zip(kept.as_ref().and_then(|it| head_of(&it.object))).inspect(|&(own, other)| other.join(own));
     // Its destructor may now call back into garbage, so it must learn in time that it is garbage.
     let watched = host::with_error_saved(|| {
         host::locked(instance.object, || instance.watch_again()).map_err(host::Raised::clear)
@@ -158,13 +158,14 @@ impl Part<'_> {
         entries.into_iter().for_each(|(key, kept)| keep(&self.storage.store.interpreter, Some(other), key, Some(kept)));
     }
 
-    /// Before a borrowed handle becomes its own. Nothing says which of those objects its descendants use.
-    pub(super) fn keep_what_owners_keep(&self) {
-        let Some(handle) = self.handle() else { return };
-        for owner in lineage(self.object).skip(1) {
+    /// For a handle that may have been cut out of `other`, or copied from it. Nothing says which of the objects that
+    /// are kept for that one it still uses.
+    pub fn keep_as(&self, other: &Object) {
+        for owner in lineage(other).filter(|it| !it.is(self.object)) {
             let Some((_, theirs)) = Instance::of(&owner).and_then(Instance::handle) else { continue };
-            for (key, kept) in host::locked(&owner, || theirs.kept.entries()) {
-                drop(host::locked(self.object, || handle.kept.replace(key, Some(kept))));
+            for (key, kept) in host::locked(&owner, || theirs.kept.entries()).iter().filter(|it| !it.1.is_spent()) {
+                let kept = Some(Kept::new(&kept.object, None)).filter(|it| !it.object.is(self.object));
+                keep(&self.storage.store.interpreter, Some(self.object), *key, kept);
             }
         }
     }

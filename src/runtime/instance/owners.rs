@@ -114,6 +114,19 @@ impl Instance<'_> {
             && host::with_error_saved(|| self.holders().map_err(host::Raised::clear)).map_or(true, |it| !it.is_empty())
     }
 
+    /// Destroys a closed handle in garbage, after its holders, whoever keeps them.
+    pub(super) fn stop_waiting(self) {
+        let is_waiting = |it: &Instance| it.handle().is_some_and(|(part, _)| part.phase() == Phase::Closing);
+        let (mut all, mut next) = (Vec::from_iter(is_waiting(&self).then(|| self.object.to_owned())), 0);
+        while let Some(holders) = all.get(next).and_then(|it| Instance::of(it)).map(Instance::holders) {
+            all.extend(holders.map_err(host::Raised::clear).unwrap_or_default().into_iter().flatten());
+            next += 1;
+        }
+        for instance in all.iter().rev().filter_map(|it| Instance::of(it)).filter(is_waiting) {
+            instance.parts().for_each(|part| part.destroy(instance));
+        }
+    }
+
     /// Closes its idle holders, the youngest first, and theirs. Each one's destructor waits for those of its own.
     pub(super) fn close_holders(self) -> PyResult<()> {
         // A handle is closed even in a call, whose end then runs its destructor.
