@@ -26,6 +26,8 @@ pub enum Origin<Owner> {
     Child(Owner),
     /// With no owner, it is static.
     Borrowed(Option<Owner>),
+    /// It has an object already.
+    Known,
     Copied,
 }
 
@@ -182,6 +184,7 @@ impl Names<'_, '_> {
             ["is", "a", "child", "of", owner] => Fact::From(Origin::Child(other(owner)?)),
             ["is", "borrowed", "from", owner] => Fact::From(Origin::Borrowed(Some(other(owner)?))),
             ["is", "static"] => Fact::From(Origin::Borrowed(None)),
+            ["is", "known"] => Fact::From(Origin::Known),
             ["is", "copied"] => Fact::From(Origin::Copied),
             ["is", "freed", "by", helper] => Fact::FreedBy(helper),
             ["is", "checked"] => Fact::Checked { by: DEFAULT_CHECK, is_dropped: false },
@@ -216,6 +219,7 @@ impl<Owner> Origin<Owner> {
             Self::Counted => Origin::Counted,
             Self::Child(owner) => Origin::Child(change(owner)?),
             Self::Borrowed(owner) => Origin::Borrowed(owner.map(change).transpose()?),
+            Self::Known => Origin::Known,
             Self::Copied => Origin::Copied,
         })
     }
@@ -223,7 +227,7 @@ impl<Owner> Origin<Owner> {
     pub fn owner(self) -> Option<Owner> {
         match self {
             Self::Child(owner) | Self::Borrowed(Some(owner)) => Some(owner),
-            Self::New | Self::Counted | Self::Borrowed(None) | Self::Copied => None,
+            Self::New | Self::Counted | Self::Borrowed(None) | Self::Known | Self::Copied => None,
         }
     }
 

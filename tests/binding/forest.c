@@ -85,8 +85,9 @@ static int setup(TrModule *module) {
     METHOD("succeed where result is checked, code = 0", node_fail);
     METHOD("free where self is taken", node_free);
     METHOD("spawn where result is a child of self, result is checked by allocated", node_spawn);
-    METHOD("owner(self) -> Node | None where result is borrowed from self", node_owner);
+    METHOD("owner(self) -> Node | None where result is known", node_owner);
     METHOD("append where child is taken by self, result is a status", node_append);
+    METHOD("known_first(self) -> Node | None where result is known", node_first);
     METHOD("grow", node_grow);
     METHOD("detach(self) -> Node | None where result is new", node_detach);
     METHOD("remove where first is removed", node_remove);

@@ -31,8 +31,10 @@ TR_FUNCTION(TrObject *, mix, const char *(*f)(void *, const char *, int, const c
     return TrObject_NewTuple(items, 2);
 }
 
-TR_CALLBACK(Point, locate, void);
-TR_FUNCTION(int, y_of, Point (*f)(void)) { return f().y; }
+TR_CALLBACK(Point, locate, Point, near);
+TR_FUNCTION(int, y_of, Point (*f)(Point)) { return f((Point){9, 0}).y; }
+TR_CALLBACK(void, tick, void);
+TR_FUNCTION(void, twice, void (*f)(void)) { f(), f(); }
 
 typedef double (*term)(int64_t, void *);
 TR_CALLBACK(double, each, int64_t, index, void *, data);
@@ -74,6 +76,7 @@ static void callbacks(TrModule *module) {
     TrType_Ready(&type);
     TrModule_RegisterCallback(module, "compare(a: float, b: float) where failure = 0", TR_DEF(compare));
     TrModule_RegisterCallback(module, "mixed(text, name: str | None, raw, real, flag, point, any)", TR_DEF(mixed));
+    TrModule_RegisterCallback(module, "tick", TR_DEF(tick));
     TrModule_RegisterCallback(module, "locate", TR_DEF(locate));
     TrModule_RegisterCallback(module, "each where failure = 0", TR_DEF(each));
     TrModule_RegisterCallback(module, "alone where failure = -1", TR_DEF(alone));
@@ -98,6 +101,7 @@ def m(probe):
         ("without_data where f calls alone, data = NULL", "in_threads", RELEASE_GIL),
         ("set_logger(f=None) where f calls alone, f is set on module", "set_logger"),
         ("by_hand where f is temporary", "by_hand"),
+        ("twice where f calls tick", "twice"),
         "log_it",
     )
 
@@ -153,7 +157,9 @@ def test_arguments_and_results_convert(m):
         return "".join(["made", " here"])
 
     assert m.mix(answer) == ("made here", 7)
-    assert m.y_of(lambda: m.Point(1, 9)) == 9
+    assert m.y_of(lambda near: m.Point(1, near.x)) == 9
+    ticks = [1, 2, 3]
+    assert (m.twice(ticks.pop), ticks) == (None, [1])
 
 
 @pytest.mark.parametrize("name", ["in_threads", "without_data"])

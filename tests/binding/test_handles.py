@@ -81,9 +81,9 @@ def test_text_is_freed_by_the_library(forest):
 def test_python_sees_none_of_the_facts(forest):
     shown = {name: str(inspect.signature(getattr(forest.Node, name))) for name in ("spawn", "fail_5", "explanation")}
     assert shown == {
-        "spawn": "(owner, id: int) -> forest.Node",
-        "fail_5": "(it) -> None",
-        "explanation": "(it) -> str",
+        "spawn": "(self, id: int) -> forest.Node",
+        "fail_5": "(self) -> None",
+        "explanation": "(self) -> str",
     }
     assert str(inspect.signature(forest.Node)) == "(id: int = 0) -> None"
 
@@ -94,6 +94,8 @@ def test_one_pointer_is_one_object(forest):
 
     root = Child(1)
     root.grow(2)
+    with pytest.raises(RuntimeError, match="no object"):
+        root.known_first()
     assert root.first is root.first and root.spawn(3).owner() is root and root.owner() is None
 
 

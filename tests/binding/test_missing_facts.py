@@ -62,7 +62,7 @@ def probe(build):
         ("prepare where tail = NULL", "as in `where out is new`"),
         ("prepare where out is borrowed from owner", "add `where tail = NULL`"),
         ("prepare where out is new, tail = NULL", "nothing would free a new 'Cursor'"),
-        ("prepare where out is ignored, tail = NULL", "would never be freed"),
+        ("prepare where out is ignored, tail = NULL", "might never be freed"),
         (f"prepare where {BORROWED}, result is a status", 'TrModule_RegisterHelper(module, "check"'),
         (f"prepare where {BORROWED}, result is checked by narrow", "cannot hold `int prepare`"),
         (f"prepare where {BORROWED}, result is new", "not a handle that C gives"),
@@ -103,7 +103,7 @@ def test_facts_may_be_laid_out_freely_and_where_is_still_a_name(probe, signature
 
 
 SUBJECTS = ["result", "self", "module", "failure", "owner", "out", "tail", "it", "f", "data", "where", "seconds"]
-PHRASES = """is new|is counted|is static|is copied|is a child of {}|is borrowed from {}|is an output|is ignored|is taken
+PHRASES = """is new|is counted|is static|is copied|is known|is a child of {}|is borrowed from {}|is an output|is ignored|is taken
     |is taken by {}|is kept by {}|is kept by {} until {}|is kept by {} until released|is set on {}|is dropped by {}
     |is removed|is cleared|is shared|is unlocked|is temporary|is a status checked by errno|is checked by narrow|is checked by step
     |is freed by free|is freed by narrow|calls step|calls step with {}|calls narrow|= NULL|= 1|= 'text'|= Db"""

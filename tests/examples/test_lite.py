@@ -318,7 +318,6 @@ def test_a_connection_is_closed_under_threads_that_use_it(lite):
         db.interrupt()
 
 
-@pytest.mark.xfail(reason="a child that is made while its owner closes stays open", strict=True)
 @pytest.mark.parametrize("is_threaded", [False, True])
 def test_rows_that_are_made_during_close_are_closed(db, is_threaded):
     closer = threading.Thread(target=db.close)

@@ -148,8 +148,11 @@ fn check_input(source: &Source, conversion: &Conversion) -> Result<(), Mistake> 
 fn check_type(c: &Declared, kind: u8, described: &Described, conversion: &Conversion) -> Result<(), Mistake> {
     let (text, remedy) = (c.text, "make the declaration, the kind and the type all say what the thunk takes");
     let named = if c.stars > 0 { described.item.as_deref() } else { Some(described) };
-    if described.kind != kind || named.and_then(|it| it.name).is_some_and(|name| name != c.type_name) {
-        refuse!("`{text}` is not the type that its descriptor describes", "{remedy}");
+    let other_name = named.and_then(|it| it.name).filter(|&name| name != c.type_name);
+    if described.kind != kind || other_name.is_some() {
+        let other =
+            other_name.map_or(format!("has the kind {}, not {kind}", described.kind), |it| format!("names `{it}`"));
+        refuse!("`{text}` is not the type that its descriptor describes, which {other}", "{remedy}");
     }
     if let Some(count) = [Some(described), named].into_iter().flatten().map(|it| it.count).find(|&count| count > 1) {
         refuse!("`{text}` is an array of {count}", "wrap the function in one that takes a pointer and a length");

@@ -119,6 +119,9 @@ impl Matcher<'_> {
         let mut duties = Duties { hidden: self.hidden.clone(), ..Duties::default() };
         if let Some((subject, (own, _))) = self.constructs.zip(self.source.constructs_handle()) {
             let stated = self.facts.origin(subject).or(self.facts.origin(Subject::Parameter(self.inputs[0].place)));
+            if matches!(stated, Some(Origin::Known | Origin::Copied)) {
+                refuse!("a constructor's pointer is neither known nor copied", "drop the fact");
+            }
             let origin = stated.unwrap_or(Origin::New).try_map(|owner| self.owner_input(owner))?;
             duties.made.push(Making { subject, storage: own.clone(), origin, is_receiver: true });
         }
@@ -217,10 +220,7 @@ impl Matcher<'_> {
             Fact::Fixed(text) => duties.fixed.push(self.fixed(subject, text)?),
             Fact::Output => _ = self.given(subject)?,
             Fact::Ignored if self.handle_class(&self.given(subject)?)?.is_some() => {
-                refuse!(
-                    "a handle that is ignored would never be freed",
-                    "say who owns it, or pass it NULL with `= NULL`"
-                )
+                refuse!("a handle that is ignored might never be freed", "say who owns it, or that it `is known`")
             }
             Fact::Ignored => {}
             Fact::From(_) if self.facts.about(subject).filter(|it| matches!(it, Fact::From(_))).count() > 1 => {

@@ -217,7 +217,10 @@ impl Matcher<'_> {
             (true, _) => refuse!("a class method cannot take `{text}` first", "take `TrObject *cls`"),
             (_, Some(_)) if is_object => Err(not_an_object(c).into()),
             (_, Some(own)) if own.handles.as_ref().is_some_and(|it| it.stars == c.stars) || takes_any(own) => {
-                of(Shared::new(HandlePointer::new(own)))
+                // A library has other names for it.
+                let is_free = self.written.is_none() && self.declaration.parameters.iter().all(|it| it.name != "self");
+                let parameter = if is_free { Parameter::named("self") } else { parameter };
+                of(Shared::new(HandlePointer::new(own))).map(|input| Input { parameter, ..input })
             }
             (_, Some(own)) if c.stars == 1 && own.handles.is_none() => of(Shared::new(StructPointer(own.clone()))),
             _ if !is_object && matches!(self.source.owner, Owner::Class(_)) => refuse!(

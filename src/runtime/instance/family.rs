@@ -14,6 +14,8 @@ pub struct Family {
     lender: Option<Owned>,
     /// The family that took this one over. It is set once, so each step of the way stays alive.
     joined: OnceLock<Owned>,
+    /// The longest way from another family to this one. The lower joins the higher, which keeps that short.
+    rank: Cell<u32>,
     /// Whether either of the next two has anything.
     has_mail: AtomicBool,
     failure: ObjectCell,
@@ -58,8 +60,11 @@ impl<'a> Head<'a> {
 
     /// From now on the two have one lock.
     pub(super) fn join(self, other: Self) {
-        let (joining, head) = if self.1.lender.is_none() { (self, other) } else { (other, self) };
-        (!self.0.is(other.0)).then(|| joining.1.joined.set(head.0.to_owned()));
+        let weight = |it: Self| (it.1.lender.is_some(), it.1.rank.get());
+        let (joining, head) = if weight(self) <= weight(other) { (self, other) } else { (other, self) };
+        if !self.0.is(other.0) && joining.1.joined.set(head.0.to_owned()).is_ok() {
+            head.1.rank.update(|rank| rank.max(joining.1.rank.get() + 1));
+        }
     }
 
     /// Runs `work` with the lock, unless another thread has that.

@@ -159,7 +159,7 @@ impl<'a> Part<'a> {
             handle.is_owned.set(true);
             self.keep_as(self.object);
             is_counted.then(|| self.lifecycle().retain(self));
-            self.belong_to(origin.owner());
+            self.belong_to(origin.owner().filter(|it| !self.is_above(it)));
         } else if handles.is_counted && !is_counted {
             // It has a reference already.
             self.lifecycle().destroy(self);
@@ -170,17 +170,22 @@ impl<'a> Part<'a> {
     /// `removes` it from its present owner gets one that is borrowed.
     pub fn check_transfer(&self, owner: Option<&Object>, removes: bool) -> PyResult<()> {
         let name = self.storage.name;
-        let is_own = |owner: Owned| owner.is(self.object);
         if removes && self.as_handle().0.is_owned() {
             return Err(raise!(PyExc_ValueError, "this {name} is not part of another object"));
         } else if !removes && !self.as_handle().0.is_owned() {
             return Err(raise!(PyExc_ValueError, "this {name} belongs to another object, so it cannot be given away"));
         }
-        if owner.into_iter().flat_map(lineage).any(is_own) {
+        if owner.is_some_and(|owner| self.is_above(owner)) {
             return Err(raise!(PyExc_ValueError, "a {name} cannot be given to itself, or to what it owns"));
         }
         let is_busy = self.state.is_some_and(|state| state.pins.get() > 1) || owner.is_none() && self.is_kept();
         if is_busy { Err(self.in_use()) } else { self.check_not_exported() }
+    }
+
+    /// Whether it is that object, or one of its owners.
+    fn is_above(&self, object: &Object) -> bool {
+        let has_been_an_owner = self.state.is_some_and(|state| state.is_lent.get());
+        object.is(self.object) || has_been_an_owner && lineage(object).any(|it| it.is(self.object))
     }
 
     fn in_use(&self) -> host::Raised {
@@ -192,7 +197,11 @@ impl<'a> Part<'a> {
         let whole = Instance::of(self.object).expect("it has this part");
         self.check_not_exported().and_then(|()| whole.close_holders())?;
         match whole.has_holders() {
-            true => Err(raise!(PyExc_RuntimeError, "something that this {} owns is in use", self.storage.name)),
+            true => Err(raise!(
+                PyExc_RuntimeError,
+                "something that this {} owns is in use, or is kept by another",
+                self.storage.name
+            )),
             false => Ok(()),
         }
     }
@@ -281,6 +290,9 @@ impl Storage {
         if let Some(known) = self.object_for(pointer) {
             self.expect_part(&known)?.give_again(origin);
             return Ok(known);
+        }
+        if matches!(origin, Origin::Known) {
+            return Err(raise!(PyExc_RuntimeError, "C gave a {} for which Python has no object", self.name));
         }
         let made = blank.map_or_else(|| self.blank_handle(origin.owner()), Ok)?;
         self.expect_part(&made)?.fill(pointer, origin)?;

@@ -30,9 +30,6 @@ fn of(object: usize) -> std::ops::RangeInclusive<(usize, usize)> {
 impl Ties {
     /// Whether `other` is the owner, or holds it through any number of others.
     fn depends_on(&self, other: usize, owner: usize) -> bool {
-        if self.holders.range(of(owner)).next().is_none() {
-            return other == owner;
-        }
         let (mut waiting, mut met) = (vec![owner], BTreeSet::from([owner]));
         while let Some(next) = waiting.pop() {
             waiting.extend(self.holders.range(of(next)).map(|(_, &holder)| holder).filter(|&it| met.insert(it)));
@@ -71,7 +68,8 @@ impl Instance<'_> {
     fn tie_to(self, owner: &Object) {
         let Some(owner) = Instance::of(owner).filter(|it| it.layout.has_destructors && it.is_lent()) else { return };
         let ([own, owner], mut ties) = ([self, owner].map(|it| it.object.ptr().expose_provenance()), ties());
-        if !ties.owners.contains_key(&(own, owner)) && !ties.depends_on(owner, own) {
+        // A handle is never given an owner that is under it.
+        if !ties.owners.contains_key(&(own, owner)) && (self.handle().is_some() || !ties.depends_on(owner, own)) {
             host::allow_try_to_own(self.object);
             ties.count += 1;
             let order = ties.count;

@@ -52,6 +52,7 @@ enum Form {
     /// As a pointer, with a length of this type after it.
     Counted(Scalar),
     Handle(Shared<Storage>),
+    StructValue(Shared<Storage>),
     /// A pointer to a struct, which is copied, and if it is not `const` is copied back.
     Struct {
         storage: Shared<Storage>,
@@ -169,12 +170,21 @@ impl Passed {
                 (Form::Counted(length), scope.pair(&whole, annotation, role, complete)?)
             }
             (_, Some(storage)) => {
-                let conversion = scope.pair(c, annotation, Role::Argument(None), complete)?;
+                let is_by_value = storage.handles.is_none() && c.stars == 0;
+                let pointer = Declared { stars: c.stars + usize::from(is_by_value), ..*c };
+                let conversion = scope.pair(&pointer, annotation, Role::Argument(None), complete)?;
                 if storage.handles.is_some() {
                     (Form::Handle(storage), conversion)
                 } else {
                     storage.check_copyable(text)?;
-                    (Form::Struct { storage, is_written: !c.constant }, conversion)
+                    (
+                        if is_by_value {
+                            Form::StructValue(storage)
+                        } else {
+                            Form::Struct { storage, is_written: !c.constant }
+                        },
+                        conversion,
+                    )
                 }
             }
             _ if c.points_to_one_number() || c.stars == 1 && scope.has_c_name(c.type_name) => {

@@ -123,6 +123,7 @@ impl Callback {
                     let mut whole = TrBytes { data: pointer(), size: size as usize };
                     Some(conversion.returned(Memory::new((&raw mut whole).cast(), size_of::<TrBytes>()), &subject))
                 }
+                Form::StructValue(storage) => Some(storage.copy_of(given.add(*place).read().cast()).map(Value::Object)),
                 _ if pointer().is_null() => None,
                 Form::Handle(storage) => Some(Ok(Value::Object(match storage.object_for(pointer().cast()) {
                     Some(known) => known,
