@@ -127,11 +127,12 @@ def test_what_has_no_contiguous_buffer_is_refused(m):
 
 
 def test_fields_are_declared(m, command):
-    assert m.Error.__annotations__ == {"code": int, "detail": str | None}
-    assert m.Busy.__annotations__ == {"cause": m.Error, "extra": object}
+    assert m.Error.__annotations__ == {"code": int | None, "detail": str | None}
+    assert m.Busy.__annotations__ == {"cause": m.Error | None, "extra": object}
     assert (m.Busy("made in Python").code, m.Busy().cause, m.Error.__name__) == (None, None, "Error")
     stub = command("stubs", "dynamic").stdout
-    assert "    code: int\n    detail: str | None\n" in stub and "    cause: Error\n    extra: object\n" in stub
+    assert "    code: int | None\n    detail: str | None\n" in stub
+    assert "    cause: Error | None\n    extra: object\n" in stub
 
 
 def test_fields_are_set_and_survive_copies(m):

@@ -75,7 +75,8 @@ impl Registry {
             if host::lookup(host::TypeObject::expect(exception), &key).is_some_and(|inherited| !inherited.is_none()) {
                 refuse!("its base has an attribute '{name}' already", "leave that field out, or rename it");
             }
-            let text = unquoted(annotation.unwrap_or("object"));
+            // It is `None` until it is set, which a stub must say.
+            let text = &annotation.map_or("object".into(), |it| format!("{} | None", unquoted(it)));
             let remedy = "register a type before the exception that names it";
             annotations.set_item(&key, &*self.scope.evaluate(text).map_err(|raised| blame(raised, text, remedy))?)?;
             api::PyObject_SetAttr(exception, &key, host::none())?;
