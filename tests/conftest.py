@@ -1,5 +1,6 @@
 """Fixtures that compile C against the installed package, and import or run the result."""
 
+import gc
 import hashlib
 import importlib.util
 import os
@@ -191,3 +192,21 @@ def specimen(build):
 def command(python):
     """Run `python -m typereg ARGUMENTS`, as `python` does."""
     return lambda *arguments, **options: python("-m", "typereg", *arguments, encoding="utf-8", **options)
+
+
+@pytest.fixture
+def forest(build):
+    """The module that tests/binding shares, with a check that the test leaves nothing of its library alive."""
+    module = build("forest", ROOT / "tests/binding/forest.c", flags=["-D_GNU_SOURCE", "-lpthread"])
+    gc.collect()
+    before = module.count_alive()
+    module.take_freed()
+    yield module
+    gc.collect()
+    assert module.count_alive() == before
+
+
+@pytest.fixture
+def freed(forest):
+    """A function that gives the ids of the nodes that were freed since it was last called."""
+    return lambda: [int(word) for word in forest.take_freed().split()]
