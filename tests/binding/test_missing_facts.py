@@ -103,10 +103,12 @@ def test_facts_may_be_laid_out_freely_and_where_is_still_a_name(probe, signature
 
 
 SUBJECTS = ["result", "self", "module", "failure", "owner", "out", "tail", "it", "f", "data", "where", "seconds"]
-PHRASES = """is new|is counted|is static|is copied|is known|is a child of {}|is borrowed from {}|is an output|is ignored|is taken
-    |is taken by {}|is kept by {}|is kept by {} until {}|is kept by {} until released|is set on {}|is dropped by {}
-    |is removed|is cleared|is shared|is unlocked|is temporary|is a status checked by errno|is checked by narrow|is checked by step
-    |is freed by free|is freed by narrow|calls step|calls step with {}|calls narrow|= NULL|= 1|= 'text'|= Db"""
+PHRASES = """is new|is counted|is static|is copied|is known|is a child of {}|is borrowed from {}|is an output
+    |is ignored|is taken|is taken by {}|is kept by {}
+    |is kept by {} until {}|is kept by {} until released|is set on {}|is dropped by {}
+    |is removed|is cleared|is shared|is unlocked|is temporary|is a status checked by errno|is checked by narrow
+    |is checked by step|is freed by free|is freed by narrow|calls step|calls step with {}|calls narrow
+    |= NULL|= 1|= 'text'|= Db"""
 FUNCTIONS = {
     "gmtime": ["seconds"],
     "connect": [],
