@@ -47,7 +47,25 @@ TR_FUNCTION(void, run_native, size_t address) { ask(NULL, (void (*)(void))addres
 TR_FUNCTION(void, join, void) { end_worker(); }
 TR_FUNCTION(void, join_after_python, void) { atexit(end_worker); }
 
+static TrCallback *stored;
+static void call_stored(void) { TrObject_Release(TrCallback_Call(stored, NULL, 0)); }
+TR_FUNCTION(void, store, TrCallback *callback) { stored = callback; }
+TR_FUNCTION(void, run_stored, void) { ask(NULL, call_stored); }
+TR_FUNCTION(void, run_callback, TrCallback *callback) { stored = callback, ask(NULL, call_stored); }
+
+typedef struct { int unused; } Locked;
+TR_FUNCTION(void, run_locked, Locked *self, TrObject *function) {
+    (void)self, call_and_release(TrObject_Retain(function));
+}
+
 static int setup(TrModule *module) {
+    TrModule_RegisterFunction(module, "store where callback is kept by module until released", TR_DEF(store), 0, NULL);
+    TrModule_RegisterFunction(module, "run_stored", TR_DEF(run_stored), TR_RELEASE_GIL, NULL);
+    TrModule_RegisterFunction(module, "run_callback where callback is temporary", TR_DEF(run_callback), TR_RELEASE_GIL,
+                              NULL);
+    TrType *type = TrType_Setup(module, "Locked", TR_STRUCT(Locked));
+    TrType_RegisterMethod(type, "run", TR_DEF(run_locked), TR_RELEASE_GIL, NULL);
+    TrType_Ready(&type);
     TrModule_RegisterFunction(module, "start(farewell=...)", TR_DEF(start), 0, NULL);
     TrModule_RegisterFunction(module, "run", TR_DEF(run), TR_RELEASE_GIL, NULL);
     TrModule_RegisterFunction(module, "run_native", TR_DEF(run_native), TR_RELEASE_GIL, NULL);
@@ -210,6 +228,55 @@ def test_a_child_process_starts_threads_of_its_own(output):
         worker.run(count), worker.join()
     """
     assert output(code) == ["1", "1", "1", "2"]
+
+
+def test_a_callback_cannot_wait_for_the_call_that_waits_for_it(output):
+    """Only a callback that is the call's own argument knows which call that is."""
+    code = """
+        import time
+        def use():
+            start = time.monotonic()
+            try:
+                it.run(int)
+            except RuntimeError as error:
+                print(str(error).partition(":")[0], time.monotonic() - start >= 5)
+        it = worker.Locked()
+        worker.start()
+        it.run(lambda: worker.run_callback(use))
+        worker.store(use), it.run(worker.run_stored)
+        worker.run_stored(), worker.join()
+    """
+    assert output(code) == ["deadlock", "False", "deadlock", "True"]
+
+
+def test_a_callback_runs_in_its_own_interpreter_while_that_lasts(output):
+    """From 3.13, CPython lets an interpreter be destroyed during a callback, which then has to finish first."""
+    code = """
+        if sys.version_info >= (3, 13):
+            import _interpreters as interpreters
+            other = interpreters.create("legacy")
+        else:
+            import _xxsubinterpreters as interpreters
+            other = interpreters.create(isolated=False)
+        entered, enter = os.pipe()
+        code = f'''if True:
+            import os, sys, time, worker
+            def callback():
+                os.write({enter}, b".")
+                time.sleep(0.1)
+                print(__import__("sys") is sys, flush=True)
+            worker.store(callback)
+        '''
+        assert interpreters.run_string(other, code) is None
+        worker.start(), worker.run(count), worker.run_stored(), worker.run(count), os.read(entered, 1)
+        thread = threading.Thread(target=worker.run_stored)
+        thread.start(), os.read(entered, 1)
+        if sys.version_info < (3, 13):
+            thread.join()
+        interpreters.destroy(other), print("destroyed"), thread.join()
+        worker.run_stored(), worker.run(count), worker.join()
+    """
+    assert output(code) == ["1", "True", "2", "True", "destroyed", "3"]
 
 
 def test_a_thread_outlives_one_python_and_serves_the_next(build, output, tmp_path):
