@@ -19,6 +19,7 @@ SECTIONS = {
     "records": sections.records,
     "wide": sections.wide,
     "classes": sections.classes,
+    "binding": sections.binding,
     "mixins": sections.mixins,
     "links": sections.links,
     "threads": sections.threads,

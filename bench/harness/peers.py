@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from . import SURFACES
+from . import ROOT, SURFACES
 from .cache import Cache, Command, digest_files
 
 FREE_THREADED = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
@@ -31,7 +31,18 @@ SUFFIXES = {
     "floor": ".c",
     "msgspec": ".py",
     "python": ".py",
+    "cffi": ".cdef",
+    "sqlite3": ".py",
+    "apsw": ".py",
 }
+
+# The source has includes, a blank line, and then the declarations.
+CFFI = """import cffi, sys
+includes, _, declarations = open(sys.argv[2]).read().partition("\\n\\n")
+ffi = cffi.FFI()
+ffi.cdef(declarations)
+ffi.set_source(sys.argv[1], includes)
+ffi.emit_c_code("module.c")"""
 
 
 @dataclass
@@ -39,8 +50,11 @@ class Module:
     name: str
     path: Path
     seconds: float
+    imports: "Module | None" = None
 
     def load(self) -> ModuleType:
+        if self.imports:
+            self.imports.load()
         spec = importlib.util.spec_from_file_location(self.name, self.path)
         assert spec is not None and spec.loader is not None
         module = sys.modules[self.name] = importlib.util.module_from_spec(spec)
@@ -49,8 +63,12 @@ class Module:
 
 
 def build_surface(cache: Cache, peer: str, surface: str) -> Module:
-    """Build surfaces/LIBRARY_SURFACE with this peer."""
+    """Build surfaces/LIBRARY_SURFACE with this peer. typereg's may be examples-c/SURFACE.c instead."""
     path = SURFACES / f"{peer.partition('-')[0]}_{surface}{SUFFIXES[peer]}"
+    if peer == "typereg" and not path.exists():
+        path = ROOT / "examples-c" / f"{surface}.c"
+    if peer == "cffi":
+        return Module(path.stem, path.with_suffix(".py"), 0, build(cache, peer, path.stem, _with_includes(path)))
     if path.suffix == ".py":
         return Module(path.stem, path, 0)
     if path.is_dir():
@@ -60,7 +78,7 @@ def build_surface(cache: Cache, peer: str, surface: str) -> Module:
 
 def _with_includes(path: Path) -> dict[str, str]:
     files = {path.name: path.read_text("utf-8")}
-    for name in re.findall(r'(?m)^#?include "(.+)"', files[path.name]):
+    for name in re.findall(r'(?m)^(?:#?include|cdef extern from) "([^<"]+)"', files[path.name]):
         files |= _with_includes(path.with_name(name))
     return files
 
@@ -71,13 +89,17 @@ def build(cache: Cache, peer: str, name: str, files: dict[str, str], optimise: s
     source, key = name + SUFFIXES[peer], None
     if peer == "cython-builtin":
         name += "_builtin"
+    elif peer == "cffi":
+        name = f"_{name}"
     output = f"{name}.so"
     flags = [optimise, *COMMON, *SHARED, "-o", output]
     commands: Sequence[Command]
     if library == "typereg":
         paths = import_module("typereg.paths")
         link = variant or "portable"
-        commands = [["cc", *flags, f"-I{paths.INCLUDE}", source, *paths.link_flags(link)]]
+        # An example names its libraries in its opening comment.
+        libraries = re.findall(r"(?<!\S)-l\w+", files[source].partition("*/")[0])
+        commands = [["cc", *flags, f"-I{paths.INCLUDE}", source, *libraries, *paths.link_flags(link)]]
         linked = {"portable": "libtypereg_loader.a", "shared": paths.SHARED.name, "static": "libtypereg.a"}[link]
         key = digest_files([*paths.INCLUDE.iterdir(), paths.LIB / linked])
     elif library == "cython":
@@ -86,6 +108,8 @@ def build(cache: Cache, peer: str, name: str, files: dict[str, str], optimise: s
         commands = [translate, ["cc", *flags, "module.c"]]
     elif library == "nanobind":
         commands = [["c++", *flags, f"-DNB_DOMAIN={name}", source, *_nanobind(cache)]]
+    elif library == "cffi":
+        commands = [[sys.executable, "-c", CFFI, name, source], ["cc", *flags, "module.c"]]
     elif library == "pybind11":
         commands = [["c++", "-std=c++17", "-flto", *flags, f"-I{import_module('pybind11').get_include()}", source]]
     elif library == "pyo3":

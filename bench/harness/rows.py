@@ -144,6 +144,35 @@ CLASSES = [
     Row("numbers(10)", label="a list of 10 integers"),
 ]
 
+FEED = "c = Counter()\ndef source(index): return index"
+
+HANDLE_CALLS = [
+    Row("counter_add(c, 1)", "c = counter_new()", "handle: as an argument"),
+    Row("c.add(1)", "c = Counter()", "handle: method"),
+]
+CALLBACKS = [
+    Row("c.feed(100, source)", FEED, "callback: 100 in one call"),
+    Row("c.feed(1, source)", FEED, "callback: one in a call"),
+]
+
+DATABASE = """db = Connection(':memory:')
+db.execute('create table t (k integer primary key, name text, weight real)')
+for k in range(100): db.execute('insert into t values (?, ?, ?)', (k, f'name {k}', k / 4))
+db.create_function('twice', 1, lambda k: 2 * k)"""
+
+
+def _query(arguments: str, label: str) -> Row:
+    """The setup runs it once, so that the statement is in the peer's cache."""
+    statement = f"list(db.execute({arguments}))"
+    return Row(statement, f"{DATABASE}\n{statement}", label)
+
+
+QUERIES = [
+    _query("'select * from t'", "fetching 100 rows of 3 columns"),
+    _query("'select * from t where k = ?', (42,)", "a point query"),
+    _query("'select sum(twice(k)) from t'", "a user function, 100 times"),
+]
+
 # In typereg_wide.c, Weighed is a mixin with the same struct and method as Vec, and Parcel has it as its second base.
 MIXINS = [
     Row("v.norm2()", V, "plain type"),

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 from statistics import geometric_mean
 
 from . import rows, timing
@@ -57,6 +58,34 @@ def wide(session: Session) -> None:
 
 def classes(session: Session) -> None:
     _against_both(session, "classes", rows.CLASSES)
+
+
+def binding(session: Session) -> None:
+    peers = ["typereg", "cython", "nanobind", "cffi"]
+    if grid := session.time("binding", "binding", peers, [*rows.HANDLE_CALLS, *rows.CALLBACKS]):
+
+        def faster(row: rows.Row, peer: str, goal: float) -> Target:
+            what = f"Times faster than {title(peer)}, {row.name}"
+            return Target(what, lambda: grid[row.name][peer] / grid[row.name]["typereg"], at_least=goal)
+
+        goals = {"cython": 1.0, "nanobind": 1.0, "cffi": 5.0}
+        targets = [faster(row, "cffi", 3.0) for row in rows.HANDLE_CALLS]
+        session.report.targets([*targets, *(faster(row, *goal) for row in rows.CALLBACKS for goal in goals.items())])
+    _queries(session)
+
+
+def _queries(session: Session) -> None:
+    # A process loads one libsqlite3.so.0. This makes it the one that Python was built for, which lite.c then shares.
+    if "sqlite3" in session.peers:
+        import_module("sqlite3")
+    peers = ["typereg", "sqlite3", "apsw"]
+    if grid := session.time("queries", "lite", peers, rows.QUERIES):
+        session.report.targets([_worst_row(grid)])
+        versions = [
+            f"{next(module.Connection(':memory:').execute('select sqlite_version()'))[0]} in {peer}"
+            for peer, module in session.load("lite", peers).items()
+        ]
+        session.report.note(f"SQLite is {', '.join(versions)}.")
 
 
 def mixins(session: Session) -> None:
