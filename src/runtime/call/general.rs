@@ -103,7 +103,7 @@ impl Body {
                 let part = storage.expect_part(object)?;
                 call.claims().add(part, *intent);
                 constructed = constructed.or((*intent == Intent::Construct).then_some(part));
-                handles.extend(part.handle().map(|handle| (self.parameters.list[*index].place, handle, *intent)));
+                part.handle().inspect(|&handle| handles.push((self.parameters.list[*index].place, handle, *intent)));
             }
             let instance = || call.receiver.and_then(Instance::of);
             if let Err(raised) = call.enter() {

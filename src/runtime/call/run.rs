@@ -3,11 +3,11 @@
 use super::plan::{Input, Plan};
 use super::result::{ANY_RESULT, NO_RESULT, Outcome};
 use super::{Body, Purpose, Source};
-use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Shared, call_author, catching, rarely};
+use crate::host::{self, FREE_THREADED, Object, Owned, PyResult, Shared, call_author, catching, rarely, unrolled};
 use crate::model::flags::*;
 use crate::runtime::convert::Argument;
 use crate::runtime::convert::kinds::{Nothing, StructPointer};
-use crate::runtime::instance::{Handle, Head, Intent, Protection, State, Storage, claiming};
+use crate::runtime::instance::{Head, Intent, Protection, State, Storage, claiming};
 use smallvec::SmallVec;
 
 /// What a call has to do around the C function.
@@ -134,7 +134,7 @@ impl Body {
             unsafe {
                 let values = std::slice::from_raw_parts(values, body.parameters.list.len());
                 match body.needs.need {
-                    Need::Pins => body.pinning(ANY_RESULT, false, values),
+                    Need::Pins => body.with_pins(values),
                     Need::Turn => body.in_turn(values),
                     Need::Construction => body.constructing(values),
                     _ => body.run_converted(values),
@@ -214,8 +214,16 @@ impl Body {
     }
 
     /// # Safety
+    /// As for [`Self::pinning`], of any arguments.
+    #[inline(never)]
+    unsafe fn with_pins(&self, values: &[Argument]) -> PyResult<Owned> {
+        // SAFETY: the constants stand for any.
+        unsafe { self.pinning(ANY_RESULT, false, values) }
+    }
+
+    /// # Safety
     /// As for [`Self::plainly`], but it needs a turn.
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn in_turn(&self, values: &[Argument]) -> PyResult<Owned> {
         let (Claimed { index, storage, .. }, mut own) = (&self.needs.structs[0], super::ladder::room());
         // SAFETY: the argument is NULL or has its object, and a direct function's values fit the room.
@@ -224,12 +232,10 @@ impl Body {
             let outcome = part.and_then(|part| {
                 part.if_free(
                     #[inline(always)]
-                    || {
-                        own.iter_mut().zip(values).for_each(|(own, &value)| _ = own.write(value));
+                    |head| {
+                        unrolled!(at < host::MAX_UNROLLED => if at < values.len() { own[at].write(values[at]); });
                         own.get_unchecked_mut(*index).write(Argument::within(part.object, part.for_c()));
                         let values = std::slice::from_raw_parts(own.as_ptr().cast(), values.len());
-                        let collect_mail =
-                            || part.handle().and_then(Handle::head).into_iter().for_each(Head::collect_mail);
                         self.produce(
                             ANY_RESULT,
                             None,
@@ -238,7 +244,7 @@ impl Body {
                                 call_author(|| {
                                     self.thunk.unwrap_unchecked()(std::ptr::null_mut(), values.as_ptr(), result.cast())
                                 });
-                                collect_mail();
+                                head.into_iter().for_each(Head::collect_mail);
                                 None
                             },
                         )
@@ -251,7 +257,7 @@ impl Body {
 
     /// # Safety
     /// As for [`Self::plainly`], but it needs a construction.
-    #[inline(always)]
+    #[inline(never)]
     unsafe fn constructing(&self, values: &[Argument]) -> PyResult<Owned> {
         // SAFETY: `self` is a struct with its object, and is claimed before C sees it.
         catching(|| unsafe {

@@ -1,6 +1,6 @@
 //! The right to use structs for the length of a call: checked, kept from being destroyed, and locked.
 
-use super::{Handle, Instance, Part, Phase, Pin, Protection, State};
+use super::{Handle, Head, Instance, Part, Phase, Pin, Protection, State};
 use crate::abi::TR_MAX_PARAMETERS;
 use crate::host::{self, Access, FREE_THREADED, Locks, Object, ObjectLock, Owned, PyResult, Raised, Stuck, api, raise};
 use rustc_hash::FxHashMap;
@@ -244,7 +244,7 @@ impl<'a> Part<'a> {
 
     /// Runs `work` with the whole claim on a part that has a lock, if that takes no waiting and no thought.
     #[inline(always)]
-    pub fn if_free<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+    pub fn if_free<R>(&self, work: impl FnOnce(Option<Head<'a>>) -> R) -> Option<R> {
         struct Turn<'a>(&'a ObjectLock);
         impl Drop for Turn<'_> {
             #[inline(always)]
@@ -252,7 +252,8 @@ impl<'a> Part<'a> {
                 self.0.release();
             }
         }
-        let (keeper, lock) = self.handle().and_then(Handle::head).map_or_else(|| self.turn(), |it| Some(it.turn()))?;
+        let head = self.handle().and_then(Handle::head);
+        let (keeper, lock) = head.map_or_else(|| self.turn(), |it| Some(it.turn()))?;
         host::locked_pair(
             Some(self.object),
             Some(keeper),
@@ -261,7 +262,7 @@ impl<'a> Part<'a> {
                 // The lock outlasts the pin, whose end may run the destructors.
                 let _turn = lock.try_acquire().then(|| Turn(lock))?;
                 let _pin = State::pin_ready(Some((self.object, self.state)))?;
-                Some(work())
+                Some(work(head))
             },
         )
     }

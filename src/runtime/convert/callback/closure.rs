@@ -130,11 +130,22 @@ impl Closure {
         let has_failed = !closure.failure.is_empty() || closure.head().is_some_and(Head::has_failed);
         attached.check_raised().ok().filter(|()| !has_failed)?;
         let callable = host::locked(object, || closure.callable.get())?;
-        let work = || host::catching(|| work(&callable));
-        let outcome = match attached.is_visitor() {
-            true => host::serving(closure.is_in_call.load(Relaxed).then_some(closure.caller), work),
-            false => work(),
-        };
+        #[cold]
+        #[inline(never)]
+        fn visiting<T>(closure: &Closure, work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+            host::serving(closure.is_in_call.load(Relaxed).then_some(closure.caller), work)
+        }
+        let outcome = host::catching(
+            #[inline(always)]
+            || match attached.is_visitor() {
+                true => visiting(
+                    closure,
+                    #[inline(always)]
+                    || work(&callable),
+                ),
+                false => work(&callable),
+            },
+        );
         outcome.map_err(|raised| closure.fail(object, attached.is_visitor(), raised, &callable)).ok()
     }
 

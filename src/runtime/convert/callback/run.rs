@@ -4,15 +4,15 @@ use super::super::kinds::{HandlePointer, Number};
 use super::super::{Fast, Param, Temporaries, Value};
 use super::directory::{self, Entry, Locator};
 use super::{Callback, Closure, Form, Passed};
-use crate::abi::TrBytes;
-use crate::host::thread::{self, Attached};
-use crate::host::{self, Memory, Object, Owned, PyResult, ffi, trashcan};
-use crate::model::facts::Origin;
+use crate::abi::{TR_MAX_PARAMETERS, TrBytes};
+use crate::host::thread;
+use crate::host::{self, Memory, Object, Owned, PyResult, trashcan};
+use crate::model::{Scalar, facts::Origin};
 use crate::runtime::convert::Site;
 use crate::runtime::instance::{Instance, Intent, claiming};
-use smallvec::SmallVec;
 use std::ffi::c_void;
 use std::fmt;
+use std::mem::MaybeUninit;
 use std::ptr::with_exposed_provenance_mut as at;
 
 /// The address of each C argument.
@@ -23,36 +23,54 @@ type Given = *const *const c_void;
 #[inline(always)]
 pub unsafe fn run(site: Site, given: Given, result: *mut u8) {
     let Some((locator, size, failure)) = directory::described(site) else { return };
-    // SAFETY: the locator's place has a pointer. A closure that C or a call on this thread has is alive.
-    let is_answered = unsafe {
-        let pointer = |place: usize| *(*given.add(place)).cast::<*mut ffi::PyObject>();
-        let known = match locator {
-            Locator::Data(place) => Object::maybe(pointer(place)).map(Closure::entry),
-            _ => directory::in_call(site),
-        };
-        let answer = |closure: &Object, attached: Attached| {
-            let callback = Closure::inside(closure).callback.as_deref()?;
-            let answered =
-                Closure::serve(closure, attached, |callable| callback.answer(closure, callable, given, result));
-            (!matches!(locator, Locator::Data(_))).then(|| directory::resume(closure.ptr().addr()));
-            answered
-        };
-        let handle = || if let Locator::Handle(place) = locator { Some(pointer(place).addr()) } else { None };
-        match (known, locator) {
-            // The callable may have the library drop it.
-            (Some(Entry(closure, home)), _) => {
-                thread::attached_to(at(home), |it| answer(&Object::at(at(closure)).to_owned(), it)).flatten()
-            }
-            (None, Locator::Data(_)) => None,
-            (None, _) => directory::find(site, handle(), |it| Some(it.1)).and_then(|home| {
-                let own = |it: Entry| (it.1 == home).then(|| host::try_to_own(Object::at(at(it.0))))?;
-                thread::attached_to(at(home), |it| answer(&*directory::find(site, handle(), own)?, it))?
-            }),
+    // SAFETY: the locator's place has a pointer, and a closure that C has is alive.
+    let answered = unsafe {
+        match locator {
+            Locator::Data(place) => Object::maybe(*(*given.add(place)).cast()).and_then(
+                #[inline(always)]
+                |it| run_for(it, given, result),
+            ),
+            _ => run_without_data(site, locator, given, result),
         }
     };
-    if is_answered.is_none() && size > 0 {
+    if answered.is_none() && size > 0 {
         // SAFETY: the result has that size.
         host::rarely(unsafe { Memory::new(result, size) }).fill(&failure.to_ne_bytes()[..size.min(size_of::<u64>())]);
+    }
+}
+
+/// # Safety
+/// As for [`run`], whose closure this is.
+#[inline(always)]
+unsafe fn run_for(closure: &Object, given: Given, result: *mut u8) -> Option<()> {
+    let callback = Closure::inside(closure).callback.as_deref()?;
+    // SAFETY: the arguments are that callback's.
+    Closure::call(
+        closure,
+        #[inline(always)]
+        |callable| unsafe { callback.answer(closure, callable, given, result) },
+    )
+}
+
+/// # Safety
+/// As for [`run`].
+#[inline(never)]
+unsafe fn run_without_data(site: Site, locator: Locator, given: Given, result: *mut u8) -> Option<()> {
+    // SAFETY: a closure of a call on this thread is alive, and so is one that the directory shows.
+    unsafe {
+        if let Some(Entry(closure, _)) = directory::in_call(site) {
+            let answered = run_for(Object::at(at(closure)), given, result);
+            directory::resume(closure);
+            return answered;
+        }
+        let handle = if let Locator::Handle(place) = locator { Some(*(*given.add(place)).cast()) } else { None };
+        let home = directory::find(site, handle, |it| Some(it.1))?;
+        thread::attached_to(at(home), |attached| {
+            let own = |it: Entry| (it.1 == home).then(|| host::try_to_own(Object::at(at(it.0))))?;
+            let closure = directory::find(site, handle, own)?;
+            let callback = Closure::inside(&closure).callback.as_deref()?;
+            Closure::serve(&closure, attached, |callable| callback.answer(&closure, callable, given, result))
+        })?
     }
 }
 
@@ -68,9 +86,14 @@ pub unsafe extern "C" fn release(closure: *mut c_void) {
 }
 
 impl Closure {
-    /// For an author's own callback, on any thread.
+    /// As [`Self::serve`], on any thread. The callable may have the library drop the closure.
+    #[inline(always)]
     pub fn call<T>(closure: &Object, work: impl FnOnce(&Object) -> PyResult<T>) -> Option<T> {
-        thread::attached_to(Self::inside(closure).interpreter, |it| Self::serve(&closure.to_owned(), it, work))?
+        thread::attached_to(
+            Self::inside(closure).interpreter,
+            #[inline(always)]
+            |it| Self::serve(&closure.to_owned(), it, work),
+        )?
     }
 }
 
@@ -79,19 +102,28 @@ impl Callback {
     /// As for [`run`].
     #[inline(always)]
     unsafe fn answer(&self, closure: &Object, callable: &Object, given: Given, result: *mut u8) -> PyResult<()> {
-        let (mut objects, mut lent) = (SmallVec::<[Owned; 4]>::new(), Lent(Vec::new()));
-        // SAFETY: each place has an argument of its form, and `result` has the result's size.
+        let mut room = [const { MaybeUninit::<Owned>::uninit() }; TR_MAX_PARAMETERS];
+        let mut objects = Objects { start: room.as_mut_ptr().cast(), count: 0, lent: 0 };
+        // SAFETY: each place has an argument of its form, there is room for all, and `result` has the result's size.
         unsafe {
             for passed in &self.arguments {
-                objects.push(match passed.number {
-                    Some(number) if let Some(value) = passed.value(given) => {
-                        number.read(value)?.cached(&passed.numbers)?
-                    }
-                    _ => self.convert(passed, given, &mut lent)?,
-                });
+                let object = match passed.number {
+                    Some(number) if let Some(value) = passed.value(given) => match number.0 {
+                        Scalar::F64 => passed.numbers.float(value.read()),
+                        Scalar::I32 => passed.numbers.int(value.read::<i32>().into()),
+                        _ => host::rarely(number).read(value)?.cached(&passed.numbers),
+                    },
+                    _ => self.convert(passed, given).map(|(object, is_lent)| {
+                        objects.lent |= u32::from(is_lent) << objects.count;
+                        object
+                    }),
+                };
+                objects.start.add(objects.count).write(object?);
+                objects.count += 1;
             }
-            let answer = host::call_with_recursion_check(callable, Owned::borrow_all(&objects))?;
-            self.has_outputs.then(|| self.copy_back(&objects, given)).transpose()?;
+            let all = std::slice::from_raw_parts(objects.start, objects.count);
+            let answer = host::call_with_recursion_check(callable, Owned::borrow_all(all))?;
+            self.has_outputs.then(|| self.copy_back(all, given)).transpose()?;
             let Some(param) = &self.result else { return Ok(()) };
             let result = Memory::new(result, self.helper.result_size);
             match (param.conversion.c.scalar, param.fast.convert(Fast::ANY, &answer)) {
@@ -104,10 +136,13 @@ impl Callback {
         }
     }
 
+    /// Also says whether the object is a handle that C has only lent.
+    ///
     /// # Safety
     /// As for [`run`].
     #[inline(never)]
-    unsafe fn convert(&self, passed: &Passed, given: Given, lent: &mut Lent) -> PyResult<Owned> {
+    unsafe fn convert(&self, passed: &Passed, given: Given) -> PyResult<(Owned, bool)> {
+        let mut is_lent = false;
         let Passed { place, form, conversion, numbers, .. } = passed;
         let name = (self.helper.declaration.parameters[*place].name, self.helper.name);
         let subject = fmt::from_fn(|out| write!(out, "the argument '{}' of the callback {}", name.0, name.1));
@@ -127,11 +162,14 @@ impl Callback {
                 _ if pointer().is_null() => None,
                 Form::Handle(storage) => Some(Ok(Value::Object(match storage.object_for(pointer().cast()) {
                     Some(known) => known,
-                    None => lent.0.push_mut(storage.adopt(pointer().cast(), Origin::Borrowed(None), None)?).clone(),
+                    None => {
+                        is_lent = true;
+                        storage.adopt(pointer().cast(), Origin::Borrowed(None), None)?
+                    }
                 }))),
                 Form::Struct { storage, .. } => Some(storage.copy_of(pointer()).map(Value::Object)),
             };
-            value.map_or_else(|| conversion.null(&subject), |value| value?.cached(numbers))
+            value.map_or_else(|| conversion.null(&subject), |value| value?.cached(numbers)).map(|it| (it, is_lent))
         }
     }
 
@@ -198,19 +236,26 @@ impl Passed {
     }
 }
 
-/// The handles that C lent for one callback, which are closed after it.
-struct Lent(Vec<Owned>);
+/// The arguments for Python, on the stack.
+struct Objects {
+    start: *mut Owned,
+    count: usize,
+    /// A bit for each handle that C lent for this callback, which is closed after it.
+    lent: u32,
+}
 
-impl Drop for Lent {
+impl Drop for Objects {
     #[inline(always)]
     fn drop(&mut self) {
         #[cold]
-        fn close(handles: &[Owned]) {
-            let is_borrowed = |it: &Instance| it.handle().is_some_and(|(_, handle)| !handle.is_owned());
-            for handle in handles.iter().filter_map(|it| Instance::of(it)).filter(is_borrowed) {
-                host::with_error_saved(|| host::guard_unraisable(Some(handle.object), || handle.close()));
-            }
+        fn close(handle: &Object) {
+            let borrowed = Instance::of(handle).filter(|it| it.handle().is_some_and(|(_, it)| !it.is_owned()));
+            host::run_unraisable(Some(handle), || _ = borrowed.map(Instance::close));
         }
-        (!self.0.is_empty()).then(|| close(&self.0));
+        for index in 0..self.count {
+            // SAFETY: that many have been written, and each is read once.
+            let object = unsafe { self.start.add(index).read() };
+            (self.lent >> index & 1 != 0).then(|| close(&object));
+        }
     }
 }
