@@ -170,7 +170,7 @@ TR_FUNCTION(int, create_function, sqlite3 *db, const char *name, int count, TrCa
 
 static int setup(TrModule *module) {
     TrModule_RegisterDoc(module, "A small binding of SQLite. Threads may share a connection: they take turns.");
-    TrModule_RegisterException(module, "Error(code: int | None)", NULL, "SQLite failed, with this result code.");
+    TrModule_RegisterException(module, "Error(code: int)", NULL, "SQLite failed, with this result code.");
     TrModule_RegisterHelper(module, "check", TR_DEF(check));
     /* A connection and its rows share a lock of typereg's, so SQLite needs none. */
     TrModule_RegisterConstant(module, "OPEN_FLAGS",

@@ -8,7 +8,7 @@ use crate::model::facts::{Origin, Subject, Until};
 use crate::runtime::convert::Argument;
 use crate::runtime::convert::callback::{self, Closure};
 use crate::runtime::convert::kinds::{Encoding, Text};
-use crate::runtime::instance::{Instance, Kept, Part, Storage, keep, lineage};
+use crate::runtime::instance::{Instance, Kept, Part, Storage, keep, lineage, prepare_to_keep};
 use smallvec::SmallVec;
 
 /// Inputs are named by their place among the Python parameters.
@@ -172,7 +172,14 @@ impl<'a> Frame<'a> {
                 .then(|| self.part(0).expect("it is a handle").join_family(origin.owner()))
                 .transpose()?;
         }
-        for &Keep { input, form, .. } in &duties.keeps {
+        for &Keep { input, form, keeper, .. } in &duties.keeps {
+            let keeper = match keeper {
+                Keeper::Input(input) => self.object(input),
+                Keeper::Made(index) if duties.made[index].is_receiver => self.object(0),
+                Keeper::Made(index) => prepared.blanks[index].as_deref(),
+                Keeper::Process => None,
+            };
+            keeper.map(prepare_to_keep).transpose()?;
             let viewed = self.object(input).filter(|_| form == KeptAs::View);
             prepared.views.push(viewed.map(|it| builtin!(PyMemoryView_Type).call(&[it])).transpose()?);
         }

@@ -120,10 +120,19 @@ impl Keeping {
     }
 }
 
+fn frees(handle: &Owned) -> bool {
+    Instance::of(handle).and_then(Instance::handle).is_some_and(|(_, it)| it.is_owned())
+}
+
+/// Takes the memory that [`keep`] would, while a failure can still stop C from running.
+pub fn prepare_to_keep(keeper: &Object) -> host::PyResult<()> {
+    let keeper = lineage(keeper).find(frees).unwrap_or_else(|| keeper.to_owned());
+    Instance::of(&keeper).map_or(Ok(()), |it| host::locked(it.object, || it.watch_again()))
+}
+
 /// Keeps an object, or with `None` stops keeping one. A borrowed handle may go before the library's object does, so
 /// the nearest owner that frees its pointer is the keeper. Where there is none, the process is.
 pub fn keep(interpreter: &Interpreter, keeper: Option<&Object>, key: Key, kept: Option<Shared<Kept>>) {
-    let frees = |it: &Owned| Instance::of(it).and_then(Instance::handle).is_some_and(|(_, it)| it.is_owned());
     let keeper = keeper.and_then(|it| lineage(it).find(frees));
     let Some((instance, (_, handle))) =
         keeper.as_deref().and_then(Instance::of).and_then(|it| Some((it, it.handle()?)))

@@ -24,7 +24,7 @@ pub use allocate::allocate;
 pub use claims::{Claims, Intent, claiming};
 pub use family::Head;
 pub use handle::{Handle, Handles, head_of, lineage};
-pub use keeping::{Kept, keep};
+pub use keeping::{Kept, keep, prepare_to_keep};
 pub use layout::{Extension, Extras, Instance, Layout, Place};
 pub use part::Part;
 pub use state::{Phase, Pin, State};

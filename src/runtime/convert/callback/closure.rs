@@ -118,6 +118,7 @@ impl Closure {
         }
     }
 
+    #[inline(always)]
     fn head(&self) -> Option<Head<'_>> {
         // SAFETY: the cell is set once, and emptied only with the closure.
         unsafe { self.family.peek() }.and_then(Head::of)
