@@ -291,7 +291,15 @@ pub fn last_name(dotted: &str) -> &str {
 /// How many ASCII letters, digits and underscores the text starts with.
 #[inline(always)]
 pub fn ascii_word(text: &[u8]) -> usize {
-    text.iter().position(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').unwrap_or(text.len())
+    static IS_IN_WORD: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    text.iter().position(|&byte| !IS_IN_WORD[usize::from(byte)]).unwrap_or(text.len())
 }
 
 #[inline(always)]

@@ -47,7 +47,14 @@ pub struct Signature<'a> {
 
 impl<'a> Signature<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Mistake> {
-        let (text, facts) = split_facts(text);
+        // Most have no facts, and one that has is no Python signature.
+        Self::with_facts(text, None).or_else(|mistake| match split_facts(text) {
+            (_, None) => Err(mistake),
+            (text, facts) => Self::with_facts(text, facts),
+        })
+    }
+
+    fn with_facts(text: &'a str, facts: Option<&'a str>) -> Result<Self, Mistake> {
         parse(text, |scanner| {
             let mut signature = Self { name: function_name(scanner)?, parameters: None, returns: None, facts };
             if scanner.eat("(") {
@@ -88,9 +95,8 @@ impl<'a> Parameter<'a> {
     }
 }
 
-#[inline]
 pub fn split_facts(text: &str) -> (&str, Option<&str>) {
-    if text.len() <= MAX_TEXT && text.contains("where") { Scanner(text).split_at_where() } else { (text, None) }
+    if text.len() <= MAX_TEXT { Scanner(text).split_at_where() } else { (text, None) }
 }
 
 /// Checks that the text is one Python name and no more.
