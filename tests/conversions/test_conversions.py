@@ -122,7 +122,7 @@ TR_FUNCTION(int64_t, cell_add, const Cell *self, int64_t more) { return *self->v
 TR_FUNCTION(int64_t, cell_wait, const Cell *self, Millis x) { return (void)self, x; }
 TR_FUNCTION(Cell *, same_cell, Cell *x) { return x; }
 TR_FUNCTION(int, close_cell, TrCall *call, Cell *x) { return TrObject_Close(TrCall_Object(call, x)) + (int)*x->value; }
-TR_FUNCTION(Cell *, stray_cell, void) { static Cell stray; return &stray; }
+TR_FUNCTION(Cell *, stray_cell, TrCall *call) { static Cell stray; return (void)call, &stray; }
 static void cell(TrModule *module) {
     TrType *type = TrType_Setup(module, "Cell", TR_STRUCT(Cell));
     TrType_Register(type, TR_TP_DERIVE, TR_DERIVE_CLOSE);

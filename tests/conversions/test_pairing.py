@@ -94,14 +94,12 @@ RESULTS = [
     ("void", "", {"None": "None"}),
     ("const char *", '"ab"', TEXT),
     ("char *", '"ab"', TEXT),
+    ("const uint8_t *", '(const uint8_t *)"ab"', {"str": "'ab'"}),
     ("TrText", '(TrText){"abc", 2}', {"str": "'ab'"}),
     ("TrBytes", '(TrBytes){(const uint8_t *)"abc", 2}', {"bytes": "b'ab'"}),
     ("Box", "(Box){1}", {"Box": "Box(n=1)"}),
     ("Span", "(Span){1}", {"range": "'span of 1'"}),
-    *[
-        (name, "0", {})
-        for name in ["long double", "void *", "const uint8_t *", "double *", "FILE *", "Box **", "Span *"]
-    ],
+    *[(name, "0", {}) for name in ["long double", "void *", "double *", "FILE *", "Box **", "Span *"]],
     ("div_t", "div(1, 1)", {}),
 ]
 

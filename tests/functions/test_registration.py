@@ -120,11 +120,11 @@ MODULE_MISTAKES = {
     ),
     "opaque_argument": (
         'TrModule_RegisterFunction(module, "f", TR_DEF(is_open), 0, NULL);',
-        "function 'mistakes.f': parameter 'handle': .*; keep an opaque handle in a field",
+        "function 'mistakes.f': parameter 'handle': .*; for an opaque pointer, register a class with TR_HANDLE",
     ),
     "opaque_result": (
         'TrModule_RegisterFunction(module, "f", TR_DEF(output), 0, NULL);',
-        "function 'mistakes.f': result: .*`FILE`.*; keep an opaque handle in a field",
+        "function 'mistakes.f': result: .*`FILE`.*; for an opaque pointer, register a class with TR_HANDLE",
     ),
     "enum_twins": (
         'TrModule_RegisterEnum(module, "E", NULL, (TrEnumItem[]){{"A", 1}, {"A", 2}}, 2, 0, NULL);',

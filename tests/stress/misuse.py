@@ -65,6 +65,9 @@ def sound_argument(kind, handle):
         "const TrEnumItem *": lambda: api.enum_items("ABCDEFGH"),
         "const TrFieldDef *": api.field,
         "const TrConverterDef *": api.converter,
+        **dict.fromkeys(["TrCallbackDef *", "const TrCallbackDef *", "const void *const *"], lambda: room),
+        # Only a function's parameter gives one.
+        "TrCallback *": lambda: None,
         "TrSetup": lambda: api.run_setup,
         "TrCleanup": lambda: api.CLEANUP,
         "TrSlotFunction": lambda: api.CLEANUP,
@@ -77,7 +80,7 @@ def sound_argument(kind, handle):
 
 # With NULL for every pointer, these neither raise nor return a failure.
 CONTENT_WITH_NULL = {"TrCall_Visit", "TrErr_Restore", "TrObject_Release", "TrGraph_Free", "TrGraph_Error"}
-CONTENT_WITH_NULL |= {"TrCall_AcquireGil", "TrCall_Fail"}
+CONTENT_WITH_NULL |= {"TrCall_AcquireGil", "TrCall_Fail", "TrCallback_Run", "TrCallback_Release"}
 
 
 def check_every_export_with_null():
